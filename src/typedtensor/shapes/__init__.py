@@ -1,0 +1,1 @@
+"""Dimensions as polynomials, and one rule per operation. Imports neither mypy nor NumPy."""

@@ -1,0 +1,48 @@
+"""Whether two sizes differ. A variable stands for every size; what cannot be decided passes."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+
+from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Poly, Variable, substitute, variables_of
+
+_MOST_SAMPLED_VARIABLES = 4
+
+
+def differ(first: Dim, second: Dim) -> bool:
+    """Whether it is a mistake to need these two sizes equal: `N` and `M`, `3` or `N + 1`."""
+    if first == second:
+        return False
+    gap = first - second
+    if isinstance(gap, Poly):
+        return gap.nesting == 0 or _never_zero(gap)
+    return gap is not UNKNOWN and gap != 0
+
+
+def merge(first: Dim, second: Dim) -> Dim:
+    """The more telling spelling of two sizes that are taken to be equal."""
+    return min(first, second, key=_vagueness)
+
+
+def _vagueness(dim: Dim) -> float:
+    return math.inf if dim is UNKNOWN else 0 if isinstance(dim, int) else 1 + dim.nesting
+
+
+@functools.lru_cache(maxsize=1024)
+def _never_zero(gap: Poly) -> bool:
+    """`H * (D // H) - D` is zero for the sizes its author has in mind, but `N // 2 - N` is for none."""
+    names = list(dict.fromkeys(variables_of(gap)))
+    if len(names) > _MOST_SAMPLED_VARIABLES:
+        return False
+    return all(substitute(gap, sizes.__getitem__) not in (0, UNKNOWN) for sizes in _samples(names))
+
+
+def _samples(names: list[Variable | Axes]) -> Iterator[dict[Variable | Axes, int]]:
+    """Distinct sizes in every order: small, one off a round number, and each a round multiple of the others."""
+    round_number = math.factorial(32)
+    for order in itertools.permutations(names):
+        for offset in range(8):
+            yield {name: 23 + offset + 38 * place for place, name in enumerate(order)}
+        for offset in (0, 1, -1):
+            yield {name: round_number ** (3**place) + offset for place, name in enumerate(order)}
