@@ -1,0 +1,1 @@
+"""Operations on small shapes, written out as straight-line code."""
