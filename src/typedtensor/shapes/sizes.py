@@ -1,0 +1,74 @@
+"""Demands that rules make of single sizes."""
+
+from collections.abc import Iterable
+
+from typedtensor.shapes.decide import differ, merge
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, at_least, maximum, show, substitute, variables_of
+from typedtensor.shapes.errors import ShapeError
+
+_LARGE = 10**4
+
+
+def settled(size: Dim) -> Dim:
+    """The number that a size such as `min(N, 2)` comes to for all but the smallest `N`, or else the size itself."""
+    if not isinstance(size, Poly) or not size.nesting or len(set(variables_of(size))) > 1:
+        return size
+    values = {substitute(size, lambda _, n=n: n) for n in (_LARGE, _LARGE + 1, 7 * _LARGE + 4)}  # type: ignore[misc]
+    return values.pop() if len(values) == 1 and "//" not in str(size) else size
+
+
+def exceeds(first: Dim, second: Dim) -> bool:
+    """Whether `first > second` is certain."""
+    return at_least(settled(first), settled(second) + 1)
+
+
+def clamp(size: Dim) -> Dim:
+    """A count that stops at zero. Variables are taken to be large enough, so `N - 1` stays as it is."""
+    if not isinstance(size, Poly):
+        return maximum(size, 0)
+    if at_least(0, settled(size)):
+        return 0
+    return size
+
+
+def sign(number: Dim) -> int | None:
+    """1, 0 or -1 when variables are large, if it does not depend on which of them is the larger."""
+    number = settled(number)
+    if isinstance(number, Poly):
+        signs = {1 if factor > 0 else -1 for monomial, factor in number.terms if monomial}
+        return signs.pop() if len(signs) == 1 else None
+    return None if number is UNKNOWN else (number > 0) - (number < 0)
+
+
+def magnitude(number: Dim) -> Dim:
+    direction = sign(number)
+    return UNKNOWN if direction is None else direction * number
+
+
+def require_sizes(sizes: Iterable[Dim]) -> Dims:
+    """The shape of a new array, in which no size may be negative."""
+    shape = tuple(sizes)
+    for axis, size in enumerate(shape):
+        if exceeds(0, size):
+            raise ShapeError(f"Cannot make an array of shape {show(shape)}: axis {axis} has a negative size")
+    return shape
+
+
+def same_size(first: Dim, second: Dim, attempt: str, *shapes: Dims, what: str = "sizes") -> Dim:
+    """The size that both must be. `attempt` follows "Cannot" in the message, with a `{}` for each shape."""
+    if differ(first, second):
+        raise ShapeError(f"Cannot {attempt.format(*map(show, shapes))}: {what} {first} and {second} differ")
+    return merge(first, second)
+
+
+def same_shape(first: Dims, second: Dims, attempt: str) -> Dims:
+    """The shape that both must be. `attempt` follows "Cannot" in the message, as in "zip {} with {}"."""
+    if first == second:
+        return first
+    same_size(len(first), len(second), attempt, first, second, what="ranks")
+    for axis, (left, right) in enumerate(zip(first, second, strict=True)):
+        if differ(left, right):
+            hint = "Transposing one of them would make them agree" if first == second[::-1] else None
+            reason = f"sizes {left} and {right} differ on axis {axis}"
+            raise ShapeError(f"Cannot {attempt.format(show(first), show(second))}: {reason}", hint)
+    return tuple(map(merge, first, second))

@@ -1,0 +1,106 @@
+"""How the element type of a result follows from the operands, as far as its kind goes.
+
+Shapes depend on kinds: booleans and integers index differently, and an element that is no number may be anything.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Final, TypeAlias
+
+from typedtensor.shapes.values import Array, DType, Element, Items, Number, Value
+from typedtensor.tables.cases import Unreadable
+
+Operands: TypeAlias = Sequence[Array | Number]
+"""The array arguments of a call, in order. Python scalars stay `Number`s."""
+ElementRule: TypeAlias = str | Callable[[Operands], Element] | None
+"""An element type, a function that works it out, or `None` if it is not known."""
+
+BOOLEAN, INTEGER, FLOATING, COMPLEX = range(4)
+OBJECT: Final = "object"
+"""Stands for every dtype that is not a number's: objects, records, text and dates."""
+
+_WIDTHS: Final = {
+    "int": (8, 16, 32, 64),
+    "uint": (8, 16, 32, 64),
+    "float": (16, 32, 64, 128),
+    "complex": (64, 128, 256),
+}
+_KIND_OF_PREFIX: Final = {"int": INTEGER, "uint": INTEGER, "float": FLOATING, "complex": COMPLEX}
+_KINDS: Final[dict[Element, int]] = {"bool": BOOLEAN} | {
+    f"{prefix}{width}": _KIND_OF_PREFIX[prefix] for prefix, widths in _WIDTHS.items() for width in widths
+}
+_ALIASES: Final = {"int": "int64", "float": "float64", "double": "float64", "complex": "complex128", "?": "bool"}
+_CODES: Final = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
+
+
+def kind(element: Element) -> int | None:
+    """`BOOLEAN`, `INTEGER`, `FLOATING` or `COMPLEX`, if the element is known to be a number."""
+    return _KINDS.get(element)
+
+
+def widest(elements: Iterable[Element]) -> Element:
+    """An element type of the kind that holds them all."""
+    distinct = list(dict.fromkeys(elements))
+    if len(distinct) <= 1:
+        return distinct[0] if distinct else "float64"
+    if any(element is not None and element not in _KINDS for element in distinct):
+        return OBJECT
+    if None in distinct:
+        return None
+    result = max(distinct, key=lambda element: (_KINDS[element], len(str(element)), str(element)))
+    # No integer type holds both uint64 and a signed one, yet a Python int adapts to either.
+    mixed_signs = "uint64" in distinct and any(str(element).startswith("int") for element in distinct)
+    return None if mixed_signs and _KINDS[result] == INTEGER else result
+
+
+def same(operands: Operands) -> Element:
+    """That of the first operand."""
+    return operands[0].element if operands else None
+
+
+def promoted(operands: Operands) -> Element:
+    return widest(operand.element for operand in operands)
+
+
+def counted(operands: Operands) -> Element:
+    """Booleans become integers, as in a sum."""
+    element = promoted(operands)
+    return "int64" if element == "bool" else element
+
+
+def inexact(operands: Operands) -> Element:
+    """Booleans and integers become floats, as in a division."""
+    element = promoted(operands)
+    return "float64" if kind(element) in (BOOLEAN, INTEGER) else element
+
+
+def real(operands: Operands) -> Element:
+    """Complex numbers become floats, as in a magnitude."""
+    element = promoted(operands)
+    return {"complex64": "float32"}.get(str(element), "float64") if kind(element) == COMPLEX else element
+
+
+def measured(operands: Operands) -> Element:
+    """Every number becomes a float, as in a variance."""
+    return inexact([Number(real(operands))])
+
+
+def named_by(dtype: Value) -> Element:
+    """The element type that a `dtype` argument names. One that would add axes, such as "3f8", is unreadable."""
+    if isinstance(dtype, DType):
+        return dtype.element
+    if isinstance(dtype, Items):
+        if not dtype.is_list:
+            raise Unreadable
+        return OBJECT
+    if not isinstance(dtype, str):
+        return None
+    name = dtype.lstrip("<>=|")
+    if re.match(r"[\d(]", name):
+        raise Unreadable
+    if sized := re.fullmatch(r"([iufc])(\d\d?)", name):
+        name = f"{_CODES[sized[1]]}{8 * int(sized[2])}"
+    name = _ALIASES.get(name, name)
+    if name in _KINDS:
+        return name
+    return OBJECT if re.match(r"[OUSVMm]|object|str|bytes|void|datetime|timedelta|.*,", name) else None

@@ -1,0 +1,81 @@
+"""Values as the arrays, sizes and sequences that an array library would take them for."""
+
+from typing import Final
+
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly
+from typedtensor.shapes.nesting import fixed, nest
+from typedtensor.shapes.values import Array, Family, Items, Number, Repeated, Sizes, Value
+from typedtensor.tables.elements import BOOLEAN, OBJECT, kind, widest
+
+MOST_ITEMS: Final = 64
+"""A repetition, or an array's first axis, is spelled out item by item only up to this length."""
+_DEEPEST: Final = 64
+
+
+def is_opaque(value: Value) -> bool:
+    """Whether a value could be anything, a data frame or a sparse matrix included."""
+    return not isinstance(value, Array | Number | int | Poly | Items | Repeated | Sizes | str)
+
+
+def as_array(value: Value, depth: int = 0) -> Array:
+    """What `np.asarray` makes of a value. Ragged nesting is a `ShapeError`."""
+    if isinstance(value, Array):
+        if value.family is Family.ELEMS and kind(value.element) is None:
+            return Array((*value.shape, ANY_AXES))
+        return value
+    if isinstance(value, int | Poly):
+        return Array((), "int64")
+    if isinstance(value, Number):
+        return Array((), value.element)
+    if isinstance(value, str):
+        return Array((), OBJECT)
+    if isinstance(value, Sizes):
+        return Array((UNKNOWN,), "int64")
+    if isinstance(value, Items) and depth < _DEEPEST:
+        items = [as_array(item, depth + 1) for item in value.items]
+        return Array(nest([item.shape for item in items]), widest(item.element for item in items))
+    if isinstance(value, Repeated) and depth < _DEEPEST:
+        item = as_array(value.item, depth + 1)
+        return Array((0,), "float64") if value.length == 0 else Array((value.length, *item.shape), item.element)
+    return Array(ANY_SHAPE)
+
+
+def as_size(value: Value) -> Dim:
+    """The integer that a value is, where only an integer will do."""
+    if isinstance(value, Number) and kind(value.element) == BOOLEAN and value.value is not None:
+        return int(value.value)
+    return value if isinstance(value, int | Poly) else UNKNOWN
+
+
+def is_scalar(value: Value) -> bool:
+    return isinstance(value, int | Poly | Number) or (isinstance(value, Array) and not value.shape)
+
+
+def as_items(value: Value) -> tuple[Value, ...] | None:
+    """What iterating over a value gives, if the number of items is known."""
+    if isinstance(value, Items):
+        return value.items
+    if isinstance(value, Array) and value.shape and not isinstance(value.shape[0], Axes):
+        value = Repeated(Array(value.shape[1:], value.element), value.shape[0])
+    if isinstance(value, Repeated) and isinstance(value.length, int) and value.length <= MOST_ITEMS:
+        return (value.item,) * value.length
+    return None
+
+
+def as_shape(value: Value) -> Pattern:
+    """The shape that an argument such as `3`, `(n, 2)` or `x.shape` asks for."""
+    if isinstance(value, Sizes):
+        return value.shape
+    if is_scalar(value):
+        return (as_size(value),)
+    items = as_items(value)
+    if items is None or (isinstance(value, Array) and fixed(value.shape) is None):
+        return ANY_SHAPE
+    return tuple(size for item in items for size in (item.shape if isinstance(item, Sizes) else [as_size(item)]))
+
+
+def leaves(value: Value, depth: int = 0) -> list[Value]:
+    """The innermost items of nested lists and tuples."""
+    if isinstance(value, Items) and depth < _DEEPEST:
+        return [leaf for item in value.items for leaf in leaves(item, depth + 1)]
+    return [value]

@@ -1,0 +1,201 @@
+"""Readers turn an argument into what a rule takes. A parameter list names them: "a: array, axis: axes?"."""
+
+import re
+from collections.abc import Callable
+from types import EllipsisType
+from typing import Final
+
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, Poly
+from typedtensor.shapes.indexing import IndexItem, Mask, Picks, axes_used
+from typedtensor.shapes.joining import Blocks
+from typedtensor.shapes.nesting import fixed
+from typedtensor.shapes.slicing import Span
+from typedtensor.shapes.values import FALSE, TRUE, Array, Items, Number, Repeated, Sizes, Slice, Value
+from typedtensor.tables.cases import Case, Unreadable
+from typedtensor.tables.elements import BOOLEAN, INTEGER, kind
+from typedtensor.tables.operands import as_array, as_items, as_shape, as_size, is_opaque, is_scalar, leaves
+
+
+def read_data(value: Value, case: Case) -> Dims:
+    """Anything that is converted to an array."""
+    return case.expand(as_array(value).shape)
+
+
+def read_array(value: Value, case: Case) -> Dims:
+    """An operand that, were it of a foreign class, would decide the result for itself."""
+    return case.expand(read_pattern(value, case))
+
+
+def read_pattern(value: Value, case: Case) -> Pattern:
+    """The same for a rule that does not look at the axes, and so need not run once for each rank."""
+    if is_opaque(value):
+        raise Unreadable
+    return as_array(value).shape
+
+
+def read_arrays(value: Value, case: Case) -> list[Dims]:
+    """A sequence of arrays to be joined. Those of unknown rank are given one rank, as joining needs."""
+    shapes = [as_array(item).shape for item in _items(value, case)]
+    expanded = {shape: case.expand(shape) for shape in dict.fromkeys(shapes)}
+    return [expanded[shape] for shape in shapes]
+
+
+def read_operands(value: Value, case: Case) -> list[Dims]:
+    """A sequence of arrays whose ranks have nothing to do with each other."""
+    items = as_items(value)
+    if items is None:
+        raise Unreadable
+    return [read_data(item, case) for item in items]
+
+
+def read_blocks(value: Value, case: Case) -> Blocks:
+    """Arrays in nested lists."""
+    if isinstance(value, Items | Repeated):
+        items = as_items(value)
+        if items is None or not value.is_list:
+            raise Unreadable
+        return [read_blocks(item, case) for item in items]
+    return read_array(value, case)
+
+
+def read_size(value: Value, case: Case) -> Dim:
+    return case.size(as_size(value))
+
+
+def read_shape(value: Value, case: Case) -> Dims:
+    """One size, or a sequence of them."""
+    return case.expand(as_shape(value))
+
+
+def read_sizes(value: Value, case: Case) -> Dims:
+    """`*args` that are sizes, or one whole shape."""
+    return read_shape(_unwrapped(value), case)
+
+
+def read_int(value: Value, case: Case) -> int:
+    """A number of axes, or another small integer that must be known."""
+    if not isinstance(value, int):
+        raise Unreadable
+    case.reach(abs(value))
+    return value
+
+
+def read_axis(value: Value, case: Case) -> int:
+    if isinstance(value, int):
+        case.reach(abs(value) + 1)
+        return value
+    if not is_scalar(value):
+        raise Unreadable
+    # Negative axes are cases of their own, as they name different axes in operands of different ranks.
+    return case.choose_count() if case.choose(True, False) else -1 - case.choose_count()
+
+
+def read_axes(value: Value, case: Case) -> tuple[int, ...]:
+    """One axis, or a sequence of them."""
+    items = (value,) if is_scalar(value) else as_items(value)
+    if items is None or sum(not isinstance(item, int) for item in items) > 1:
+        raise Unreadable
+    axes = tuple(read_axis(item, case) for item in items)
+    case.reach(max((0, *axes)) + 1 - min((0, *axes)))
+    return axes
+
+
+def read_order(value: Value, case: Case) -> tuple[int, ...] | None:
+    """`*args` that are axes, or one sequence of them, or nothing."""
+    axes = _unwrapped(value)
+    return None if axes is None or value == Items(()) else read_axes(axes, case)
+
+
+def read_axis_pairs(value: Value, case: Case) -> int | tuple[tuple[int, ...], tuple[int, ...]]:
+    """The `axes` of `tensordot`."""
+    if isinstance(value, Items) and len(value.items) == 2:
+        return read_axes(value.items[0], case), read_axes(value.items[1], case)
+    return read_int(value, case)
+
+
+def read_flag(value: Value, case: Case) -> bool:
+    if isinstance(value, Number) and value.value is not None:
+        return bool(value.value)
+    return bool(value) if value is None or isinstance(value, int) else case.choose(False, True)
+
+
+def read_given(value: Value, case: Case) -> bool:
+    """Whether an argument is anything but `None`."""
+    return value is not None and (not is_opaque(value) or case.choose(False, True))
+
+
+def read_text(value: Value, case: Case) -> str:
+    if not isinstance(value, str):
+        raise Unreadable
+    return value
+
+
+def read_subscripts(value: Value, case: Case) -> str:
+    """The pattern of `einsum`."""
+    text = read_text(value, case)
+    case.reach(max(map(len, re.split("[,>]", re.sub(r"[-. ]", "", text)))))
+    return text
+
+
+def read_picks(value: Value, case: Case) -> Picks:
+    """An integer, or an array of them."""
+    known = dict.fromkeys(case.size(leaf) for leaf in leaves(value) if isinstance(leaf, int | Poly))
+    return Picks(read_data(value, case), tuple(known))
+
+
+def read_index(value: Value, case: Case) -> list[IndexItem]:
+    """What stands between square brackets."""
+    if isinstance(value, Sizes) or (isinstance(value, Repeated) and not value.is_list):
+        raise Unreadable  # A tuple indexes several axes and a range only one, and they look alike here.
+    values = value.items if isinstance(value, Items) and not value.is_list else (value,)
+    items = [read_index_item(item, case) for item in values]
+    case.reach(sum(1 if isinstance(item, Mask) else axes_used(item) for item in items))
+    return items
+
+
+def read_index_item(value: Value, case: Case) -> IndexItem:
+    if value is None or isinstance(value, EllipsisType):
+        return value
+    if isinstance(value, int | Poly):
+        return case.size(value)
+    if isinstance(value, Slice):
+        bounds = value.start, value.stop, value.step
+        return Span(*(None if bound is None else read_size(bound, case) for bound in bounds))
+    if is_opaque(value):
+        raise Unreadable
+    array = as_array(value)
+    if array.element is None and not isinstance(value, Array):
+        raise Unreadable  # A list of anything may hold the names of fields.
+    if kind(array.element) == BOOLEAN or (array.element is None and case.choose(False, True)):
+        flags = leaves(value)
+        return Mask(case.expand(array.shape), flags.count(TRUE) if {*flags} <= {TRUE, FALSE} else UNKNOWN)
+    if kind(array.element) != INTEGER and array.element is not None and 0 not in array.shape:
+        raise Unreadable
+    return UNKNOWN if not array.shape else read_picks(value, case)
+
+
+def read_value(value: Value, case: Case) -> Value:
+    """The argument as it is, for a rule that tells its forms apart by itself."""
+    return value
+
+
+def _unwrapped(args: Value) -> Value:
+    return args.items[0] if isinstance(args, Items) and len(args.items) == 1 else args
+
+
+def _items(value: Value, case: Case) -> tuple[Value, ...]:
+    items = as_items(value)
+    if items is not None:
+        return items
+    if isinstance(value, Repeated):
+        item, count = value.item, value.length
+    elif isinstance(value, Array) and fixed(value.shape[:1]):
+        item, count = Array(value.shape[1:], value.element), case.expand(value.shape[:1])[0]
+    else:
+        item, count = Array(ANY_SHAPE), UNKNOWN
+    return (item,) * case.choose_repeats(count)
+
+
+READERS: Final[dict[str, Callable[[Value, Case], object]]] = {
+    name.removeprefix("read_"): reader for name, reader in list(globals().items()) if name.startswith("read_")
+}
