@@ -1,30 +1,36 @@
 """How a tensor holds its elements."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 
 class Storage:
-    """The base class of `Tensor`: its elements, as the read-only and possibly strided `_array`.
+    """The base class of `Tensor`: its elements, as the private and possibly strided `_array`.
 
     A native kernel has no time to build an ndarray, so it leaves its result as bytes in `_packed`. From the first
     kernel on, reading `_array` builds the ndarray over those bytes when it is missing (see `kernels.native.runtime`).
     """
 
-    __slots__ = ("_array", "_packed")
+    __slots__ = ("_array", "_items", "_packed")
 
     _array: np.ndarray[Any, Any]
+    _items: tuple[Any, ...] | None  # the elements as Python objects, once a traversal has asked for them
 
-
-StorageT = TypeVar("StorageT", bound=Storage)
 
 _allocate = object.__new__
+_tensor_class: type[Storage] = Storage
 
 
-def wrap(cls: type[StorageT], array: np.ndarray[Any, Any]) -> StorageT:
-    """Make a tensor of `array` without copying. Nothing else may be able to write to its memory."""
-    array.setflags(False)  # `write`, by position: the keyword doubles the cost
-    tensor = _allocate(cls)
+def register_tensor_class(cls: type[Storage]) -> None:
+    """Name the class that `wrap` makes, which is defined after the modules that call `wrap`."""
+    global _tensor_class
+    _tensor_class = cls
+
+
+def wrap(array: np.ndarray[Any, Any], cls: type[Storage] | None = None) -> Any:
+    """Make a tensor of `array` without copying. Nothing may write to its memory afterwards."""
+    tensor = _allocate(cls or _tensor_class)
     tensor._array = array
+    tensor._items = None
     return tensor
