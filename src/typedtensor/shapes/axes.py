@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from typedtensor.shapes.decide import differ
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, show
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, product, show
 from typedtensor.shapes.errors import ShapeError
 
 
@@ -46,6 +46,13 @@ def resolve_axes(axes: Sequence[int] | None, shape: Dims, added: int = 0) -> tup
     if len(set(resolved)) < len(resolved):
         raise ShapeError(f"Axes {tuple(axes)} name an axis of {show(shape)} twice")
     return resolved
+
+
+def along_axis(shape: Dims, axis: int | None) -> tuple[Dims, int]:
+    """The shape to work on and the axis to work along: with no axis, or no axes, the array is flattened first."""
+    if axis is None or not shape:
+        shape = (product(shape),)
+    return shape, resolve_axis(axis or 0, shape)
 
 
 def unchanged(shape: Dims, *axes: int | Sequence[int] | None) -> Dims:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import EllipsisType
 from typing import TypeAlias
 
-from typedtensor.shapes.axes import count_axes, replace_axis, resolve_axis
+from typedtensor.shapes.axes import along_axis, count_axes, replace_axis
 from typedtensor.shapes.broadcasting import assign, broadcast, try_broadcast
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
@@ -16,10 +16,18 @@ from typedtensor.shapes.slicing import Span, slice_length
 
 @dataclass(frozen=True, slots=True)
 class Picks:
-    """An array of integer positions, with those among them that are known."""
+    """An array of integers, such as positions. `known` lists them in order, if they are written out."""
 
     shape: Dims
     known: Dims = ()
+
+    @property
+    def is_known(self) -> bool:
+        return len(self.known) == product(self.shape)
+
+    @property
+    def total(self) -> Dim:
+        return sum(self.known, start=0) if self.is_known else UNKNOWN
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +101,8 @@ def axes_used(item: IndexItem) -> int:
 
 def take(shape: Dims, picks: Picks, axis: int | None) -> Dims:
     """Pick positions along one axis, or in the flattened array."""
-    if axis is None or not shape:
-        shape, axis = (product(shape),), axis or 0
-    check_picks(picks, shape, resolve_axis(axis, shape))
+    shape, axis = along_axis(shape, axis)
+    check_picks(picks, shape, axis)
     return replace_axis(shape, axis, *picks.shape)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from typedtensor.shapes.decide import differ, merge
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, at_least, maximum, show, substitute, variables_of
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, at_least, maximum, minimum, show, substitute, variables_of
 from typedtensor.shapes.errors import ShapeError
 
 _LARGE = 10**4
@@ -38,6 +38,14 @@ def sign(number: Dim) -> int | None:
         signs = {1 if factor > 0 else -1 for monomial, factor in number.terms if monomial}
         return signs.pop() if len(signs) == 1 else None
     return None if number is UNKNOWN else (number > 0) - (number < 0)
+
+
+def ordered(first: Dim, second: Dim) -> tuple[Dim, Dim]:
+    """The smaller and the larger, with variables taken to be large."""
+    direction = sign(second - first)
+    if direction is None:
+        return minimum(first, second), maximum(first, second)
+    return (first, second) if direction >= 0 else (second, first)
 
 
 def magnitude(number: Dim) -> Dim:

@@ -18,6 +18,8 @@ ElementRule: TypeAlias = str | Callable[[Operands], Element] | None
 BOOLEAN, INTEGER, FLOATING, COMPLEX = range(4)
 OBJECT: Final = "object"
 """Stands for every dtype that is not a number's: objects, records, text and dates."""
+EACH: Final = "each"
+"""The rule for a function that gives one result for each of its `*args`: every one keeps its element type."""
 
 _WIDTHS: Final = {
     "int": (8, 16, 32, 64),

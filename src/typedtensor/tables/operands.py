@@ -4,7 +4,7 @@ from typing import Final
 
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly
 from typedtensor.shapes.nesting import fixed, nest
-from typedtensor.shapes.values import Array, Family, Items, Number, Repeated, Sizes, Value
+from typedtensor.shapes.values import Array, Family, Items, Number, Other, Repeated, Sizes, Value
 from typedtensor.tables.elements import BOOLEAN, OBJECT, kind, widest
 
 MOST_ITEMS: Final = 64
@@ -13,8 +13,12 @@ _DEEPEST: Final = 64
 
 
 def is_opaque(value: Value) -> bool:
-    """Whether a value could be anything, a data frame or a sparse matrix included."""
-    return not isinstance(value, Array | Number | int | Poly | Items | Repeated | Sizes | str)
+    """Whether a value is not known to be made of numbers: it may be a data frame or a sparse matrix."""
+    return not isinstance(value, Array | Number | int | Poly | Items | Repeated | Sizes)
+
+
+def may_be_none(value: Value) -> bool:
+    return value is None or value is UNKNOWN or isinstance(value, Other)
 
 
 def as_array(value: Value, depth: int = 0) -> Array:

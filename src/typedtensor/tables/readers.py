@@ -10,15 +10,20 @@ from typedtensor.shapes.indexing import IndexItem, Mask, Picks, axes_used
 from typedtensor.shapes.joining import Blocks
 from typedtensor.shapes.nesting import fixed
 from typedtensor.shapes.slicing import Span
-from typedtensor.shapes.values import FALSE, TRUE, Array, Items, Number, Repeated, Sizes, Slice, Value
+from typedtensor.shapes.values import FALSE, TRUE, Array, Element, Items, Number, Repeated, Sizes, Slice, Value
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import BOOLEAN, INTEGER, kind
-from typedtensor.tables.operands import as_array, as_items, as_shape, as_size, is_opaque, is_scalar, leaves
+from typedtensor.tables.operands import as_array, as_items, as_shape, as_size, is_opaque, is_scalar, leaves, may_be_none
 
 
 def read_data(value: Value, case: Case) -> Dims:
     """Anything that is converted to an array."""
     return case.expand(as_array(value).shape)
+
+
+def read_condition(value: Value, case: Case) -> Dims:
+    """The same, for an argument that has no say in the result's element type."""
+    return read_data(value, case)
 
 
 def read_array(value: Value, case: Case) -> Dims:
@@ -62,6 +67,13 @@ def read_size(value: Value, case: Case) -> Dim:
     return case.size(as_size(value))
 
 
+def read_number(value: Value, case: Case) -> Dim | float:
+    """A size, or a float that is known."""
+    if isinstance(value, Number) and isinstance(value.value, float):
+        return int(value.value) if value.value.is_integer() else value.value
+    return read_size(value, case)
+
+
 def read_shape(value: Value, case: Case) -> Dims:
     """One size, or a sequence of them."""
     return case.expand(as_shape(value))
@@ -78,6 +90,11 @@ def read_int(value: Value, case: Case) -> int:
         raise Unreadable
     case.reach(abs(value))
     return value
+
+
+def read_turns(value: Value, case: Case) -> int:
+    """An integer that matters only by being odd or even."""
+    return value if isinstance(value, int) else case.choose(0, 1)
 
 
 def read_axis(value: Value, case: Case) -> int:
@@ -121,7 +138,7 @@ def read_flag(value: Value, case: Case) -> bool:
 
 def read_given(value: Value, case: Case) -> bool:
     """Whether an argument is anything but `None`."""
-    return value is not None and (not is_opaque(value) or case.choose(False, True))
+    return value is not None and (not may_be_none(value) or case.choose(False, True))
 
 
 def read_text(value: Value, case: Case) -> str:
@@ -139,8 +156,21 @@ def read_subscripts(value: Value, case: Case) -> str:
 
 def read_picks(value: Value, case: Case) -> Picks:
     """An integer, or an array of them."""
-    known = dict.fromkeys(case.size(leaf) for leaf in leaves(value) if isinstance(leaf, int | Poly))
-    return Picks(read_data(value, case), tuple(known))
+    known = tuple(read_size(leaf, case) for leaf in leaves(value) if is_scalar(leaf))
+    return Picks(read_data(value, case), known)
+
+
+def read_pool(value: Value, case: Case) -> Picks:
+    """The same, where the integers are an operand that the result takes its element type from."""
+    return read_picks(value, case)
+
+
+def read_widths(value: Value, case: Case) -> Picks:
+    """The same, where there may be one item for each axis of another argument."""
+    case.reach(len(as_items(value) or ()))
+    if is_opaque(value):
+        return Picks((UNKNOWN, UNKNOWN))
+    return read_picks(value, case)
 
 
 def read_index(value: Value, case: Case) -> list[IndexItem]:
@@ -174,8 +204,29 @@ def read_index_item(value: Value, case: Case) -> IndexItem:
     return UNKNOWN if not array.shape else read_picks(value, case)
 
 
+def read_positions(value: Value, case: Case) -> IndexItem:
+    """An index into one axis, where a tuple is as good as a list."""
+    if not is_opaque(value) or isinstance(value, Slice):
+        return read_index_item(value, case)
+    return Picks((UNKNOWN,)) if case.choose(False, True) else UNKNOWN
+
+
+def read_written(value: Value, element: Element, case: Case) -> Dims:
+    """What is written into an array of `element`. Unless that is a number, a sequence may be a single element."""
+    if is_opaque(value):
+        return ()
+    if kind(element) is None and (element is not None or not isinstance(value, Array)):
+        return ()
+    return read_data(value, case)
+
+
 def read_value(value: Value, case: Case) -> Value:
     """The argument as it is, for a rule that tells its forms apart by itself."""
+    return value
+
+
+def read_content(value: Value, case: Case) -> Value:
+    """The same, for an operand that the result takes its element type from."""
     return value
 
 

@@ -8,16 +8,16 @@ from typing import Final, TypeAlias
 from typedtensor.shapes.dims import UNKNOWN, Dim, Pattern, Poly
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.nesting import fixed
-from typedtensor.shapes.sizes import same_shape
 from typedtensor.shapes.values import Array, Element, Family, Items, Number, Repeated, Value
 from typedtensor.tables.cases import Case, Unreadable, all_cases
-from typedtensor.tables.elements import ElementRule, kind, named_by, same
+from typedtensor.tables.elements import EACH, ElementRule, kind, named_by, same
 from typedtensor.tables.generalise import common_error, common_value
-from typedtensor.tables.operands import as_array, is_opaque, leaves
+from typedtensor.tables.operands import as_array, as_items, leaves, may_be_none
+from typedtensor.tables.outputs import outputs, write_to
 from typedtensor.tables.parameters import Parameter, Parameters
 from typedtensor.tables.readers import READERS
 
-_ONE_OPERAND: Final = {"array", "data", "pattern"}
+_ONE_OPERAND: Final = {"array", "data", "pattern", "number", "pool", "content"}
 _MANY_OPERANDS: Final = {"arrays", "operands", "blocks"}
 
 
@@ -39,7 +39,7 @@ class Row:
 
     The rule is given the parameters that name a reader (see `readers`), in order. If it wants to make choices of its
     own it takes `case=` as well, and says so with `takes_case`. A `dtype` argument overrides `element`. An `out`
-    argument does too, and unless the rule reads it, must have the shape of the result. For several results,
+    argument does too, and must have the shape of the result, unless that `stretches` to fill it. For several results,
     `element` may be a list, `names` makes them a named tuple and `is_list` a list.
     """
 
@@ -50,6 +50,7 @@ class Row:
     names: tuple[str, ...] = ()
     is_list: bool = False
     takes_case: bool = False
+    stretches: bool = False
 
     def __call__(self, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         result = _remembered(self, args, tuple(kwargs.items()))
@@ -92,20 +93,26 @@ class Row:
 
     def _apply(self, given: Mapping[str, Value], case: Case) -> Result:
         arguments = [_read(parameter, given.get(parameter.name, parameter.default), case) for parameter in self._read]
-        out = given.get("out")
-        unread = isinstance(out, Array) and all(parameter.name != "out" for parameter in self._read)
-        target = case.expand(out.shape) if isinstance(out, Array) and unread else None
         result = self.rule(*arguments, case=case) if self.takes_case else self.rule(*arguments)
-        if target is not None and isinstance(result, tuple) and (shape := fixed(result)) is not None:
-            return same_shape(shape, target, "write a result of {} to out of {}")
-        return result
+        if given.get("out") is None:
+            return result
+        outs = outputs(given["out"])
+        if isinstance(result, list) and len(result) == len(outs):
+            return [self._write(out, part, case) for out, part in zip(outs, result, strict=True)]
+        return self._write(outs[0], result, case) if len(outs) == 1 else UNKNOWN
+
+    def _write(self, out: Value, result: Result, case: Case) -> Result:
+        shape = fixed(result) if isinstance(result, tuple) else None
+        return UNKNOWN if shape is None else write_to(out, shape, self.stretches, case)
 
     def _elements(self, given: Mapping[str, Value]) -> list[Element]:
         """The element type of each result; the last one stands for any further results."""
         if (out := given.get("out")) is not None:
-            return [array.element if isinstance(array, Array) else None for array in leaves(out)] or [None]
+            return [array.element if isinstance(array, Array) else None for array in outputs(out)] or [None]
         if (dtype := given.get("dtype")) is not None:
             return [named_by(dtype)]
+        if self.element == EACH:
+            return [as_array(item).element for item in as_items(given[self._read[0].name]) or ()] or [None]
         rules = self.element if isinstance(self.element, list) else [self.element]
         operands = self._operands(given) if any(map(callable, rules)) else []
         return [rule(operands) if callable(rule) else rule for rule in rules]
@@ -135,7 +142,7 @@ class Row:
 
 
 def _read(parameter: Parameter, value: Value, case: Case) -> object:
-    if parameter.optional and (value is None or (is_opaque(value) and case.choose(False, True))):
+    if parameter.optional and (value is None or (may_be_none(value) and case.choose(False, True))):
         return None
     return READERS[parameter.reader](value, case)
 

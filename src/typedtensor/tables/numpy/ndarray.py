@@ -1,0 +1,127 @@
+"""What only an `ndarray` does: indexing, iteration, conversion, and its attributes."""
+
+from collections.abc import Mapping, Sequence
+
+from typedtensor.shapes import indexing
+from typedtensor.shapes.axes import matrix_transpose, permute, require_rank, resolve_axes, unchanged
+from typedtensor.shapes.decide import differ
+from typedtensor.shapes.dims import UNKNOWN, Dims, product, show
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.shapes.indexing import IndexItem
+from typedtensor.shapes.nesting import fixed
+from typedtensor.shapes.sizes import require_sizes
+from typedtensor.shapes.values import SOME_INT, Array, DType, Items, Number, Repeated, Sizes, Value
+from typedtensor.tables import AnyRow
+from typedtensor.tables.cases import Case, Unreadable
+from typedtensor.tables.elements import kind, named_by, real
+from typedtensor.tables.generalise import size_value
+from typedtensor.tables.operands import as_array
+from typedtensor.tables.readers import read_array, read_pattern, read_written
+from typedtensor.tables.row import Result, Row, Several
+
+
+def _container(receiver: Value, case: Case) -> Dims:
+    """One element of an array that may not hold numbers may be a record or a list, with items of its own."""
+    if isinstance(receiver, Array) and not receiver.shape and kind(receiver.element) is None:
+        raise Unreadable
+    return read_array(receiver, case)
+
+
+def _get(receiver: Value, items: Sequence[IndexItem], case: Case) -> Dims:
+    return indexing.index(_container(receiver, case), items)
+
+
+def _set(receiver: Value, items: Sequence[IndexItem], value: Value, case: Case) -> None:
+    shape, element = _container(receiver, case), as_array(receiver).element
+    if kind(element) is not None or indexing.index(shape, items):
+        indexing.assign_at(shape, items, read_written(value, element, case))
+
+
+def _length(receiver: Value, case: Case) -> Value:
+    return size_value(require_rank(_container(receiver, case), "len", 1)[0])
+
+
+def _iterate(receiver: Value, case: Case) -> Result:
+    shape = require_rank(_container(receiver, case), "Iteration", 1)
+    return Several(shape[1:], shape[0])
+
+
+def _scalar(receiver: Value) -> Value:
+    element = as_array(receiver).element
+    return UNKNOWN if kind(element) is None else Number(_PYTHON_TYPES[kind(element) or 0])
+
+
+def _item(receiver: Value, positions: Dims, case: Case) -> Value:
+    shape = read_array(receiver, case)
+    if not positions and differ(product(shape), 1):
+        raise ShapeError(f"Cannot take the only item of {show(shape)}: it has {product(shape)} elements")
+    if len(positions) == 1:
+        indexing.index((product(shape),), positions)
+    elif positions:
+        indexing.index(require_rank(shape, "item with these indices", len(positions), len(positions)), positions)
+    return _scalar(receiver)
+
+
+def _to_list(receiver: Value, case: Case) -> Value:
+    nested = _scalar(receiver)
+    for size in reversed(read_array(receiver, case)):
+        nested = Repeated(nested, size, is_list=True)
+    return nested
+
+
+def _view(shape: Dims, dtype: Value) -> Dims:
+    """Another dtype resizes the last axis. The argument may also be a subclass, which looks like no dtype."""
+    if dtype is not None and kind(named_by(dtype)) is None:
+        raise Unreadable
+    return shape if dtype is None or not shape else (*shape[:-1], UNKNOWN)
+
+
+def _shape(receiver: Value, case: Case) -> Value:
+    shape = read_pattern(receiver, case)
+    sizes = fixed(shape)
+    return Sizes(shape) if sizes is None else Items(tuple(map(size_value, sizes)))
+
+
+def _size(shape: Dims, axes: Sequence[int] | None = None) -> Value:
+    return size_value(product(shape[axis] for axis in resolve_axes(axes, shape)))
+
+
+def _dtype(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    return DType(args[0].element) if args and isinstance(args[0], Array) else UNKNOWN
+
+
+_PYTHON_TYPES = ("bool", "int64", "float64", "complex128")
+_SHAPE = Row("a: value", _shape, takes_case=True)
+_RANK = Row("a: array", len)
+
+ROWS: dict[str, AnyRow] = {
+    "ndarray.__getitem__": Row("self: content, index: index", _get, takes_case=True),
+    "ndarray.__setitem__": Row("self: value, index: index, value: value", _set, takes_case=True),
+    "ndarray.flat.__getitem__": Row(
+        "self: array, index: index", lambda shape, items: indexing.index((product(shape),), items)
+    ),
+    "ndarray.__len__": Row("self: value", _length, takes_case=True),
+    "ndarray.__iter__": Row("self: content", _iterate, takes_case=True),
+    "ndarray.item": Row("self: value, *args: sizes", _item, takes_case=True),
+    "ndarray.tolist": Row("self: value", _to_list, takes_case=True),
+    "astype ndarray.astype": Row("x: pattern, dtype, order, casting, subok, copy, *, device", unchanged),
+    "ndarray.copy ndarray.__copy__ ndarray.byteswap ndarray.to_device": Row(
+        "self: pattern, option, **kwargs", unchanged
+    ),
+    "ndarray.getfield": Row("self: pattern, dtype, offset", unchanged),
+    "ndarray.view": Row("self: array, dtype: value = None", _view),
+    "ndarray": Row("shape: shape, dtype, buffer, offset, strides, order", require_sizes, "float64"),
+    "shape": _SHAPE,
+    "ndim": _RANK,
+    "size": Row("a: array, axis: axes?", _size),
+}
+ATTRIBUTES: dict[str, AnyRow] = {
+    "ndarray.T": Row("self: array", permute),
+    "ndarray.mT": Row("self: array", matrix_transpose),
+    "ndarray.real ndarray.imag": Row("self: pattern", unchanged, real),
+    "ndarray.shape": _SHAPE,
+    "ndarray.ndim": _RANK,
+    "ndarray.size": Row("self: array", _size),
+    "ndarray.strides": Row("self: array", lambda shape: Items((SOME_INT,) * len(shape))),
+    "ndarray.dtype": _dtype,
+}
