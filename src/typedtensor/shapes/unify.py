@@ -108,7 +108,9 @@ class Solver:
         return shape[0] if len(shape) == 1 and not isinstance(shape[0], Axes) else product(shape)
 
     def _unbound(self, declared: Dim) -> list[Variable | Axes]:
-        return [name for name in dict.fromkeys(variables_of(declared)) if self._is_free(name) and name not in self._bound]
+        return [
+            name for name in dict.fromkeys(variables_of(declared)) if self._is_free(name) and name not in self._bound
+        ]
 
     def _meet(self, declared: Dim, actual: Dim, fail: Callable[[str], Mismatch], source: str) -> None:
         if actual is UNKNOWN:

@@ -96,20 +96,7 @@ class Other:
 
 
 Value: TypeAlias = (
-    int
-    | str
-    | Poly
-    | Unknown
-    | EllipsisType
-    | Array
-    | Number
-    | Items
-    | Repeated
-    | Sizes
-    | Slice
-    | DType
-    | Other
-    | None
+    int | str | Poly | Unknown | EllipsisType | Array | Number | Items | Repeated | Sizes | Slice | DType | Other | None
 )
 
 TRUE: Final = Number("bool", True)

@@ -1,0 +1,258 @@
+"""The values of literals, displays, comprehensions, subscripts and the other plain expressions."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Final
+
+from mypy.nodes import (
+    AssertTypeExpr,
+    AssignmentExpr,
+    AwaitExpr,
+    CastExpr,
+    ComplexExpr,
+    DictExpr,
+    DictionaryComprehension,
+    EllipsisExpr,
+    Expression,
+    FloatExpr,
+    GeneratorExpr,
+    IndexExpr,
+    IntExpr,
+    LambdaExpr,
+    ListComprehension,
+    ListExpr,
+    MemberExpr,
+    RevealExpr,
+    SetComprehension,
+    SetExpr,
+    SliceExpr,
+    StarExpr,
+    StrExpr,
+    TupleExpr,
+    TypeApplication,
+    YieldExpr,
+    YieldFromExpr,
+)
+from mypy.server.subexpr import get_subexpressions
+from mypy.types import CallableType, TypedDictType
+
+from typedtensor.plugin.flow.assignment import assign, enter_loop
+from typedtensor.plugin.flow.calls import call_method
+from typedtensor.plugin.flow.conformance import check_result
+from typedtensor.plugin.flow.frame import Frame, Mode, evaluates
+from typedtensor.plugin.flow.guards import branch
+from typedtensor.plugin.flow.indexing import index_array
+from typedtensor.plugin.flow.objects import arguments_as, type_about
+from typedtensor.plugin.flow.rows import apply_row
+from typedtensor.plugin.flow.sequences import concatenate, iterate, release, subscript
+from typedtensor.plugin.flow.survey import variable_of
+from typedtensor.plugin.lattice import Public, Stream, as_shape, length_of, sequence_of, without_lists
+from typedtensor.shapes.dims import MAX_MAGNITUDE, UNKNOWN, Dim, show
+from typedtensor.shapes.errors import ShapeIndexError
+from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
+
+_AT: Final = f"{Family.TENSOR}.at"
+
+
+@evaluates(IntExpr)
+def _integer(frame: Frame, expression: IntExpr) -> Value:
+    return expression.value if expression.value <= MAX_MAGNITUDE else SOME_INT
+
+
+@evaluates(FloatExpr)
+def _float(frame: Frame, expression: FloatExpr) -> Value:
+    return Number("float64", expression.value)
+
+
+@evaluates(ComplexExpr)
+def _complex(frame: Frame, expression: ComplexExpr) -> Value:
+    # `np.mgrid[0:1:5j]` counts its points with an imaginary step.
+    return Number("complex128", expression.value.imag)
+
+
+@evaluates(StrExpr)
+def _string(frame: Frame, expression: StrExpr) -> Value:
+    return expression.value
+
+
+@evaluates(EllipsisExpr)
+def _ellipsis(frame: Frame, expression: EllipsisExpr) -> Value:
+    return ...
+
+
+@evaluates(SliceExpr)
+def _slice(frame: Frame, expression: SliceExpr) -> Value:
+    bounds = (expression.begin_index, expression.end_index, expression.stride)
+    return Slice(*(None if bound is None else frame.evaluate(bound) for bound in bounds))
+
+
+@evaluates(TupleExpr, ListExpr)
+def _display(frame: Frame, expression: TupleExpr | ListExpr) -> Value:
+    as_list = isinstance(expression, ListExpr)
+    if not any(isinstance(item, StarExpr) for item in expression.items):
+        return sequence_of(tuple([frame.evaluate(item) for item in expression.items]), as_list)
+    return concatenate([_spread(frame, item) for item in expression.items], as_list)
+
+
+def _spread(frame: Frame, item: Expression) -> Value:
+    if not isinstance(item, StarExpr):
+        return Items((frame.evaluate(item),))
+    value = frame.evaluate(item.expr)
+    return value if isinstance(value, Sizes) else iterate(frame, item.expr, value) or UNKNOWN
+
+
+@evaluates(SetExpr, DictExpr)
+def _container(frame: Frame, expression: SetExpr | DictExpr) -> Value:
+    parts = expression.items if isinstance(expression, SetExpr) else itertools.chain(*expression.items)
+    for part in filter(None, parts):
+        frame.evaluate(part.expr if isinstance(part, StarExpr) else part)
+    release(frame, expression)
+    return UNKNOWN
+
+
+@evaluates(ListComprehension, SetComprehension, GeneratorExpr)
+def _comprehension(frame: Frame, expression: ListComprehension | SetComprehension | GeneratorExpr) -> Value:
+    generator = expression if isinstance(expression, GeneratorExpr) else expression.generator
+    item, length = _generate(frame, generator, [generator.left_expr], is_lazy=generator is expression)
+    if isinstance(expression, SetComprehension):
+        return UNKNOWN
+    if release(frame, generator.left_expr):
+        item = without_lists(item)
+    is_list = isinstance(expression, ListComprehension)
+    return Repeated(item, length, is_list=True) if is_list else Other(Stream(Repeated(item, length)))
+
+
+@evaluates(DictionaryComprehension)
+def _dictionary_comprehension(frame: Frame, expression: DictionaryComprehension) -> Value:
+    _generate(frame, expression, [expression.key, expression.value])
+    return UNKNOWN
+
+
+def _generate(
+    frame: Frame,
+    generator: GeneratorExpr | DictionaryComprehension,
+    results: Sequence[Expression],
+    is_lazy: bool = False,
+) -> tuple[Value, Dim]:
+    """A comprehension's last result, and how many it has."""
+    before = frame.state
+    facts = before.equalities, before.not_negative, before.counters
+    length: Dim = 1
+    for target, source, conditions in zip(generator.indices, generator.sequences, generator.condlists, strict=True):
+        sequence = iterate(frame, source, frame.evaluate(source))
+        length = UNKNOWN if sequence is None or conditions else length * length_of(sequence)
+        enter_loop(frame, target, source, sequence, runs_to_end=not is_lazy)
+        for condition in conditions:
+            frame.state, _ = branch(frame, condition)
+            frame.state.counters = {}
+    values = [frame.evaluate(result) for result in results]
+    frame.state = before
+    before.equalities, before.not_negative, before.counters = facts
+    return values[-1], length
+
+
+@evaluates(LambdaExpr)
+def _lambda(frame: Frame, expression: LambdaExpr) -> Value:
+    before, failed = frame.state, frame.has_failed
+    frame.state = before.scratch()
+    frame.state.counters, frame.state.attributes = {}, {}
+    # The body runs later, when a reassigned variable may have any of its values.
+    for part in get_subexpressions(expression.body):
+        variable = variable_of(part)
+        if variable is not None and variable in before.variables:
+            value = UNKNOWN if frame.survey.is_reassigned(variable) else without_lists(before.variables[variable])
+            frame.state.variables[variable] = value
+            before.variables[variable] = without_lists(before.variables[variable])
+    for argument in expression.arguments:
+        frame.state.variables[argument.variable] = UNKNOWN
+    frame.evaluate(expression.expr())
+    frame.state, frame.has_failed = before, failed
+    return UNKNOWN
+
+
+@evaluates(IndexExpr)
+def _subscript(frame: Frame, expression: IndexExpr) -> Value:
+    if isinstance(expression.analyzed, TypeApplication):
+        return Other(frame.checker.static_type_of(expression))
+    if expression.analyzed is not None:
+        return UNKNOWN
+    base, index = frame.evaluate(expression.base), frame.evaluate(expression.index)
+    return subscript_of(frame, expression, base, index)
+
+
+def subscript_of(frame: Frame, expression: IndexExpr, base: Value, index: Value) -> Value:
+    if isinstance(base, Array):
+        return index_array(frame, expression, base, index)
+    if isinstance(base, Items | Repeated | Sizes):
+        _check_axis(frame, expression, base, index)
+        return subscript(base, index)
+    if isinstance(base, Other) and isinstance(base.about, Public):
+        if base.about.name == _AT:
+            return Other(Public(_AT, (*base.about.bound, index)))
+        return apply_row(frame, expression, f"{base.about.name}.__getitem__", (*base.about.bound, index))
+    typ = type_about(base)
+    if isinstance(typ, TypedDictType):
+        return frame.types.read.declared(typ.items.get(index)) if isinstance(index, str) else UNKNOWN
+    if arguments := arguments_as(typ, "typing.Mapping"):
+        return frame.types.read.declared(arguments[1])
+    if arguments := arguments_as(typ, "typing.Sequence"):
+        return (
+            base
+            if isinstance(index, Slice)
+            else subscript(Repeated(frame.types.read.declared(arguments[0]), UNKNOWN), index)
+        )
+    return call_method(frame, expression, base, "__getitem__", [(expression.index, index)])
+
+
+def _check_axis(frame: Frame, expression: IndexExpr, base: Value, index: Value) -> None:
+    """`x.shape[2]` of a matrix."""
+    is_shape = isinstance(expression.base, MemberExpr) and expression.base.name == "shape"
+    if (
+        is_shape
+        and isinstance(base, Items)
+        and isinstance(index, int)
+        and not -len(base.items) <= index < len(base.items)
+    ):
+        shape = as_shape(base)
+        if shape is not None:
+            frame.fail(expression, ShapeIndexError(f"Axis {index} is out of range for {show(shape)}"))
+
+
+@evaluates(AssignmentExpr)
+def _walrus(frame: Frame, expression: AssignmentExpr) -> Value:
+    value = frame.evaluate(expression.value)
+    assign(frame, expression.target, value, expression.value)
+    return value
+
+
+@evaluates(CastExpr)
+def _cast(frame: Frame, expression: CastExpr) -> Value:
+    frame.evaluate(expression.expr)
+    release(frame, expression.expr)
+    return frame.types.read.declared(expression.type)
+
+
+@evaluates(AssertTypeExpr, RevealExpr)
+def _inspected(frame: Frame, expression: AssertTypeExpr | RevealExpr) -> Value:
+    if frame.mode is Mode.REAL:
+        frame.inspections.append(expression)
+    return UNKNOWN if expression.expr is None else frame.evaluate(expression.expr)
+
+
+@evaluates(AwaitExpr)
+def _await(frame: Frame, expression: AwaitExpr) -> Value:
+    arguments = arguments_as(type_about(frame.evaluate(expression.expr)), "typing.Awaitable")
+    return frame.types.read.declared(arguments[0]) if arguments else UNKNOWN
+
+
+@evaluates(YieldExpr, YieldFromExpr)
+def _yield(frame: Frame, expression: YieldExpr | YieldFromExpr) -> Value:
+    if expression.expr is None:
+        return UNKNOWN
+    value = frame.evaluate(expression.expr)
+    signature = frame.scope.function and frame.scope.function.type
+    if isinstance(signature, CallableType) and isinstance(expression, YieldExpr):
+        for base in ("typing.Iterable", "typing.AsyncIterable"):
+            if arguments := arguments_as(signature.ret_type, base):
+                check_result(frame, expression.expr, arguments[0], value, "Yielded value")
+    return UNKNOWN

@@ -1,0 +1,175 @@
+"""One run of the interpreter over one scope."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
+
+from mypy.errorcodes import ErrorCode
+from mypy.nodes import AssertTypeExpr, Context, Expression, FuncDef, NameExpr, RevealExpr, Var
+from mypy.types import ProperType, Type
+
+from typedtensor.plugin import codes
+from typedtensor.plugin.flow.state import State
+from typedtensor.plugin.flow.survey import Scope
+from typedtensor.plugin.lattice import join, without_lists, without_ndarray_shapes
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.shapes.values import Array, Family, Value
+
+if TYPE_CHECKING:
+    from typedtensor.plugin.flow.module import Module
+
+MAX_DEPTH: Final = 500
+"""Expressions nested more deeply than this are unknown."""
+
+_Evaluator = TypeVar("_Evaluator", bound=Callable[["Frame", Any], Value])
+_evaluators: dict[type, Callable[[Frame, Any], Value]] = {}
+
+
+def evaluates(*kinds: type[Context]) -> Callable[[_Evaluator], _Evaluator]:
+    """Register a function as the meaning of these kinds of expression."""
+
+    def register(evaluator: _Evaluator) -> _Evaluator:
+        _evaluators.update(dict.fromkeys(kinds, evaluator))
+        return evaluator
+
+    return register
+
+
+class Mode(enum.Enum):
+    REAL = enum.auto()
+    """Values and errors count."""
+    PREVIEW = enum.auto()
+    """mypy is in the middle of a statement and needs its values. The real run follows."""
+    REHEARSAL = enum.auto()
+    """Only the effect on variables counts, and a statement that fails ends its path."""
+
+
+class Finding(NamedTuple):
+    where: Context
+    statement: Expression | None
+    """An expression of the statement, by which to tell whether mypy found it reachable."""
+    code: ErrorCode
+    message: str
+    hint: str | None
+
+
+@dataclass
+class Loop:
+    breaks: list[State] = field(default_factory=list)
+    continues: list[State] = field(default_factory=list)
+
+
+class Frame:
+    def __init__(self, module: Module, scope: Scope, outer: Frame | None, mode: Mode = Mode.REAL) -> None:
+        self.module, self.scope, self.outer, self.mode = module, scope, outer, mode
+        self.checker, self.types, self.survey = module.checker, module.types, module.survey
+        self.state = State()
+        self.values: dict[Context, Value] = {}
+        self.call_types: dict[Context, Type] = {}
+        """The solved return types of calls to the user's own functions."""
+        self.findings: list[Finding] = []
+        self.inspections: list[AssertTypeExpr | RevealExpr] = []
+        self.settled: dict[Var, Value] = {}
+        """The values of variables that are assigned once, for the scopes inside this one."""
+        self.definitions: dict[FuncDef, State] = {}
+        """What the guards had established where each nested function was defined."""
+        self.stored: dict[str, Value] = {}
+        """All that has been assigned to each attribute of `self`."""
+        self.consulted: dict[Expression, ProperType | None] = {}
+        """The types that the last preview took from mypy."""
+        self.current: Expression | None = None
+        self.condition: Expression | None = None
+        """The simple condition being evaluated, if any, with the values of its parts in `operands`."""
+        self.operands: dict[Expression, Value] = {}
+        self.latest: Value = UNKNOWN
+        """The value of the last condition."""
+        self.expects_failure = False
+        self.has_failed = False
+        self.loops: list[Loop] = []
+        self.trails: list[dict[Var, Value]] = []
+        """For each open `try`, every value that its variables have had."""
+        self._depth = 0
+
+    def evaluate(self, expression: Context) -> Value:
+        evaluator = _evaluators.get(type(expression))
+        value: Value = UNKNOWN
+        if evaluator is not None and self._depth < MAX_DEPTH:
+            self._depth += 1
+            value = evaluator(self, expression)
+            self._depth -= 1
+        if isinstance(expression, Expression):
+            value = self._complete(expression, value)
+        if self.state.equalities:
+            value = self.state.narrow(value)
+        if self.mode is not Mode.REHEARSAL:
+            self.values[expression] = value
+        if self.condition is not None and isinstance(expression, Expression):
+            self.operands[expression] = value
+        return value
+
+    def _complete(self, expression: Expression, value: Value) -> Value:
+        """Take from mypy what the interpreter could not work out."""
+        if value is UNKNOWN:
+            inferred = self.types.read.inferred(self.type_of(expression))
+            node = expression.node if isinstance(expression, NameExpr) else None
+            if isinstance(inferred, Array) and isinstance(node, Var) and self.survey.is_reassigned(node):
+                # mypy may hold on to what the variable was before.
+                return UNKNOWN if inferred.family is Family.NDARRAY else Array(ANY_SHAPE, None, Family.TENSOR)
+            return inferred
+        if isinstance(value, Array) and value.element is None and value.family is not Family.NDARRAY:
+            inferred = self.types.read.inferred(self.type_of(expression))
+            if isinstance(inferred, Array) and not isinstance(expression, NameExpr):
+                return Array(value.shape, inferred.element, value.family)
+        return value
+
+    def type_of(self, expression: Expression) -> ProperType | None:
+        typ = self.checker.type_of(expression)
+        if self.mode is Mode.PREVIEW:
+            self.consulted[expression] = typ
+        return typ
+
+    def bind(self, variable: Var, value: Value) -> None:
+        if variable in self.survey.shared:
+            return
+        if self.scope.children and variable in self.scope.captured:
+            value = without_lists(value)
+        self.state.variables[variable] = value
+        for trail in self.trails:
+            trail[variable] = join(trail.get(variable, value), value)
+
+    def seen_from_inside(self, variable: Var) -> Value:
+        """A variable of this scope or one around it, to a function that may run at any time."""
+        if variable in self.settled:
+            value = self.settled[variable]
+            return without_ndarray_shapes(value) if variable in self.survey.maybe_reshaped else value
+        return self.outer.seen_from_inside(variable) if self.outer else UNKNOWN
+
+    def fail(self, where: Context, error: ShapeError) -> None:
+        self.has_failed = True
+        self.report(where, codes.SHAPE_INDEX if isinstance(error, IndexError) else codes.SHAPE, str(error), error.hint)
+
+    def report(self, where: Context, code: ErrorCode, message: str, hint: str | None) -> None:
+        if self.mode is Mode.REAL and not self.expects_failure and self.state.is_reachable:
+            self.findings.append(Finding(where, self.current, code, message, hint))
+
+    @contextmanager
+    def in_mode(self, mode: Mode) -> Iterator[None]:
+        before, self.mode = self.mode, mode
+        try:
+            yield
+        finally:
+            self.mode = before
+
+    @contextmanager
+    def expecting_failure(self, is_expected: bool) -> Iterator[None]:
+        before = self.expects_failure
+        self.expects_failure |= is_expected
+        try:
+            yield
+        finally:
+            self.expects_failure = before

@@ -1,0 +1,198 @@
+"""The interpreter's runs over the scopes of one module."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from typing import Final
+
+from mypy.erasetype import erase_typevars
+from mypy.errors import ErrorInfo
+from mypy.expandtype import expand_type_by_instance
+from mypy.nodes import ARG_STAR, ARG_STAR2, Context, FuncDef, NameExpr, Node, TryStmt, WithStmt
+from mypy.server.subexpr import get_subexpressions
+from mypy.types import CallableType, Instance, Type, TypeVarLikeType, UnpackType
+from mypy.typevars import fill_typevars
+
+from typedtensor.plugin import codes
+from typedtensor.plugin.flow.attributes import Attributes
+from typedtensor.plugin.flow.effects import catches_shape_errors, expects_failure, loosen
+from typedtensor.plugin.flow.frame import Frame, Mode
+from typedtensor.plugin.flow.statements import Step, Steps, run
+from typedtensor.plugin.flow.survey import Scope, Survey, end_of, start_of
+from typedtensor.plugin.internals import Checker
+from typedtensor.plugin.lattice import join
+from typedtensor.plugin.types.parameters import is_about_sizes, parts
+from typedtensor.plugin.types.translation import Translation
+from typedtensor.shapes.dims import UNKNOWN
+from typedtensor.shapes.values import Other, Repeated, Value
+
+MAX_PREVIEWS: Final = 32
+"""How often one statement is evaluated again as mypy learns more of it."""
+
+
+class Run:
+    """A frame's progress through its scope."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.pass_number = frame.checker.pass_number
+        self._steps = _enter(frame)
+        self.step: Step | None = Step(Context(0), ())
+        self._previews = 0
+
+    def finish(self) -> None:
+        for _ in self._steps:
+            pass
+        self.step = None
+
+    def advance_to(self, node: Context) -> None:
+        """Run every step that ends before a node starts."""
+        position = start_of(node)
+        while self.step is not None and end_of(self.step.extent) <= position:
+            self.step, self._previews = next(self._steps, None), 0
+
+    def value_at(self, node: Context) -> Value:
+        """The value of an expression that mypy is checking now."""
+        self.advance_to(node)
+        frame, step = self.frame, self.step
+        if step is not None and start_of(step.extent) <= start_of(node) and self._is_stale():
+            self._previews += 1
+            frame.consulted = {}
+            state, frame.state = frame.state, frame.state.scratch()
+            with frame.in_mode(Mode.PREVIEW):
+                for part in step.parts:
+                    frame.evaluate(part)
+            frame.state = state
+        return frame.values.get(node, UNKNOWN)
+
+    def _is_stale(self) -> bool:
+        if not 0 < self._previews < MAX_PREVIEWS:
+            return self._previews == 0
+        type_of = self.frame.checker.type_of
+        return any(
+            (now := type_of(expression)) is not then and _says_more(self.frame, expression, now)
+            for expression, then in self.frame.consulted.items()
+        )
+
+
+def _says_more(frame: Frame, expression: Context, typ: Type | None) -> bool:
+    """Whether a type that mypy has found since the preview might change a value."""
+    value, inferred = frame.values.get(expression), frame.types.read.inferred(typ)
+    return isinstance(value, Other) or (inferred is not UNKNOWN and inferred != value)
+
+
+def _enter(frame: Frame) -> Steps:
+    function = frame.scope.function
+    if function is not None:
+        outer = frame.outer
+        if outer is not None and outer.scope.function is not None:
+            frame.state = outer.definitions.get(function, frame.state).copy()
+            frame.expects_failure = frame.module.is_expected_to_fail(function, outer.scope)
+        _bind_parameters(frame, function)
+    return run(frame, frame.scope.body)
+
+
+def _bind_parameters(frame: Frame, function: FuncDef) -> None:
+    signature = function.type if isinstance(function.type, CallableType) else None
+    for place, argument in enumerate(function.arguments):
+        variable, value = argument.variable, frame.types.read.declared(signature and signature.arg_types[place])
+        if variable.is_self and value is UNKNOWN and function.info:
+            value = frame.types.read.declared(fill_typevars(function.info))
+        elif argument.kind is ARG_STAR and signature is not None:
+            typ = signature.arg_types[place]
+            is_run = isinstance(typ, UnpackType)
+            value = frame.types.read.declared(frame.types.sizes.tuple([typ])) if is_run else Repeated(value, UNKNOWN)
+        elif argument.kind is ARG_STAR2:
+            value = UNKNOWN
+        elif argument.initializer is not None and getattr(argument.initializer, "fullname", "") == "builtins.None":
+            value = join(value, None)
+        frame.bind(variable, value)
+        if frame.survey.is_reassigned(variable):
+            loosen(frame, variable, value)
+        else:
+            frame.settled[variable] = value
+
+
+class Module:
+    def __init__(self, checker: Checker) -> None:
+        self.checker = checker
+        self.types = Translation(checker.modules)
+        self.survey = Survey(checker.tree)
+        self.attributes = Attributes(self)
+        self.checks_broadcasts = checker.is_enabled(codes.SHAPE_BROADCAST)
+        self.definitions: dict[object, Value] = {}
+        """The values of imported names and of declared members, which are the same everywhere."""
+        self.retracted: set[ErrorInfo] = set()
+        self._runs: dict[Scope, Run] = {}
+        self._about_sizes: dict[int, tuple[Type, bool]] = {}
+
+    def run_at(self, node: Context) -> Run:
+        """The run of the scope that mypy is checking a node in."""
+        scope = self.survey.scope_at(start_of(node))
+        if scope in self._runs and scope.function and self._runs[scope].pass_number != self.checker.pass_number:
+            del self._runs[scope]  # mypy deferred the function, and has started on it again.
+        return self.run_of(scope)
+
+    def run_of(self, scope: Scope) -> Run:
+        if scope not in self._runs:
+            self._runs[scope] = Run(Frame(self, scope, self._frame_around(scope)))
+        return self._runs[scope]
+
+    def _frame_around(self, scope: Scope) -> Frame | None:
+        if scope.parent is None:
+            return None
+        outer = self.run_of(scope.parent)
+        outer.advance_to(scope.body[0] if scope.body else scope.node)
+        return outer.frame
+
+    def messages_in(self, scope: Scope) -> list[ErrorInfo]:
+        """What mypy itself reported in a scope. For use once it has checked the module."""
+        return self._messages.get(scope, [])
+
+    @functools.cached_property
+    def _messages(self) -> dict[Scope, list[ErrorInfo]]:
+        by_scope: dict[Scope, list[ErrorInfo]] = {}
+        for message in self.checker.messages():
+            by_scope.setdefault(self.survey.scope_at((message.line, message.column)), []).append(message)
+        return by_scope
+
+    def retract(self, messages: Iterable[ErrorInfo]) -> None:
+        self.retracted.update(messages)
+
+    def top(self) -> Frame:
+        return self.run_of(self.survey.top).frame
+
+    def rehearse(self, method: Scope) -> dict[str, Value]:
+        """What a method assigns to the attributes of `self`."""
+        outer = self._runs[method.parent].frame if method.parent in self._runs else self.top()
+        rehearsal = Run(Frame(self, method, outer, Mode.REHEARSAL))
+        rehearsal.finish()
+        return rehearsal.frame.stored
+
+    def is_about_sizes(self, typ: Type) -> bool:
+        """Whether a type, or a signature, has shapes or dimension variables for the plugin to check."""
+        if id(typ) not in self._about_sizes:
+            self._about_sizes[id(typ)] = typ, is_about_sizes(typ)
+        return self._about_sizes[id(typ)][1]
+
+    def instantiate(self, member: Instance, owner: Instance) -> Type:
+        """A member's type for one instance of its class. Variables that are not the class's are unknown."""
+        parameters = {parameter.id for parameter in owner.type.defn.type_vars}
+        if any(isinstance(part, TypeVarLikeType) and part.id not in parameters for part in parts(member)):
+            return erase_typevars(member)
+        return expand_type_by_instance(member, owner)
+
+    def is_expected_to_fail(self, function: FuncDef, outer: Scope) -> bool:
+        """Whether a nested function is named where its failure is expected, as in `assert_raises(E, f)`."""
+        regions: list[Node] = [part for part in outer.expressions if expects_failure(part)]
+        for statement in outer.statements:
+            if isinstance(statement, WithStmt) and any(map(expects_failure, statement.expr)):
+                regions.append(statement.body)
+            elif isinstance(statement, TryStmt) and any(map(catches_shape_errors, statement.types)):
+                regions.append(statement.body)
+        return any(
+            isinstance(part, NameExpr) and part.name == function.name
+            for region in regions
+            for part in get_subexpressions(region)
+        )

@@ -1,0 +1,288 @@
+"""What can be read off a module's syntax before any of it is interpreted: its scopes, and who assigns what."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from mypy.nodes import (
+    AssignmentExpr,
+    AssignmentStmt,
+    Block,
+    CallExpr,
+    ClassDef,
+    Context,
+    Decorator,
+    Expression,
+    ExpressionStmt,
+    ForStmt,
+    FuncDef,
+    IfStmt,
+    ListExpr,
+    MatchStmt,
+    MemberExpr,
+    MypyFile,
+    NameExpr,
+    OperatorAssignmentStmt,
+    OverloadedFuncDef,
+    RefExpr,
+    StarExpr,
+    Statement,
+    TempNode,
+    TryStmt,
+    TupleExpr,
+    TypeInfo,
+    Var,
+    WhileStmt,
+    WithStmt,
+)
+from mypy.server.subexpr import get_subexpressions
+
+from typedtensor.plugin import names
+
+Position: TypeAlias = tuple[int, int]
+
+
+def start_of(node: Context) -> Position:
+    return node.line, node.column
+
+
+def end_of(node: Context) -> Position:
+    return node.end_line or node.line, node.column + 1 if node.end_column is None else node.end_column
+
+
+def blocks_of(statement: Statement) -> Sequence[Block | None]:
+    """The blocks of a compound statement. A function's body is another scope's, and is left out."""
+    if isinstance(statement, IfStmt):
+        return [*statement.body, statement.else_body]
+    if isinstance(statement, ForStmt | WhileStmt):
+        return statement.body, statement.else_body
+    if isinstance(statement, WithStmt):
+        return (statement.body,)
+    if isinstance(statement, TryStmt):
+        return statement.body, *statement.handlers, statement.else_body, statement.finally_body
+    if isinstance(statement, MatchStmt):
+        return statement.bodies
+    if isinstance(statement, ClassDef):
+        return (statement.defs,)
+    return (statement,) if isinstance(statement, Block) else ()
+
+
+def walk(statements: Sequence[Statement]) -> Iterator[Statement]:
+    """Statements, each followed by those nested in it."""
+    waiting = list(reversed(statements))
+    while waiting:
+        statement = waiting.pop()
+        yield statement
+        for block in reversed(blocks_of(statement)):
+            if block is not None and not block.is_unreachable:
+                waiting += reversed(block.body)
+
+
+def functions_of(statement: Statement) -> Iterator[FuncDef]:
+    if isinstance(statement, FuncDef):
+        yield statement
+    elif isinstance(statement, Decorator):
+        yield statement.func
+    elif isinstance(statement, OverloadedFuncDef):
+        for part in dict.fromkeys((*statement.items, statement.impl)):
+            if part is not None:
+                yield from functions_of(part)
+
+
+def targets_of(statement: Statement) -> Iterator[Expression]:
+    """The names, attributes and subscripts that a statement itself assigns."""
+    waiting: list[Expression | None] = []
+    if isinstance(statement, AssignmentStmt):
+        waiting += () if isinstance(statement.rvalue, TempNode) else statement.lvalues
+    elif isinstance(statement, OperatorAssignmentStmt):
+        waiting.append(statement.lvalue)
+    elif isinstance(statement, ForStmt):
+        waiting.append(statement.index)
+    elif isinstance(statement, WithStmt):
+        waiting += statement.target
+    return leaves(waiting)
+
+
+def leaves(targets: Sequence[Expression | None]) -> Iterator[Expression]:
+    for target in targets:
+        if isinstance(target, TupleExpr | ListExpr):
+            yield from leaves(target.items)
+        elif isinstance(target, StarExpr):
+            yield from leaves([target.expr])
+        elif target is not None:
+            yield target
+
+
+def variable_of(expression: Expression) -> Var | None:
+    return expression.node if isinstance(expression, RefExpr) and isinstance(expression.node, Var) else None
+
+
+def is_self(expression: Expression) -> bool:
+    variable = variable_of(expression)
+    return variable is not None and variable.is_self
+
+
+def reshaped_in_place(statement: Statement) -> Expression | None:
+    """The `a` of `a.resize(...)`, `a.shape = ...` or `a.dtype = ...`."""
+    if isinstance(statement, ExpressionStmt) and isinstance(statement.expr, CallExpr):
+        callee = statement.expr.callee
+        if isinstance(callee, MemberExpr) and callee.name == "resize":
+            is_unbound = isinstance(callee.expr, RefExpr) and callee.expr.fullname == names.NDARRAY
+            if is_unbound and statement.expr.args:
+                return statement.expr.args[0]
+            return callee.expr if callee.node is None else None
+        if isinstance(callee, NameExpr) and callee.fullname == "builtins.setattr" and len(statement.expr.args) == 3:
+            target, attribute, _ = statement.expr.args
+            return target if getattr(attribute, "value", None) in ("shape", "dtype") else None
+    for target in targets_of(statement):
+        if isinstance(target, MemberExpr) and target.name in ("shape", "dtype") and not is_self(target.expr):
+            return target.expr
+    return None
+
+
+class Scope:
+    """The top level of a module with its class bodies, or the body of one function."""
+
+    def __init__(self, node: MypyFile | FuncDef, parent: Scope | None) -> None:
+        self.node = node
+        self.function = node if isinstance(node, FuncDef) else None
+        self.parent = parent
+        self.body = node.body.body if isinstance(node, FuncDef) else node.defs
+        self.start = start_of(self.body[0]) if self.body else end_of(node)
+        self.statements = list(walk(self.body))
+        self.children = sorted(
+            (Scope(function, self) for statement in self.statements for function in functions_of(statement)),
+            key=lambda child: child.start,
+        )
+
+    @functools.cached_property
+    def expressions(self) -> list[Expression]:
+        """Every expression in the scope, those of nested scopes included."""
+        return get_subexpressions(self.node.body if isinstance(self.node, FuncDef) else self.node)
+
+    def expressions_around(self, statement: Statement, line: int) -> list[Expression]:
+        """The expressions of one statement that reach a line."""
+        return [part for part in get_subexpressions(statement) if part.line <= line <= (part.end_line or part.line)]
+
+    @functools.cached_property
+    def mentioned(self) -> set[Var | str]:
+        """The variables that the scope names, and the names of the attributes and functions that it uses."""
+        references = [part for part in self.expressions if isinstance(part, RefExpr)]
+        return {
+            *(part.node for part in references if isinstance(part.node, Var)),
+            *(part.name for part in references if isinstance(part, NameExpr | MemberExpr)),
+        }
+
+    @functools.cached_property
+    def captured(self) -> set[Var | str]:
+        return {name for child in self.children for name in child.mentioned}
+
+    @property
+    def owner(self) -> tuple[TypeInfo | None, FuncDef | None]:
+        """The class and outermost function that the scope is in."""
+        if self.parent is not None and self.parent.function is not None:
+            return self.parent.owner
+        return (self.function.info or None if self.function else None), self.function
+
+    def descendants(self) -> Iterator[Scope]:
+        yield self
+        for child in self.children:
+            yield from child.descendants()
+
+    def child_at(self, position: Position) -> Scope | None:
+        place = bisect.bisect_right(self.children, position, key=lambda child: child.start) - 1
+        return self.children[place] if place >= 0 and position < end_of(self.children[place].node) else None
+
+
+class Survey:
+    def __init__(self, tree: MypyFile) -> None:
+        self.top = Scope(tree, None)
+        self.assignments: Counter[Var] = Counter()
+        self.owners: dict[Var, Scope] = {}
+        self.parameters: set[Var] = set()
+        self.shared: set[Var] = set()
+        """Variables assigned from more than one scope, through `global` or `nonlocal`."""
+        self.attribute_stores: defaultdict[str, list[tuple[Scope, Expression]]] = defaultdict(list)
+        self.class_attributes: Counter[str] = Counter()
+        self.reshapes: dict[Statement, Expression] = {}
+        self._reshaping: list[Scope] = []
+        self._copies: dict[FuncDef, Scope] = {}
+        self._add(self.top)
+        for part in self.top.expressions:
+            if type(part) is AssignmentExpr and (variable := variable_of(part.target)):
+                self.assignments[variable] += 1
+
+    def as_checked(self, scope: Scope) -> Scope:
+        """mypy checks a copy of a function for each value of a constrained type variable; this is the latest."""
+        copy = scope.function.expanded[-1] if scope.function and scope.function.expanded else scope.node
+        if copy is scope.node or not isinstance(copy, FuncDef):
+            return scope
+        if copy not in self._copies:
+            self._copies[copy] = Scope(copy, scope.parent)
+            self._add(self._copies[copy])
+        return self._copies[copy]
+
+    def scope_at(self, position: Position) -> Scope:
+        scope = self.top
+        while child := scope.child_at(position):
+            scope = self.as_checked(child)
+        return scope
+
+    def is_reassigned(self, variable: Var) -> bool:
+        return self.assignments[variable] > 1
+
+    @functools.cached_property
+    def reshaping_functions(self) -> set[str]:
+        """The names of the functions that may reshape an array in place, themselves or through others."""
+        found = {scope.node.name for scope in self._reshaping if scope.function}
+        callers = found
+        while callers:
+            functions = (scope for scope in self.top.descendants() if scope.function)
+            callers = {scope.node.name for scope in functions if not callers.isdisjoint(scope.mentioned)} - found
+            found = found | callers
+        return found
+
+    @functools.cached_property
+    def maybe_reshaped(self) -> set[Var | str]:
+        """The variables and attributes that code which reshapes in place can reach."""
+        functions = self.reshaping_functions
+        callers = [scope for scope in self.top.descendants() if scope.function and scope.node.name in functions]
+        if self.top in self._reshaping or (functions and self._top_level_calls(functions)):
+            callers.append(self.top)
+        return {name for scope in callers for name in scope.mentioned}
+
+    def _top_level_calls(self, functions: set[str]) -> bool:
+        calls = (part for part in self.top.expressions if isinstance(part, CallExpr))
+        return any(
+            getattr(call.callee, "name", None) in functions and self.top.child_at(start_of(call)) is None
+            for call in calls
+        )
+
+    def _add(self, root: Scope) -> None:
+        for scope in root.descendants():
+            for argument in scope.function.arguments if scope.function else ():
+                self.parameters.add(argument.variable)
+                self._assigned(argument.variable, scope)
+            for statement in scope.statements:
+                self._add_statement(statement, scope)
+
+    def _add_statement(self, statement: Statement, scope: Scope) -> None:
+        if (reshaped := reshaped_in_place(statement)) is not None:
+            self.reshapes[statement] = reshaped
+            self._reshaping.append(scope)
+        if isinstance(statement, ClassDef):
+            self.class_attributes.update(name for name, symbol in statement.info.names.items() if not symbol.implicit)
+        for target in targets_of(statement):
+            if isinstance(target, MemberExpr):
+                self.attribute_stores[target.name].append((scope, target.expr))
+            elif variable := variable_of(target):
+                self._assigned(variable, scope)
+
+    def _assigned(self, variable: Var, scope: Scope) -> None:
+        self.assignments[variable] += 1
+        if self.owners.setdefault(variable, scope) is not scope:
+            self.shared.add(variable)

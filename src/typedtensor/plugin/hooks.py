@@ -1,0 +1,150 @@
+"""The plugin class: which of mypy's hooks fire for which names."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from mypy.nodes import Decorator, FuncBase, SymbolNode, TypeAlias, TypeInfo
+from mypy.options import Options
+from mypy.plugin import (
+    AnalyzeTypeContext,
+    AttributeContext,
+    FunctionContext,
+    FunctionSigContext,
+    MethodContext,
+    MethodSigContext,
+    Plugin,
+)
+from mypy.types import FunctionLike, Type
+
+from typedtensor.plugin import codes, internals, names  # noqa: F401 (mypy must know the codes before it reads its config)
+
+if TYPE_CHECKING:
+    from typedtensor.plugin.session import Session
+
+_NDARRAY_SHAPE: Final = "numpy.ndarray.shape"
+_STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
+
+
+class ShapePlugin(Plugin):
+    """Hooks give tensors their types. All errors come from one last pass over each module that uses arrays.
+
+    The rest of the plugin is imported only when a module does, so other programs do not pay for it.
+    """
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._checker: internals.Checker | None = None
+        self._checkers: dict[str, internals.Checker] = {}
+        self._sessions: dict[str, Session] = {}
+        self._verdicts: dict[str, bool] = {}
+        self._annotations: dict[str, bool] = {}
+        self._is_reentering = False
+
+    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
+        if self._is_reentering:
+            self._is_reentering = False
+            return None
+        is_array = self._annotations.get(fullname)
+        if is_array is None:
+            is_array = self._annotations[fullname] = self._names_array(fullname)
+        return self._analyze_annotation if is_array else None
+
+    def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        return session.relax_signature if fullname.startswith(names.OURS) and (session := self._session()) else None
+
+    def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
+        return session.relax_signature if fullname.startswith(names.OURS) and (session := self._session()) else None
+
+    def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        if fullname == internals.LAST_CALL:
+            return session.last_call if (session := self._session()) else None
+        return session.type_of_call if self._computes_result(fullname) and (session := self._session()) else None
+
+    def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        if self._computes_result(fullname) and (session := self._session()):
+            return functools.partial(session.type_of_method, fullname.rpartition(".")[2])
+        return None
+
+    def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
+        if fullname.startswith(names.LIBRARIES) and (session := self._session()):
+            if fullname == _NDARRAY_SHAPE:
+                return session.type_of_ndarray_shape
+            return session.type_of_attribute if fullname.startswith(names.OURS) else None
+        return None
+
+    def new_session(self, checker: internals.Checker) -> Session:
+        from typedtensor.plugin.session import Session
+
+        return Session(checker)
+
+    def _names_array(self, fullname: str) -> bool:
+        """Whether an annotation is an array class, or a generic alias with arrays in it."""
+        if fullname == names.NDARRAY or fullname in names.TENSOR_CLASSES:
+            return True
+        if fullname.startswith((*_STANDARD, "numpy.")) or not self._modules or "numpy" not in self._modules:
+            return False
+        from typedtensor.plugin.types.parameters import holds_shapes
+
+        node = names.lookup(fullname, self._modules)
+        return isinstance(node, TypeAlias) and bool(node.alias_tvars) and holds_shapes(node.target)
+
+    def _analyze_annotation(self, context: AnalyzeTypeContext) -> Type:
+        from typedtensor.plugin.types.annotations import canonical
+
+        self._is_reentering = True  # So that mypy analyses the annotation as it would without this hook.
+        typ = context.api.analyze_type(context.type)
+        self._is_reentering = False
+        return canonical(typ, self._modules or {}) if context.type.args else typ
+
+    def _computes_result(self, fullname: str) -> bool:
+        """Whether the plugin knows more than mypy of what a callable returns. Starts a session if it takes arrays."""
+        if fullname.startswith(_STANDARD) or not self._modules or "numpy" not in self._modules:
+            return False
+        if self._running_checker() is None:
+            return False
+        if fullname not in self._verdicts:
+            self._verdicts[fullname] = self._judge(fullname, names.lookup(fullname, self._modules))
+        return self._verdicts[fullname]
+
+    def _judge(self, fullname: str, node: SymbolNode | None) -> bool:
+        from typedtensor.plugin.types import parameters
+
+        if fullname.startswith(names.LIBRARIES):
+            return self._session() is not None and fullname.startswith(names.OURS)
+        if isinstance(node, TypeInfo):
+            if parameters.size_parameters(node):
+                parameters.make_sizes_covariant(node)
+                return True
+        method = node.get_method("__init__") if isinstance(node, TypeInfo) else node
+        function = method.func if isinstance(method, Decorator) else method
+        if not isinstance(function, FuncBase) or not isinstance(function.type, FunctionLike):
+            return False
+        if parameters.holds_shapes(function.type):
+            self._session()
+        return any(parameters.has_sizes_to_solve(item.ret_type) for item in function.type.items)
+
+    def _running_checker(self) -> internals.Checker | None:
+        if self._checker is None or not self._checker.is_running():
+            module = internals.checked_module()
+            if module is None:
+                return None
+            checker = self._checkers.get(module)
+            if checker is None or not checker.is_running():
+                self._sessions.pop(module, None)
+                checker = self._checkers[module] = internals.Checker()
+            self._checker, self._verdicts = checker, {}
+        return self._checker
+
+    def _session(self) -> Session | None:
+        """The session of the module being checked. The libraries' own modules and stubs have none."""
+        checker = self._running_checker()
+        if checker is None or checker.tree.is_stub or f"{checker.tree.fullname}.".startswith(names.LIBRARIES):
+            return None
+        if checker.tree.fullname not in self._sessions:
+            self._sessions[checker.tree.fullname] = self.new_session(checker)
+        session = self._sessions[checker.tree.fullname]
+        session.schedule()
+        return session

@@ -1,0 +1,1 @@
+"""Between mypy's types and the values of the shape algebra."""
