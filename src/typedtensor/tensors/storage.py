@@ -15,7 +15,7 @@ class Storage:
     __slots__ = ("_array", "_items", "_packed")
 
     _array: np.ndarray[Any, Any]
-    _items: tuple[Any, ...] | None  # the elements as Python objects, once a traversal has asked for them
+    _items: list[Any] | None  # the elements as Python objects, once a traversal has asked for them
 
 
 _allocate = object.__new__

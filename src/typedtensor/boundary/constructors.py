@@ -1,0 +1,75 @@
+"""Making a tensor of a declared type: `Block(data)`, `Block.from_flat(xs)` and `Block.unzip(pairs)`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sized
+from typing import Any
+
+import numpy as np
+
+from typedtensor.boundary.declarations import Declaration, read_declaration
+from typedtensor.linalg.vectors import euclidean
+from typedtensor.shapes.declaring import fill_declared, fit_declared
+from typedtensor.shapes.dims import Axes, product
+from typedtensor.tensors.aliases import NDArray
+from typedtensor.tensors.conversion import to_array, to_flat_array
+from typedtensor.tensors.storage import wrap
+from typedtensor.tensors.unit_vector import UnitVector
+
+
+def from_nested(annotation: object, data: object) -> Any:
+    declared = _declaration(annotation)
+    is_fixed = not any(isinstance(size, Axes) for size in declared.shape)
+    array = to_array(data, declared.element, len(declared.shape) if is_fixed else None)
+    if array.shape != declared.shape:
+        array = array.reshape(_sizes(fit_declared(declared.shape, array.shape)))
+    return _made(declared, array)
+
+
+def from_flat(annotation: object, elements: Iterable[Any]) -> Any:
+    declared = _declaration(annotation)
+    return _from_flat(declared, elements if isinstance(elements, Sized) else _listed(declared, elements))
+
+
+def from_pairs(annotation: object, pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, Any]:
+    declared = _declaration(annotation)
+    listed = _listed(declared, pairs)
+    firsts, seconds = [first for first, _ in listed], [second for _, second in listed]
+    return _from_flat(declared, firsts), _from_flat(declared, seconds)
+
+
+def _declaration(annotation: object) -> Declaration:
+    declared = read_declaration(annotation)
+    assert declared is not None
+    return declared
+
+
+def _listed(declared: Declaration, items: Iterable[Any]) -> list[Any]:
+    """The items. An endless iterator is read only until it is certain to have too many."""
+    size = product(declared.shape)
+    if isinstance(items, Sized) or not isinstance(size, int):
+        return list(items)
+    listed = list(itertools.islice(items, size + 1))
+    if len(listed) > size:
+        raise too_many(declared.shape)
+    return listed
+
+
+def _from_flat(declared: Declaration, elements: Any) -> Any:
+    shape = _sizes(fill_declared(declared.shape, len(elements)))
+    return _made(declared, to_flat_array(elements, declared.element).reshape(shape))
+
+
+def _sizes(shape: Any) -> tuple[int, ...]:
+    sizes: tuple[int, ...] = shape
+    return sizes
+
+
+def _made(declared: Declaration, array: NDArray) -> Any:
+    if issubclass(declared.cls, UnitVector):
+        floats = array if array.dtype.kind in "fc" else array.astype(float)
+        length = euclidean(floats)
+        if not abs(length - 1) <= np.finfo(floats.dtype).eps ** 0.5:
+            raise ValueError(f"A UnitVector has length 1, not {length}; tt.linalg.normalize(...) makes one")
+    return wrap(array, declared.cls)

@@ -1,0 +1,147 @@
+"""Norms, unit vectors and homogeneous coordinates."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from typedtensor.tensors.aliases import AnyTensor, Axis, N, NDArray, T
+from typedtensor.tensors.conversion import to_elements_of
+from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.storage import wrap
+from typedtensor.tensors.tensor import Tensor
+from typedtensor.tensors.unit_vector import UnitVector
+from typedtensor.tensors.wrapping import as_result, as_tensor
+
+Order = float | Literal["fro", "nuc"]
+No = Literal[False]
+
+
+@overload
+def norm(x: AnyTensor, /, ord: Order | None = None, axis: None = None, keepdims: No = False) -> Any: ...
+@overload
+def norm(x: AnyTensor, /, ord: Order | None = None, axis: Axis | None = None, keepdims: bool = False) -> AnyTensor: ...
+@explained("linalg.norm")
+def norm(x: AnyTensor, /, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
+    """As `numpy.linalg.norm`, but the Euclidean norm of huge or tiny elements neither overflows nor vanishes."""
+    array = _inexact(x._array)
+    if ord is None and not (isinstance(axis, tuple) and len(axis) not in (1, 2)):
+        return as_result(euclidean(array, axis, keepdims))
+    return as_result(np.linalg.norm(array, ord, axis, keepdims))
+
+
+@overload
+def vector_norm(x: AnyTensor, /, *, axis: None = None, keepdims: No = False, ord: float = 2) -> Any: ...
+@overload
+def vector_norm(x: AnyTensor, /, *, axis: Axis | None = None, keepdims: bool = False, ord: float = 2) -> AnyTensor: ...
+@explained("linalg.vector_norm")
+def vector_norm(x: AnyTensor, /, *, axis: Any = None, keepdims: Any = False, ord: float = 2) -> Any:
+    """The norm of the elements along some axes, taken as one vector."""
+    array = _inexact(x._array)
+    if ord == 2:
+        return as_result(euclidean(array, axis, keepdims))
+    return as_result(np.linalg.vector_norm(array, axis=axis, keepdims=keepdims, ord=ord))
+
+
+@explained("linalg.matrix_norm")
+def matrix_norm(x: AnyTensor, /, *, keepdims: bool = False, ord: Order = "fro") -> Any:
+    """The norm of each matrix."""
+    array = _inexact(x._array)
+    if ord == "fro":
+        return as_result(euclidean(array, (-2, -1), keepdims))
+    return as_result(np.linalg.norm(array, ord, (-2, -1), keepdims))
+
+
+@overload
+def squared_norm(x: AnyTensor, /, axis: None = None, *, keepdims: No = False) -> Any: ...
+@overload
+def squared_norm(x: AnyTensor, /, axis: Axis | None = None, *, keepdims: bool = False) -> AnyTensor: ...
+@explained("linalg.squared_norm")
+def squared_norm(x: AnyTensor, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+    """The sum of the squared magnitudes. No root is taken, so integers and fractions stay exact."""
+    return as_result(_sum_of_squares(x._array, axis, keepdims))
+
+
+@explained("linalg.normalize")
+def normalize(x: Tensor[tuple[N], Any], /) -> UnitVector[N, Any]:
+    """The vector of length 1 in the direction of `x`. The zero vector has none, and raises `ValueError`."""
+    array = _inexact(x._array)
+    if array.ndim != 1:
+        raise ValueError("normalize takes a vector")
+    unit: UnitVector[N, Any] = wrap(direction(array), UnitVector)
+    return unit
+
+
+@explained("linalg.to_homogeneous")
+def to_homogeneous(x: Tensor[Any, T], /) -> Tensor[Any, T]:
+    """Each point along the last axis, with a 1 appended."""
+    array = x._array
+    result = np.empty((*array.shape[:-1], array.shape[-1] + 1), array.dtype)
+    result[..., :-1] = array
+    result[..., -1:] = to_elements_of(array, 1) if array.dtype.hasobject else 1
+    return as_tensor(result)
+
+
+@explained("linalg.from_homogeneous")
+def from_homogeneous(x: AnyTensor, /) -> AnyTensor:
+    """Each point along the last axis, divided by its last coordinate and without it."""
+    return as_tensor(x._array[..., :-1] / x._array[..., -1, None])
+
+
+def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
+    """The Euclidean norm of floats. Only where squaring left their range are they scaled first."""
+    least, most = _SAFE_SQUARES[array.real.dtype.char]
+    if axis is None and not keepdims:
+        squares = np.vdot(array, array).real  # It overflows in silence.
+        if least < squares < most:
+            return np.sqrt(squares)
+    else:
+        with np.errstate(over="ignore", under="ignore"):
+            squares = _sum_of_squares(array, axis, keepdims)
+        if not squares.size or (least < squares.min() and squares.max() < most):
+            return np.sqrt(squares)
+    scaled, exponent = _scaled(array, axis)
+    lengths = np.ldexp(np.sqrt(_sum_of_squares(scaled, axis, True)), exponent)
+    return lengths if keepdims else lengths.squeeze(axis)[()]
+
+
+def direction(vector: NDArray) -> NDArray:
+    length = euclidean(vector)
+    least, most = _SAFE_SQUARES[length.dtype.char]
+    if not least < length < most:
+        if length == 0:
+            raise ValueError("Cannot normalize the zero vector")
+        vector, _ = _scaled(vector, None)
+        length = euclidean(vector)
+    result: NDArray = vector / length
+    return result
+
+
+_SAFE_SQUARES = {code: (np.finfo(code).tiny / np.finfo(code).eps, math.inf) for code in "efdg"}
+
+
+def _scaled(array: NDArray, axis: Any) -> tuple[NDArray, NDArray]:
+    """The array over a power of two near its largest magnitude, which is exact, and that power's exponent."""
+    _, exponent = np.frexp(np.maximum(abs(array.real), abs(array.imag)).max(axis, keepdims=True, initial=0))
+    with np.errstate(under="ignore"):
+        real = np.ldexp(array.real, -exponent)
+        if array.dtype.kind != "c":
+            return real, exponent
+        scaled = real.astype(array.dtype)
+        scaled.imag = np.ldexp(array.imag, -exponent)
+    return scaled, exponent
+
+
+def _sum_of_squares(array: NDArray, axis: Any, keepdims: bool) -> Any:
+    if array.dtype.kind in "biu":
+        array = array.astype(np.uint64 if array.dtype.kind == "u" else int, copy=False)
+    if axis is None and not keepdims and array.dtype.kind != "O":
+        return np.vdot(array, array).real
+    squares = (array.conj() * array).real if array.dtype.kind == "c" else array * array
+    return np.add.reduce(squares, axis, None, None, keepdims)
+
+
+def _inexact(array: NDArray) -> NDArray:
+    return array if array.dtype.kind in "fc" else array.astype(float)

@@ -1,0 +1,1 @@
+"""Immutable shaped values on NumPy storage, and the operations on them."""

@@ -1,0 +1,203 @@
+"""From users' data to arrays. Nothing is truncated, wrapped around or reinterpreted on the way."""
+
+import itertools
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence
+from typing import Any
+
+import numpy as np
+
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.tensors.aliases import NDArray
+from typedtensor.tensors.elements import cast_array, cast_objects, common_type, resolve_element
+from typedtensor.tensors.explaining import check
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.wrapping import boxed, element_class, flat_elements
+
+_MOST_AXES = 64
+_TEXT = (str, bytes, bytearray)
+_UNORDERED = (set, frozenset, Mapping)
+_NOT_DATA = (*_TEXT, *_UNORDERED, type(None), Iterator, MappingView)
+_EXACT_SQUARE = 2.0**106
+"""Every integer whose square is below this is also a float."""
+
+PLAIN_SCALARS = frozenset({float, int, bool, complex})
+
+
+def to_array(data: Any, element: object = None, rank: int | None = None) -> NDArray:
+    """An array of `data` that the caller cannot write to. With no `element`, the data decides the element type.
+
+    `rank` matters only for elements that are themselves sequences, where it says where the axes end.
+    """
+    target = None if element is None else resolve_element(element)
+    if isinstance(data, Storage):
+        array = data._array
+    elif isinstance(target, type):
+        elements, shape = _flatten(data, rank if issubclass(target, Sequence) or target is object else None)
+        return cast_objects(elements, target).reshape(shape)
+    else:
+        array = _copy_of_numbers(data, target)
+        if array is None:
+            elements, shape = _flatten(data, None)
+            return _from_data(elements, target).reshape(shape)
+    if target is None or array.dtype is target:
+        return array
+    if isinstance(target, type) or array.dtype.hasobject:
+        return cast_objects(flat_elements(array), target).reshape(array.shape)
+    return cast_array(array, target)
+
+
+def to_elements_of(array: NDArray, data: object) -> NDArray:
+    """`data` with the element type of `array`, to be copied into an array like it."""
+    if not array.dtype.hasobject:
+        return data if type(data) is np.ndarray and data.dtype == array.dtype else to_array(data, array.dtype)
+    kind = element_class(array)
+    if isinstance(data, kind) and not isinstance(data, Storage | np.ndarray | list):
+        return boxed(data)
+    return to_array(data, kind if issubclass(kind, numbers.Number) and kind not in PLAIN_SCALARS else object)
+
+
+def to_indices(indices: Any) -> Any:
+    """An index, or a tuple of them, with each tensor replaced by its array."""
+    if type(indices) is tuple:
+        return tuple([index._array if isinstance(index, Storage) else index for index in indices])
+    return indices._array if isinstance(indices, Storage) else indices
+
+
+def from_elements(elements: Sequence[Any], shape: tuple[int, ...], element: object = None) -> NDArray:
+    """An array of exactly these elements, such as a callback's results. None of them is looked into."""
+    target = common_type(elements) if element is None else resolve_element(element)
+    return cast_objects(elements, target).reshape(shape)
+
+
+def to_flat_array(elements: Iterable[Any], element: object = None) -> NDArray:
+    """An array of one axis, from elements that are not nested."""
+    if isinstance(elements, _TEXT + _UNORDERED):
+        raise TypeError(f"Expected elements in order, not {type(elements).__name__}")
+    if isinstance(elements, Storage | np.ndarray):
+        array = to_array(elements, element)
+        if array.ndim != 1:
+            raise ShapeError(f"Expected a flat run of elements, not shape {array.shape}")
+        return array
+    listed = elements if isinstance(elements, list | tuple) else list(elements)
+    return _from_data(listed, None) if element is None else cast_objects(listed, resolve_element(element))
+
+
+def to_operand(value: Any, beside: NDArray | None = None) -> Any:
+    """What to hand NumPy for an operand, or `NotImplemented`. Python's scalars stay as they are, and so weak.
+
+    Beside an array of objects, any object is a scalar.
+    """
+    if isinstance(value, Storage):
+        return value._array
+    if type(value) in PLAIN_SCALARS or isinstance(value, np.number | np.bool_):
+        return value
+    if type(value) is np.ndarray and value.dtype.kind in "biufcO":
+        return value
+    if isinstance(value, np.ndarray | list | tuple | range):
+        return to_array(value)
+    if isinstance(value, int | float | complex):
+        return value
+    if isinstance(value, numbers.Number) or (beside is not None and beside.dtype.hasobject):
+        return boxed(value)
+    return NotImplemented
+
+
+def to_argument(value: object) -> Any:
+    """The same for a function, which has nobody to pass an unknown operand on to."""
+    operand = to_operand(value)
+    if operand is NotImplemented:
+        raise TypeError(f"Expected a tensor or a number, not {type(value).__name__}")
+    return operand
+
+
+def _copy_of_numbers(data: Any, target: np.dtype[Any] | None) -> NDArray | None:
+    """NumPy's reading of the data, unless it holds more than plain numbers or NumPy may have changed one."""
+    if isinstance(data, np.ndarray):
+        _refuse_mask(data)
+        if data.dtype.kind not in "biufc":
+            return None
+        # A conversion makes its own copy.
+        converts = target is not None and data.dtype != target
+        return np.asarray(data) if converts else np.array(data, data.dtype.newbyteorder("="))
+    if isinstance(data, _TEXT):
+        return None
+    try:
+        # An object's `__array__` may hand out its own memory even when asked for a copy.
+        array = np.array(data) if isinstance(data, list | tuple) else np.asarray(data).copy()
+    except ValueError:
+        return None
+    kind = array.dtype.kind
+    if kind in "fc":
+        # Integers among floats were rounded if they are huge. Unlike a ufunc, `vdot` overflows in silence.
+        may_be_rounded = array.itemsize >= 8 and not np.vdot(array, array).real < _EXACT_SQUARE
+        if may_be_rounded and _has_integers(data, array.ndim):
+            return None
+    elif kind not in "biu" or (kind == "u" and array.itemsize == 8 and _has_integers(data, array.ndim)):
+        return None
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _has_integers(data: Any, rank: int) -> bool:
+    if rank and not isinstance(data, Sequence):
+        return False
+    level: Iterable[Any] = [data]
+    for _ in range(rank):
+        level = itertools.chain.from_iterable(level)
+    return any(issubclass(kind, int | np.integer) for kind in set(map(type, level)))
+
+
+def _refuse_mask(array: NDArray) -> None:
+    if type(array) is not np.ndarray and np.ma.is_masked(array):
+        raise ValueError("A tensor has no mask; say what the masked entries become with .filled(...)")
+
+
+def _from_data(elements: Sequence[Any], target: np.dtype[Any] | None) -> NDArray:
+    if target is not None:
+        return cast_objects(elements, target)
+    kinds = set(map(type, elements))
+    has_numbers = any(issubclass(kind, numbers.Number | np.bool_) for kind in kinds)
+    for kind in kinds:
+        if issubclass(kind, _NOT_DATA) or (has_numbers and not issubclass(kind, numbers.Number | np.bool_)):
+            stray = next(element for element in elements if type(element) is kind)
+            what = "text" if issubclass(kind, _TEXT) else kind.__name__
+            raise TypeError(
+                f"Cannot make a tensor of {what} ({stray!r:.40}): expected numbers, or nested lists of them"
+            )
+    return cast_objects(elements, common_type(elements))
+
+
+def _flatten(data: Any, rank: int | None) -> tuple[list[Any], tuple[int, ...]]:
+    """The elements of nested data in row-major order, and its shape."""
+    level, shape = [data], list[int]()
+    while level and len(shape) != rank:
+        rows = [_row(item) for item in level]
+        lengths = {None if row is None else len(row) for row in rows}
+        if lengths == {None}:
+            break
+        if len(lengths) > 1:
+            check("tensor", data)
+            raise ShapeError(f"Ragged data: the items along axis {len(shape) - 1} differ in shape")
+        if len(shape) == _MOST_AXES:
+            raise ShapeError(f"The data is nested more than {_MOST_AXES} deep")
+        shape.append(lengths.pop() or 0)
+        level = [item for row in rows for item in row or ()]
+    return [_unboxed(item) for item in level], tuple(shape)
+
+
+def _row(item: Any) -> Sequence[Any] | None:
+    """The items along the first axis, or None for an element."""
+    if isinstance(item, Sequence):
+        return None if isinstance(item, _TEXT) else item
+    if isinstance(item, np.generic) or not (isinstance(item, Storage) or hasattr(item, "__array__")):
+        return None
+    array = item._array if isinstance(item, Storage) else np.asanyarray(item)
+    _refuse_mask(array)
+    if not array.ndim:
+        return None
+    return flat_elements(np.asarray(array)) if array.ndim == 1 else list(np.asarray(array))
+
+
+def _unboxed(item: Any) -> Any:
+    array = item._array if isinstance(item, Storage) else item
+    return flat_elements(array)[0] if isinstance(array, np.ndarray) and not array.ndim else item

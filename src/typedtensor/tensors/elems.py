@@ -1,0 +1,27 @@
+"""A tuple whose length is in its type."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, SupportsIndex, overload
+
+from typedtensor.tensors.aliases import E, N
+from typedtensor.tensors.explaining import explain
+
+_item = tuple.__getitem__
+
+
+class Elems(tuple[E, ...], Generic[N, E]):
+    """A tuple of `N` elements. The checker knows `N`, and checks indexing and unpacking against it."""
+
+    __slots__ = ()
+
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> E: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Elems[Any, E]: ...
+    def __getitem__(self, index: Any, /) -> Any:
+        try:
+            return Elems(_item(self, index)) if type(index) is slice else _item(self, index)
+        except IndexError as error:
+            explain(error, "Elems.__getitem__", self, index)
+            raise

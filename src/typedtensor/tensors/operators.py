@@ -1,0 +1,147 @@
+"""The operators of `Tensor`, with NumPy's broadcasting and promotion."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, overload
+
+from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
+from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
+from typedtensor.tensors.explaining import REFUSALS, explain
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.wrapping import as_result, as_tensor
+
+if TYPE_CHECKING:
+    from typedtensor.tensors.tensor import Tensor
+
+
+def _binary(name: str, compute: Callable[[Any, Any], Any], wrap: Callable[[Any], Any] = as_tensor) -> Any:
+    def method(self: Storage, other: Any, /) -> Any:
+        if isinstance(other, Storage):
+            operand = other._array
+        elif type(other) in PLAIN_SCALARS:
+            operand = other
+        elif (operand := to_operand(other, self._array)) is NotImplemented:
+            return NotImplemented
+        try:
+            return wrap(compute(self._array, operand))
+        except REFUSALS as error:
+            explain(error, f"Tensor.{name}", self, other)
+            raise
+
+    method.__name__, method.__qualname__ = name, f"Tensor.{name}"
+    return method
+
+
+def _binary_pair(name: str, wrap: Callable[[Any], Any] = as_tensor) -> tuple[Any, Any]:
+    """An operator and its reflection."""
+    compute = divmod if name == "divmod" else getattr(operator, f"__{name}__")
+    return _binary(f"__{name}__", compute, wrap), _binary(f"__r{name}__", lambda own, other: compute(other, own), wrap)
+
+
+def _comparison(name: str) -> Any:
+    return _binary(name, getattr(operator, name))
+
+
+class Operators(Storage, Generic[S, E]):
+    """The part of `Tensor` that is its operators."""
+
+    __slots__ = ()
+
+    def __neg__(self) -> Tensor[S, E]:
+        return as_tensor(-self._array)
+
+    def __pos__(self) -> Tensor[S, E]:
+        return as_tensor(+self._array)
+
+    def __invert__(self) -> Tensor[S, E]:
+        return as_tensor(~self._array)
+
+    def __abs__(self) -> Tensor[S, Any]:
+        return as_tensor(abs(self._array))
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __radd__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __sub__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rsub__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __mul__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rmul__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __truediv__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rtruediv__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __floordiv__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rfloordiv__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __mod__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rmod__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __divmod__(self, other: Operand, /) -> tuple[AnyTensor, AnyTensor]: ...
+        def __rdivmod__(self, other: Operand, /) -> tuple[AnyTensor, AnyTensor]: ...
+        def __pow__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rpow__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __and__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rand__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __or__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __ror__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __xor__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rxor__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __lshift__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rlshift__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rshift__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __rrshift__(self, other: Operand | E, /) -> AnyTensor: ...
+        def __lt__(self, other: Operand | E, /) -> Tensor[Any, bool]: ...
+        def __le__(self, other: Operand | E, /) -> Tensor[Any, bool]: ...
+        def __gt__(self, other: Operand | E, /) -> Tensor[Any, bool]: ...
+        def __ge__(self, other: Operand | E, /) -> Tensor[Any, bool]: ...
+        def __eq__(self, other: object, /) -> Tensor[Any, bool]: ...  # type: ignore[override]
+        def __ne__(self, other: object, /) -> Tensor[Any, bool]: ...  # type: ignore[override]
+
+        # These are what lets a checker without the plugin compare the inner sizes. An `int` size fits any.
+        @overload
+        def __matmul__(self: Operators[tuple[K], Any], other: Tensor[tuple[K], Any], /) -> Any: ...
+        @overload
+        def __matmul__(
+            self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[K], Any], /
+        ) -> Tensor[tuple[*Batch], Any]: ...
+        @overload
+        def __matmul__(
+            self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[K, N], Any], /
+        ) -> Tensor[tuple[*Batch, N], Any]: ...
+        @overload
+        def __matmul__(
+            self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[*Stack, K, N], Any], /
+        ) -> AnyTensor: ...
+        @overload
+        def __matmul__(
+            self: Operators[tuple[*Batch, int], Any] | Operators[tuple[int, ...], Any], other: AnyTensor, /
+        ) -> Any: ...
+        @overload
+        def __matmul__(
+            self,
+            other: Tensor[tuple[*Stack, int, Any], Any]
+            | Tensor[tuple[int], Any]
+            | Tensor[tuple[int, ...], Any]
+            | NDArray
+            | list[Any],
+            /,
+        ) -> Any: ...
+        def __matmul__(self, other: Any, /) -> Any: ...
+        def __rmatmul__(self, other: list[Any], /) -> Any: ...
+
+    else:
+        __add__, __radd__ = _binary_pair("add")
+        __sub__, __rsub__ = _binary_pair("sub")
+        __mul__, __rmul__ = _binary_pair("mul")
+        __truediv__, __rtruediv__ = _binary_pair("truediv")
+        __floordiv__, __rfloordiv__ = _binary_pair("floordiv")
+        __mod__, __rmod__ = _binary_pair("mod")
+        __divmod__, __rdivmod__ = _binary_pair("divmod", lambda pair: tuple(map(as_tensor, pair)))
+        __pow__, __rpow__ = _binary_pair("pow")
+        __and__, __rand__ = _binary_pair("and")
+        __or__, __ror__ = _binary_pair("or")
+        __xor__, __rxor__ = _binary_pair("xor")
+        __lshift__, __rlshift__ = _binary_pair("lshift")
+        __rshift__, __rrshift__ = _binary_pair("rshift")
+        __matmul__, __rmatmul__ = _binary_pair("matmul", as_result)
+        __lt__, __le__, __gt__, __ge__ = map(_comparison, ("__lt__", "__le__", "__gt__", "__ge__"))
+        __eq__, __ne__ = map(_comparison, ("__eq__", "__ne__"))

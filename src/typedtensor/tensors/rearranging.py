@@ -1,0 +1,79 @@
+"""The methods of `Tensor` that rearrange, add or drop elements."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, Generic
+
+import numpy as np
+
+from typedtensor.tensors.aliases import Axis, Data, E, Int, Ints, NDArray, Operand, S
+from typedtensor.tensors.conversion import to_elements_of, to_indices
+from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.wrapping import as_tensor
+
+if TYPE_CHECKING:
+    from typedtensor.tensors.tensor import Tensor
+
+
+class Rearrangements(Storage, Generic[S, E]):
+    """The part of `Tensor` that moves elements. Results share storage wherever NumPy's would."""
+
+    __slots__ = ()
+
+    @explained("Tensor.reshape")
+    def reshape(self, /, shape: Ints, *more: Int) -> Tensor[Any, E]:
+        """The same elements in another shape, given as a tuple or size by size. One size may be -1."""
+        array: Any = self._array
+        return as_tensor(array.reshape(shape, *more))
+
+    def flatten(self) -> Tensor[Any, E]:
+        """The elements as a vector."""
+        return as_tensor(self._array.ravel())
+
+    @explained("Tensor.transpose")
+    def transpose(self, /, *axes: Ints) -> Tensor[Any, E]:
+        """The axes in the given order, by default reversed."""
+        array: Any = self._array
+        return as_tensor(array.transpose(*axes))
+
+    @explained("Tensor.swapaxes")
+    def swapaxes(self, axis1: Int, axis2: Int, /) -> Tensor[Any, E]:
+        """Two axes exchanged."""
+        return as_tensor(self._array.swapaxes(axis1, axis2))
+
+    @explained("Tensor.squeeze")
+    def squeeze(self, /, axis: Axis | None = None) -> Tensor[Any, E]:
+        """Without the given axes, which must have size 1; by default without all that have."""
+        return as_tensor(self._array.squeeze(axis))
+
+    @explained("Tensor.repeat")
+    def repeat(self, /, repeats: Int | Data, axis: Int | None = None) -> Tensor[Any, E]:
+        """Each subtensor along `axis` repeated; with no axis, each element."""
+        return as_tensor(self._array.repeat(to_indices(repeats), axis))
+
+    @explained("Tensor.take")
+    def take(self, /, indices: Data, axis: Int | None = None) -> Tensor[Any, E]:
+        """The subtensors at `indices` along `axis`; with no axis, the elements in row-major order."""
+        return as_tensor(self._array.take(to_indices(indices), axis))
+
+    @explained("Tensor.prepend")
+    def prepend(self, /, sub: Operand | E, axis: Int = 0) -> Tensor[Any, E]:
+        """With `sub`, which has this shape less `axis`, before the first subtensor along that axis."""
+        return as_tensor(np.concatenate((_layer(self._array, sub, axis), self._array), axis))
+
+    @explained("Tensor.append")
+    def append(self, /, sub: Operand | E, axis: Int = 0) -> Tensor[Any, E]:
+        """With `sub`, which has this shape less `axis`, after the last subtensor along that axis."""
+        return as_tensor(np.concatenate((self._array, _layer(self._array, sub, axis)), axis))
+
+    @explained("Tensor.remove")
+    def remove(self, /, index: Int, axis: Int = 0) -> Tensor[Any, E]:
+        """Without the subtensor at `index` along `axis`."""
+        return as_tensor(np.delete(self._array, operator.index(index), operator.index(axis)))
+
+
+def _layer(array: NDArray, sub: object, axis: Int) -> NDArray:
+    """`sub` with the element type of `array`, and an axis of size 1 to join it by."""
+    return np.expand_dims(to_elements_of(array, sub), operator.index(axis))

@@ -1,0 +1,127 @@
+"""The reductions of `Tensor`. Each is a function of the package too."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic, Literal, overload
+
+import numpy as np
+
+from typedtensor.tensors.aliases import AnyTensor, Axis, E, ElementType, Int, S
+from typedtensor.tensors.elements import storage_dtype
+from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.wrapping import as_result
+
+if TYPE_CHECKING:
+    from typedtensor.tensors.tensor import Tensor
+
+No = Literal[False]
+
+
+class Reductions(Storage, Generic[S, E]):
+    """The part of `Tensor` that reduces axes. Where no axis is left, the result is an element."""
+
+    __slots__ = ()
+
+    @overload
+    def sum(self, /, axis: None = None, *, dtype: ElementType | None = None, keepdims: No = False) -> Any: ...
+    @overload
+    def sum(
+        self, /, axis: Axis | None = None, *, dtype: ElementType | None = None, keepdims: bool = False
+    ) -> AnyTensor: ...
+    @explained("Tensor.sum")
+    def sum(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
+        """The sum over `axis`, or of all elements."""
+        return as_result(np.add.reduce(self._array, axis, storage_dtype(dtype), None, keepdims))
+
+    @overload
+    def prod(self, /, axis: None = None, *, dtype: ElementType | None = None, keepdims: No = False) -> Any: ...
+    @overload
+    def prod(
+        self, /, axis: Axis | None = None, *, dtype: ElementType | None = None, keepdims: bool = False
+    ) -> AnyTensor: ...
+    @explained("Tensor.prod")
+    def prod(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
+        """The product over `axis`, or of all elements."""
+        return as_result(np.multiply.reduce(self._array, axis, storage_dtype(dtype), None, keepdims))
+
+    @overload
+    def max(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
+    @overload
+    def max(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, E]: ...
+    @explained("Tensor.max")
+    def max(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """The largest element; NaN if there is one."""
+        return as_result(np.maximum.reduce(self._array, axis, None, None, keepdims))
+
+    @overload
+    def min(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
+    @overload
+    def min(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, E]: ...
+    @explained("Tensor.min")
+    def min(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """The smallest element; NaN if there is one."""
+        return as_result(np.minimum.reduce(self._array, axis, None, None, keepdims))
+
+    @overload
+    def mean(self, /, axis: None = None, *, keepdims: No = False) -> Any: ...
+    @overload
+    def mean(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> AnyTensor: ...
+    @explained("Tensor.mean")
+    def mean(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """The arithmetic mean."""
+        return as_result(self._array.mean(axis, keepdims=keepdims))
+
+    @overload
+    def var(self, /, axis: None = None, *, correction: float = 0, keepdims: No = False) -> Any: ...
+    @overload
+    def var(self, /, axis: Axis | None = None, *, correction: float = 0, keepdims: bool = False) -> AnyTensor: ...
+    @explained("Tensor.var")
+    def var(self, /, axis: Any = None, *, correction: float = 0, keepdims: Any = False) -> Any:
+        """The variance: squared deviations over `count - correction`."""
+        return as_result(self._array.var(axis, ddof=correction, keepdims=keepdims))
+
+    @overload
+    def std(self, /, axis: None = None, *, correction: float = 0, keepdims: No = False) -> Any: ...
+    @overload
+    def std(self, /, axis: Axis | None = None, *, correction: float = 0, keepdims: bool = False) -> AnyTensor: ...
+    @explained("Tensor.std")
+    def std(self, /, axis: Any = None, *, correction: float = 0, keepdims: Any = False) -> Any:
+        """The square root of the variance."""
+        return as_result(self._array.std(axis, ddof=correction, keepdims=keepdims))
+
+    @overload
+    def all(self, /, axis: None = None, *, keepdims: No = False) -> bool: ...
+    @overload
+    def all(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, bool]: ...
+    @explained("Tensor.all")
+    def all(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """Whether every element is true."""
+        return as_result(np.logical_and.reduce(self._array, axis, bool, None, keepdims))
+
+    @overload
+    def any(self, /, axis: None = None, *, keepdims: No = False) -> bool: ...
+    @overload
+    def any(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, bool]: ...
+    @explained("Tensor.any")
+    def any(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """Whether some element is true."""
+        return as_result(np.logical_or.reduce(self._array, axis, bool, None, keepdims))
+
+    @overload
+    def argmax(self, /, axis: None = None, *, keepdims: No = False) -> int: ...
+    @overload
+    def argmax(self, /, axis: Int | None = None, *, keepdims: bool = False) -> Tensor[Any, int]: ...
+    @explained("Tensor.argmax")
+    def argmax(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """The position of the first largest element; with no axis, in row-major order."""
+        return as_result(self._array.argmax(axis, keepdims=keepdims))
+
+    @overload
+    def argmin(self, /, axis: None = None, *, keepdims: No = False) -> int: ...
+    @overload
+    def argmin(self, /, axis: Int | None = None, *, keepdims: bool = False) -> Tensor[Any, int]: ...
+    @explained("Tensor.argmin")
+    def argmin(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
+        """The position of the first smallest element; with no axis, in row-major order."""
+        return as_result(self._array.argmin(axis, keepdims=keepdims))
