@@ -53,11 +53,11 @@ def broadcast_to(shape: Dims, target: Dims, attempt: str = "broadcast {} to {}")
     return target
 
 
-def assign(target: Dims, value: Dims) -> Dims:
+def assign(target: Dims, value: Dims, attempt: str = "assign {} to {}") -> Dims:
     """Write a value into a target. Unlike in broadcasting, surplus leading axes of size 1 are dropped."""
     while len(value) > len(target) and not differ(value[0], 1):
         value = value[1:]
-    return broadcast_to(value, target, "assign {} to {}")
+    return broadcast_to(value, target, attempt)
 
 
 def update_in_place(target: Dims, operand: Dims, operation: str) -> Dims:

@@ -11,12 +11,13 @@ from typedtensor.shapes.axes import (
     require_rank,
     resolve_axes,
     resolve_axis,
+    unchanged,
 )
 from typedtensor.shapes.broadcasting import assign, broadcast_to
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
-from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks, check_position
+from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks
 from typedtensor.shapes.joining import concat
 from typedtensor.shapes.products import kron
 from typedtensor.shapes.sizes import clamp, exceeds, require_sizes, same_size, sign
@@ -56,7 +57,7 @@ def pad(shape: Dims, widths: Picks) -> Dims:
 
 def delete(shape: Dims, where: IndexItem, axis: int | None) -> Dims:
     """Remove positions from one axis."""
-    shape, axis = along_axis(shape, axis)
+    shape, axis = along_axis(unchanged(shape, axis), axis)
     size = shape[axis]
     removed: Dim
     if isinstance(where, Span):
@@ -74,7 +75,7 @@ def delete(shape: Dims, where: IndexItem, axis: int | None) -> Dims:
 
 def insert(shape: Dims, where: IndexItem, values: Dims, axis: int | None) -> Dims:
     """Insert any number of values at one position, or one value at each of several."""
-    shape, axis = along_axis(shape, axis)
+    shape, axis = along_axis(unchanged(shape, axis), axis)
     size = shape[axis]
     if isinstance(where, Span | Mask):
         picks = Picks((slice_length(size, where) if isinstance(where, Span) else where.count,))
@@ -106,6 +107,8 @@ def difference(shape: Dims, order: Dim, axis: int, before: Dims | None = None, a
     """Differences of neighbours, after values have been put before and after the axis."""
     if order == 0:
         return shape
+    if order is UNKNOWN:  # It may be 0, and then nothing else is looked at.
+        return replace_axis(shape, axis, UNKNOWN) if -len(shape) <= axis < len(shape) else shape
     if exceeds(0, order):
         raise ShapeError(f"Cannot take differences of order {order} of {show(shape)}")
     edge = replace_axis(require_rank(shape, "diff", 1), axis, 1)
@@ -140,9 +143,10 @@ def unpack_bits(shape: Dims, axis: int | None, count: Dim | None) -> Dims:
 
 
 def top_k(shape: Dims, count: Dim, axis: int) -> Dims:
-    if count != 0:
-        check_position(count - 1, shape, resolve_axis(axis, shape))
-    return require_sizes(replace_axis(shape, axis, count))
+    size = shape[resolve_axis(axis, shape)]
+    if product(shape) != 0 and exceeds(count, size):
+        raise ShapeError(f"Cannot take the top {count} of axis {axis} of {show(shape)}")
+    return require_sizes(replace_axis(shape, axis, UNKNOWN if product(shape) == 0 else count))
 
 
 def _as_picks(where: IndexItem) -> Picks:

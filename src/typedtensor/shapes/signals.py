@@ -30,8 +30,6 @@ def fourier_nd(shape: Dims, points: Dims | None, axes: Sequence[int] | None, spe
         axes = range(-len(shape if points is None else points), 0)
     if points is not None:
         same_size(len(points), len(axes), "transform {} to sizes {}", shape, points, what="the numbers of axes")
-    if not axes and spectrum != "whole":
-        raise ShapeError(f"Cannot transform {show(shape)} along no axes")
     steps: list[tuple[Dim | None, int, Spectrum]] = []
     for place, axis in enumerate(axes):
         size = shape[resolve_axis(axis, shape)]

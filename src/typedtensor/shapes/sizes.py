@@ -1,9 +1,23 @@
 """Demands that rules make of single sizes."""
 
+import functools
 from collections.abc import Iterable
 
 from typedtensor.shapes.decide import differ, merge
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, at_least, maximum, minimum, show, substitute, variables_of
+from typedtensor.shapes.dims import (
+    UNKNOWN,
+    Axes,
+    Dim,
+    Dims,
+    Poly,
+    Variable,
+    at_least,
+    maximum,
+    minimum,
+    show,
+    substitute,
+    variables_of,
+)
 from typedtensor.shapes.errors import ShapeError
 
 _LARGE = 10**4
@@ -11,10 +25,20 @@ _LARGE = 10**4
 
 def settled(size: Dim) -> Dim:
     """The number that a size such as `min(N, 2)` comes to for all but the smallest `N`, or else the size itself."""
-    if not isinstance(size, Poly) or not size.nesting or len(set(variables_of(size))) > 1:
+    if not isinstance(size, Poly) or not size.nesting or "//" in str(size):
         return size
-    values = {substitute(size, lambda _, n=n: n) for n in (_LARGE, _LARGE + 1, 7 * _LARGE + 4)}  # type: ignore[misc]
-    return values.pop() if len(values) == 1 and "//" not in str(size) else size
+    first, *others = _when_large(size)
+    return size if others else first
+
+
+@functools.lru_cache(maxsize=1024)
+def _when_large(size: Poly) -> frozenset[Dim]:
+    """What a size comes to when all its variables are large, and when each in turn is far larger still."""
+
+    def value(largest: Variable | Axes | None) -> Dim:
+        return substitute(size, lambda name: _LARGE**3 + 1 if name == largest else _LARGE)
+
+    return frozenset(map(value, [None, *set(variables_of(size))]))
 
 
 def exceeds(first: Dim, second: Dim) -> bool:
@@ -28,16 +52,14 @@ def clamp(size: Dim) -> Dim:
         return maximum(size, 0)
     if at_least(0, settled(size)):
         return 0
-    return size
+    return UNKNOWN if sign(size) == -1 else size
 
 
 def sign(number: Dim) -> int | None:
     """1, 0 or -1 when variables are large, if it does not depend on which of them is the larger."""
-    number = settled(number)
-    if isinstance(number, Poly):
-        signs = {1 if factor > 0 else -1 for monomial, factor in number.terms if monomial}
-        return signs.pop() if len(signs) == 1 else None
-    return None if number is UNKNOWN else (number > 0) - (number < 0)
+    values = _when_large(number) if isinstance(number, Poly) else [number]
+    signs = {(value > 0) - (value < 0) if isinstance(value, int) else None for value in values}
+    return signs.pop() if len(signs) == 1 else None
 
 
 def ordered(first: Dim, second: Dim) -> tuple[Dim, Dim]:

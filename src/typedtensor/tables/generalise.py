@@ -90,16 +90,30 @@ def _common_shape(outcomes: Outcomes[Pattern]) -> Pattern:
     shapes = [(case, sizes) for case, shape in outcomes if (sizes := fixed(shape)) is not None]
     if len(shapes) < len(outcomes):
         return ANY_SHAPE
-    guess = _fold_shape(*max(shapes, key=_placeholder_count))
-    if all(_unfold_shape(case, guess) == shape for case, shape in shapes):
-        return guess
+    fullest, example = max(shapes, key=_placeholder_count)
+    for run, sizes in fullest.runs.items():
+        if sizes and sizes[0] in example:
+            start = example.index(sizes[0])
+            after = len(example) - start - len(sizes)
+            if all(_is_intact(run, case, shape, start, after) for case, shape in shapes):
+                return (*_common_sizes(shapes, range(start)), run, *_common_sizes(shapes, range(-after, 0)))
     ranks = {len(shape) for _, shape in shapes}
     least = min(ranks)
-    head = [_common_size([(case, shape[axis]) for case, shape in shapes]) for axis in range(least)]
     if len(ranks) == 1:
-        return tuple(head)
-    tail = _informative([_common_size([(case, shape[~back]) for case, shape in shapes]) for back in range(least)])
-    return (*_informative(head[: least - len(tail)]), ANY_AXES, *reversed(tail))
+        return tuple(_common_sizes(shapes, range(least)))
+    tail = _informative(_common_sizes(shapes, range(-1, -least - 1, -1)))
+    return (*_informative(_common_sizes(shapes, range(least - len(tail)))), ANY_AXES, *reversed(tail))
+
+
+def _is_intact(run: Axes, case: Case, shape: Dims, before: int, after: int) -> bool:
+    """Whether a shape is the run's axes with so many others before and after them."""
+    sizes = case.runs.get(run, (UNKNOWN,))
+    is_placed = len(shape) == before + len(sizes) + after and shape[before : before + len(sizes)] == sizes
+    return is_placed and UNKNOWN not in sizes
+
+
+def _common_sizes(shapes: Outcomes[Dims], axes: range) -> list[Dim]:
+    return [_common_size([(case, shape[axis]) for case, shape in shapes]) for axis in axes]
 
 
 def _informative(sizes: list[Dim]) -> list[Dim]:
@@ -109,28 +123,26 @@ def _informative(sizes: list[Dim]) -> list[Dim]:
 
 
 def _common_size(outcomes: Outcomes[Dim]) -> Dim:
-    guess = _fold_size(*max(outcomes, key=_placeholder_count))
-    if all(_unfold_shape(case, (guess,)) == (size,) for case, size in outcomes):
+    """Guess from the case with the most axes, and check the guess against all."""
+    if any(size is UNKNOWN for _, size in outcomes):
+        return UNKNOWN
+    fullest, example = max(outcomes, key=_placeholder_count)
+    guess = _fold(fullest, example)
+    if all(case.size(guess) == size for case, size in outcomes):
         return guess
-    return _extrapolate(outcomes)
-
-
-def _extrapolate(outcomes: Outcomes[Dim]) -> Dim:
-    """A size that is in proportion to the length of a sequence, at that sequence's real length."""
     if any(len(case.repeats) != 1 for case, _ in outcomes):
         return UNKNOWN
-    longest, total = max(outcomes, key=_placeholder_count)
-    each = _fold_size(longest, total // longest.repeats[0][0])
-    if any(case.size(each) * case.repeats[0][0] != size for case, size in outcomes):
-        return UNKNOWN
-    return each * outcomes[0][0].repeats[0][1]
+    # It may be in proportion to the length of a sequence, which has been tried only at short lengths.
+    repeats, length = fullest.repeats[0]
+    each = guess // repeats
+    return each * length if all(case.size(each) * case.repeats[0][0] == size for case, size in outcomes) else UNKNOWN
 
 
 def _placeholder_count(outcome: tuple[Case, object]) -> int:
     return sum(size is not UNKNOWN for sizes in outcome[0].runs.values() for size in sizes)
 
 
-def _fold_size(case: Case, size: Dim) -> Dim:
+def _fold(case: Case, size: Dim) -> Dim:
     """A guess at a size without placeholders, right if each run enters it as the product of its axes."""
     products: dict[object, Dim] = {
         placeholder(run, place): 1 if place else symbol(run)
@@ -138,25 +150,3 @@ def _fold_size(case: Case, size: Dim) -> Dim:
         for place in range(len(sizes))
     }
     return substitute(size, lambda name: products.get(name, symbol(name))) if products else size
-
-
-def _fold_shape(case: Case, shape: Dims) -> Pattern:
-    """A guess at a shape without placeholders, right if a run came through whole."""
-    folded = [_fold_size(case, size) for size in shape]
-    for run, sizes in case.runs.items():
-        if sizes and sizes[0] is not UNKNOWN and sizes[0] in shape:
-            start = shape.index(sizes[0])
-            return (*folded[:start], run, *folded[start + len(sizes) :])
-    return tuple(folded)
-
-
-def _unfold_shape(case: Case, guess: Pattern) -> Dims | None:
-    """What a guess comes to in a case, or `None` if it names a run that the case never met."""
-    if not case.runs:
-        return fixed(guess)
-    sizes: list[Dim] = []
-    for dim in guess:
-        if isinstance(dim, Axes) and dim not in case.runs:
-            return None
-        sizes += case.runs[dim] if isinstance(dim, Axes) else [case.size(dim)]
-    return tuple(sizes)

@@ -1,14 +1,31 @@
 """`out=`: arrays that a result is written to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
-from typedtensor.shapes.broadcasting import broadcast_to
+from typedtensor.shapes.broadcasting import assign, broadcast_to
 from typedtensor.shapes.dims import Dims
 from typedtensor.shapes.sizes import same_shape
 from typedtensor.shapes.values import Array, Items, Value
 from typedtensor.tables.cases import Case, Unreadable
 
+Fit: TypeAlias = Callable[[Dims, Dims], Dims]
+"""How a result must fit its `out`. It takes the shapes of both."""
+
 _ATTEMPT = "write a result of {} to an out of {}"
+
+
+def exactly(result: Dims, out: Dims) -> Dims:
+    return same_shape(result, out, _ATTEMPT)
+
+
+def stretched(result: Dims, out: Dims) -> Dims:
+    return broadcast_to(result, out, _ATTEMPT)
+
+
+def assigned(result: Dims, out: Dims) -> Dims:
+    """Stretched, and `out` may also lack leading axes of size 1."""
+    return assign(out, result, _ATTEMPT)
 
 
 def outputs(out: Value) -> Sequence[Value]:
@@ -16,11 +33,11 @@ def outputs(out: Value) -> Sequence[Value]:
     return out.items if isinstance(out, Items) else (out,)
 
 
-def write_to(out: Value, result: Dims, stretches: bool, case: Case) -> Dims:
-    """The shape of a result once it is in `out`, which it must match, or if it `stretches`, broadcast to."""
-    if isinstance(out, Array):
-        target = case.expand(out.shape)
-        return broadcast_to(result, target, _ATTEMPT) if stretches else same_shape(result, target, _ATTEMPT)
-    if stretches and out is not None and out is not ...:
-        raise Unreadable
+def write_to(out: Value, result: Dims, fit: Fit, case: Case) -> Dims:
+    """The shape that the results, which all have one shape, take on in `out`."""
+    for array in outputs(out):
+        if isinstance(array, Array):
+            result = fit(result, case.expand(array.shape))
+        elif fit is not exactly and array is not None and array is not ...:
+            raise Unreadable
     return result

@@ -6,14 +6,25 @@ from types import EllipsisType
 from typing import Final
 
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, Poly
+from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.indexing import IndexItem, Mask, Picks, axes_used
 from typedtensor.shapes.joining import Blocks
 from typedtensor.shapes.nesting import fixed
 from typedtensor.shapes.slicing import Span
 from typedtensor.shapes.values import FALSE, TRUE, Array, Element, Items, Number, Repeated, Sizes, Slice, Value
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import BOOLEAN, INTEGER, kind
-from typedtensor.tables.operands import as_array, as_items, as_shape, as_size, is_opaque, is_scalar, leaves, may_be_none
+from typedtensor.tables.elements import BOOLEAN, FLOATING, INTEGER, kind
+from typedtensor.tables.operands import (
+    MOST_ITEMS,
+    as_array,
+    as_items,
+    as_shape,
+    as_size,
+    is_opaque,
+    is_scalar,
+    leaves,
+    may_be_none,
+)
 
 
 def read_data(value: Value, case: Case) -> Dims:
@@ -69,7 +80,7 @@ def read_size(value: Value, case: Case) -> Dim:
 
 def read_number(value: Value, case: Case) -> Dim | float:
     """A size, or a float that is known."""
-    if isinstance(value, Number) and isinstance(value.value, float):
+    if isinstance(value, Number) and isinstance(value.value, float) and kind(value.element) == FLOATING:
         return int(value.value) if value.value.is_integer() else value.value
     return read_size(value, case)
 
@@ -86,7 +97,7 @@ def read_sizes(value: Value, case: Case) -> Dims:
 
 def read_int(value: Value, case: Case) -> int:
     """A number of axes, or another small integer that must be known."""
-    if not isinstance(value, int):
+    if not isinstance(value, int) or abs(value) > MOST_ITEMS:
         raise Unreadable
     case.reach(abs(value))
     return value
@@ -238,6 +249,8 @@ def _items(value: Value, case: Case) -> tuple[Value, ...]:
     items = as_items(value)
     if items is not None:
         return items
+    if isinstance(value, Array) and not value.shape and kind(value.element) is not None:
+        raise ShapeError("Expected a sequence of arrays, but () has no axes")
     if isinstance(value, Repeated):
         item, count = value.item, value.length
     elif isinstance(value, Array) and fixed(value.shape[:1]):

@@ -13,7 +13,7 @@ from typedtensor.tables.cases import Case, Unreadable, all_cases
 from typedtensor.tables.elements import EACH, ElementRule, kind, named_by, same
 from typedtensor.tables.generalise import common_error, common_value
 from typedtensor.tables.operands import as_array, as_items, leaves, may_be_none
-from typedtensor.tables.outputs import outputs, write_to
+from typedtensor.tables.outputs import Fit, exactly, outputs, write_to
 from typedtensor.tables.parameters import Parameter, Parameters
 from typedtensor.tables.readers import READERS
 
@@ -39,7 +39,7 @@ class Row:
 
     The rule is given the parameters that name a reader (see `readers`), in order. If it wants to make choices of its
     own it takes `case=` as well, and says so with `takes_case`. A `dtype` argument overrides `element`. An `out`
-    argument does too, and must have the shape of the result, unless that `stretches` to fill it. For several results,
+    argument does too, and must fit the result in the way that the row's `out` says. For several results,
     `element` may be a list, `names` makes them a named tuple and `is_list` a list.
     """
 
@@ -50,7 +50,7 @@ class Row:
     names: tuple[str, ...] = ()
     is_list: bool = False
     takes_case: bool = False
-    stretches: bool = False
+    out: Fit = exactly
 
     def __call__(self, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         result = _remembered(self, args, tuple(kwargs.items()))
@@ -96,14 +96,12 @@ class Row:
         result = self.rule(*arguments, case=case) if self.takes_case else self.rule(*arguments)
         if given.get("out") is None:
             return result
-        outs = outputs(given["out"])
-        if isinstance(result, list) and len(result) == len(outs):
-            return [self._write(out, part, case) for out, part in zip(outs, result, strict=True)]
-        return self._write(outs[0], result, case) if len(outs) == 1 else UNKNOWN
-
-    def _write(self, out: Value, result: Result, case: Case) -> Result:
-        shape = fixed(result) if isinstance(result, tuple) else None
-        return UNKNOWN if shape is None else write_to(out, shape, self.stretches, case)
+        first = result[0] if isinstance(result, list) else result
+        shape = fixed(first) if isinstance(first, tuple) else None
+        if shape is None:
+            return UNKNOWN
+        shape = write_to(given["out"], shape, self.out, case)
+        return [shape] * len(result) if isinstance(result, list) else shape
 
     def _elements(self, given: Mapping[str, Value]) -> list[Element]:
         """The element type of each result; the last one stands for any further results."""

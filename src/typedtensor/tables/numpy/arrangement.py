@@ -9,13 +9,13 @@ from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dims, Pattern
 from typedtensor.shapes.indexing import IndexItem, Picks
 from typedtensor.shapes.reshaping import flatten, reshape
 from typedtensor.shapes.sizes import require_sizes
-from typedtensor.shapes.values import Array, Items, Value
+from typedtensor.shapes.values import Array, Items, Repeated, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import EACH, promoted
+from typedtensor.tables.elements import EACH, kind, promoted
 from typedtensor.tables.generalise import size_value
 from typedtensor.tables.operands import MOST_ITEMS, as_array
-from typedtensor.tables.readers import read_array, read_shape, read_written
+from typedtensor.tables.readers import read_array, read_data, read_shape
 from typedtensor.tables.row import Result, Row, Several
 
 
@@ -69,7 +69,9 @@ def _broadcast_shapes(shapes: Items, case: Case) -> Value:
 
 
 def _insert(array: Value, where: IndexItem, values: Value, axis: int | None, case: Case) -> Dims:
-    return editing.insert(read_array(array, case), where, read_written(values, as_array(array).element, case), axis)
+    if kind(as_array(array).element) is None and isinstance(values, Items | Repeated):
+        raise Unreadable  # A sequence may be a single record.
+    return editing.insert(read_array(array, case), where, read_data(values, case), axis)
 
 
 def _trim_zeros(data: Value, named: Sequence[int] | None, case: Case) -> Dims:

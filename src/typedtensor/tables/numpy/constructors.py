@@ -29,10 +29,10 @@ SCALAR_TYPES = {
     "float16": "float16 half",
     "float32": "float32 single",
     "float64": "float64 double",
-    "float128": "longdouble",
+    "float128": "float128 longdouble",
     "complex64": "complex64 csingle",
     "complex128": "complex128 cdouble",
-    "complex256": "clongdouble",
+    "complex256": "complex256 clongdouble",
 }
 
 

@@ -17,6 +17,7 @@ from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case
 from typedtensor.tables.elements import counted, inexact, measured, promoted
 from typedtensor.tables.operands import may_be_none
+from typedtensor.tables.outputs import assigned
 from typedtensor.tables.row import Result, Row
 
 _LABELS: dict[Value, str] = {**dict(enumerate(string.ascii_uppercase + string.ascii_lowercase)), ...: "..."}
@@ -24,7 +25,7 @@ _EINSUM = Row(
     "subscripts: subscripts, *operands: operands, out, dtype, order, casting, optimize",
     einsum,
     promoted,
-    stretches=True,
+    out=assigned,
 )
 
 
@@ -65,7 +66,7 @@ def _svd(shape: Dims, full_matrices: bool, with_vectors: bool) -> Result:
 def _qr(shape: Dims, mode: str) -> Result:
     if mode == "raw":
         batch, rows, columns = linalg.matrices(shape, "qr")
-        return [(*batch, columns, rows), (*batch, minimum(rows, columns))]
+        return Items((Array((*batch, columns, rows)), Array((*batch, minimum(rows, columns)))))
     if mode not in ("reduced", "complete", "r"):
         return UNKNOWN
     factors = linalg.qr(shape, complete=mode == "complete")
@@ -95,20 +96,18 @@ _PAIR = "self: array, other: array"
 _DIAGONAL = "axis1: axis = 0, axis2: axis = 1"
 
 ROWS: dict[str, AnyRow] = {
-    "matmul linalg.matmul": Row(_GUFUNC, products.matmul, promoted, stretches=True),
+    "matmul linalg.matmul": Row(_GUFUNC, products.matmul, promoted, out=assigned),
     "ndarray.__matmul__": Row(_PAIR, products.matmul, promoted),
     "ndarray.__rmatmul__": Row(_PAIR, lambda right, left: products.matmul(left, right), promoted),
     "ndarray.__imatmul__": Row(_PAIR, _matmul_in_place),
-    "matvec": Row(_GUFUNC, products.matvec, promoted, stretches=True),
-    "vecmat": Row(_GUFUNC, products.vecmat, promoted, stretches=True),
-    "vecdot linalg.vecdot": Row(
-        f"{_GUFUNC}, axis: axis = -1, keepdims: flag = False", _vecdot, promoted, stretches=True
-    ),
+    "matvec": Row(_GUFUNC, products.matvec, promoted, out=assigned),
+    "vecmat": Row(_GUFUNC, products.vecmat, promoted, out=assigned),
+    "vecdot linalg.vecdot": Row(f"{_GUFUNC}, axis: axis = -1, keepdims: flag = False", _vecdot, promoted, out=assigned),
     "dot ndarray.dot": Row("a: array, b: array, out", products.dot, promoted),
     "linalg.multi_dot": Row("arrays: operands, *, out", products.multi_dot, promoted),
     "inner": Row("a: array, b: array", products.inner, promoted),
     "vdot": Row("a: array, b: array", products.vdot, promoted),
-    "outer": Row("a: data, b: data, out", lambda a, b: (product(a), product(b)), promoted, stretches=True),
+    "outer": Row("a: data, b: data, out", lambda a, b: (product(a), product(b)), promoted, out=assigned),
     "linalg.outer": Row("x1: data, x2: data", products.outer, promoted),
     "tensordot linalg.tensordot": Row("a: data, b: data, axes: axis_pairs = 2", products.tensordot, promoted),
     "kron": Row("a: array, b: array", products.kron, promoted),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typedtensor.shapes import indexing
 from typedtensor.shapes.axes import matrix_transpose, permute, require_rank, resolve_axes, unchanged
 from typedtensor.shapes.decide import differ
-from typedtensor.shapes.dims import UNKNOWN, Dims, product, show
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.indexing import IndexItem
 from typedtensor.shapes.nesting import fixed
@@ -13,7 +13,7 @@ from typedtensor.shapes.sizes import require_sizes
 from typedtensor.shapes.values import SOME_INT, Array, DType, Items, Number, Repeated, Sizes, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import kind, named_by, real
+from typedtensor.tables.elements import BOOLEAN, kind, named_by, real
 from typedtensor.tables.generalise import size_value
 from typedtensor.tables.operands import as_array
 from typedtensor.tables.readers import read_array, read_pattern, read_written
@@ -33,8 +33,14 @@ def _get(receiver: Value, items: Sequence[IndexItem], case: Case) -> Dims:
 
 def _set(receiver: Value, items: Sequence[IndexItem], value: Value, case: Case) -> None:
     shape, element = _container(receiver, case), as_array(receiver).element
-    if kind(element) is not None or indexing.index(shape, items):
-        indexing.assign_at(shape, items, read_written(value, element, case))
+    if kind(element) is None and not indexing.index(shape, items):
+        return  # One object or record may be anything.
+    written = read_written(value, element, case)
+    indexing.assign_at(shape, items, written)
+    is_one_number = len(items) == len(shape) and all(isinstance(item, Dim) for item in items)
+    # A boolean element takes the truth of whatever it is given.
+    if written and is_one_number and kind(element) != BOOLEAN:
+        raise ShapeError(f"Cannot assign {show(written)} to one element of {show(shape)}")
 
 
 def _length(receiver: Value, case: Case) -> Value:
@@ -60,6 +66,20 @@ def _item(receiver: Value, positions: Dims, case: Case) -> Value:
     elif positions:
         indexing.index(require_rank(shape, "item with these indices", len(positions), len(positions)), positions)
     return _scalar(receiver)
+
+
+def _as_number(name: str, element: str) -> Row:
+    def rule(receiver: Value, case: Case) -> Value:
+        require_rank(_container(receiver, case), f"{name}()", 0, 0)
+        return Number(element)
+
+    return Row("self: value", rule, takes_case=True)
+
+
+def _truth(shape: Dims) -> Value:
+    if differ(product(shape), 1):
+        raise ShapeError(f"Cannot take the truth of {show(shape)}: it has {product(shape)} elements", "Use any or all")
+    return Number("bool")
 
 
 def _to_list(receiver: Value, case: Case) -> Value:
@@ -103,6 +123,10 @@ ROWS: dict[str, AnyRow] = {
     "ndarray.__len__": Row("self: value", _length, takes_case=True),
     "ndarray.__iter__": Row("self: content", _iterate, takes_case=True),
     "ndarray.item": Row("self: value, *args: sizes", _item, takes_case=True),
+    "ndarray.__int__": _as_number("int", "int64"),
+    "ndarray.__float__": _as_number("float", "float64"),
+    "ndarray.__complex__": _as_number("complex", "complex128"),
+    "ndarray.__bool__": Row("self: array", _truth),
     "ndarray.tolist": Row("self: value", _to_list, takes_case=True),
     "astype ndarray.astype": Row("x: pattern, dtype, order, casting, subok, copy, *, device", unchanged),
     "ndarray.copy ndarray.__copy__ ndarray.byteswap ndarray.to_device": Row(

@@ -8,6 +8,7 @@ from typedtensor.shapes.dims import Dims
 from typedtensor.shapes.indexing import Picks
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.tables import AnyRow
+from typedtensor.tables.outputs import stretched
 from typedtensor.tables.row import Row
 
 
@@ -20,7 +21,7 @@ def _distribution(parameters: str, element: str = "float64", options: str = "") 
     """Parameters that broadcast, then `size`. Those that may be left out end in "?"."""
     declared = [f"{name.rstrip('?')}: data{'?' * name.endswith('?')}" for name in parameters.split()]
     # Without a size, an `out` decides how much is drawn.
-    return Row(", ".join([*declared, "size: shape?", options]), _draw, element, stretches=True)
+    return Row(", ".join([*declared, "size: shape?", options]), _draw, element, out=stretched)
 
 
 def _integers(low: Dims, high: Dims | None, size: Dims | None) -> Dims:

@@ -113,7 +113,7 @@ ROWS: dict[str, AnyRow] = {
         lambda operands: promoted([*operands, Number("int64")]),
     ),
     "choose ndarray.choose": Row(
-        "a: condition, choices: operands, out, mode",
+        "a: condition, choices: arrays, out, mode",
         lambda shape, choices: broadcast(shape, *choices, operation="choose"),
         promoted,
     ),

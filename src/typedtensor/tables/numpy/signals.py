@@ -10,6 +10,7 @@ from typedtensor.shapes.sizes import clamp, ordered, require_sizes
 from typedtensor.shapes.values import Array
 from typedtensor.tables import AnyRow
 from typedtensor.tables.elements import counted, inexact, promoted
+from typedtensor.tables.outputs import assigned
 from typedtensor.tables.row import Result, Row
 
 
@@ -20,7 +21,7 @@ def _transform(spectrum: Spectrum, axes: str | None = None) -> Row:
         signature, rule = "a: data, n: size?, axis: axis = -1, norm, out", partial(signals.fourier, spectrum=spectrum)
     else:
         signature, rule = f"a: data, s: shape?, {axes}, norm, out", partial(signals.fourier_nd, spectrum=spectrum)
-    return Row(signature, rule, element, stretches=True)
+    return Row(signature, rule, element, out=assigned)
 
 
 def _fit(points: Dims, values: Dims, degree: Dim, full: bool, weights: Dims | None, covariance: bool) -> Result:
@@ -38,8 +39,8 @@ def _trimmed(*polynomials: Dims) -> Dims:
 
 
 def _divide(dividend: Dims, divisor: Dims) -> Result:
-    remainder = _trimmed(dividend, divisor)
-    return [(ordered(product(dividend) - product(divisor) + 1, 1)[1],), remainder]
+    quotient = (ordered(product(dividend) - product(divisor) + 1, 1)[1],)
+    return [quotient, (UNKNOWN,)] if max(len(dividend), len(divisor)) <= 1 else UNKNOWN
 
 
 _TWO_AXES = "axes: axes? = (-2,-1)"

@@ -9,19 +9,17 @@ from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product
 from typedtensor.shapes.editing import difference
 from typedtensor.shapes.reductions import cumulate, reduce, reduce_nonempty
 from typedtensor.shapes.sizes import clamp, same_shape, same_size
-from typedtensor.shapes.values import Array, Items, Value
+from typedtensor.shapes.values import Array, Element, Items, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import counted, inexact, measured, promoted, same
+from typedtensor.tables.elements import Operands, counted, inexact, measured, promoted, same
 from typedtensor.tables.operands import as_items, is_scalar
 from typedtensor.tables.readers import read_array, read_picks
 from typedtensor.tables.row import Result, Row
 
 
-def _masked(shape: Dims, axes: Sequence[int] | None, keepdims: bool, *companions: Dims | None) -> Dims:
-    """A reduction whose `where` and `mean` stretch to the array."""
-    for companion in companions:
-        broadcast_to(companion or (), shape, "reduce {1} with a where or mean of {0}")
+def _masked(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dims | None) -> Dims:
+    broadcast_to(where or (), shape, "reduce {1} with a where of {0}")
     return reduce(shape, axes, keepdims)
 
 
@@ -81,7 +79,7 @@ def _histogram_nd(sample: Value, bins: Value, case: Case) -> Result:
     is_table = isinstance(sample, Array) and len(shape) == 2
     axis_count = shape[1] if is_table else pad_rank(require_rank(shape, "histogramdd", 0, 2), 2)[0]
     counts = _bins_by_axis(bins, axis_count, case)
-    return [counts, Items(tuple(Array((count + 1,), "float64") for count in counts), is_list=True)]
+    return [counts, Items(tuple(Array((count + 1,)) for count in counts), is_list=True)]
 
 
 def _edge_differences(shape: Dims, after: Dims | None, before: Dims | None) -> Dims:
@@ -93,9 +91,15 @@ def _digitize(shape: Dims, bins: Dims) -> Dims:
     return shape
 
 
+def _interpolated(operands: Operands) -> Element:
+    """Integers stay integers under some methods only."""
+    return same(operands) if same(operands) == inexact(operands[:1]) else None
+
+
 _REDUCED = "a: array, axis: axes?"
 _KEPT = "out, keepdims: flag = False"
 _EXTREME = f"{_REDUCED}, {_KEPT}, initial: given = None, where: condition?"
+_QUANTILE = "a: array, q: data, axis: axes?, out, overwrite_input, method, keepdims: flag = False, *, weights: data?"
 _HISTOGRAM = "a: data, bins: picks = 10, range"
 
 ROWS: dict[str, AnyRow] = {
@@ -113,7 +117,7 @@ ROWS: dict[str, AnyRow] = {
     "mean ndarray.mean": Row(f"{_REDUCED}, dtype, {_KEPT}, *, where: condition?", _masked, inexact),
     "nanmean": Row(f"{_REDUCED}, dtype, {_KEPT}, *, where: condition?", by_ufunc, inexact),
     "std var ndarray.std ndarray.var": Row(
-        f"{_REDUCED}, dtype, out, ddof, keepdims: flag = False, *, where: condition?, mean: condition?, correction",
+        f"{_REDUCED}, dtype, out, ddof, keepdims: flag = False, *, where: condition?, mean, correction",
         _masked,
         measured,
     ),
@@ -123,10 +127,9 @@ ROWS: dict[str, AnyRow] = {
         measured,
     ),
     "median nanmedian": Row(f"{_REDUCED}, out, overwrite_input, keepdims: flag = False", reduce, inexact),
-    "quantile percentile nanquantile nanpercentile": Row(
-        "a: array, q: data, axis: axes?, out, overwrite_input, method, keepdims: flag = False, *, weights: data?",
-        statistics.quantiles,
-        lambda operands: same(operands) if same(operands) == inexact(operands[:1]) else None,
+    "quantile percentile": Row(_QUANTILE, statistics.quantiles, _interpolated),
+    "nanquantile nanpercentile": Row(
+        _QUANTILE, lambda shape, *rest: UNKNOWN if 0 in shape else statistics.quantiles(shape, *rest), _interpolated
     ),
     "average": Row(f"{_REDUCED}, weights: data?, returned: flag = False, *, keepdims: flag = False", _average, inexact),
     "cumsum cumprod nancumsum nancumprod ndarray.cumsum ndarray.cumprod": Row(

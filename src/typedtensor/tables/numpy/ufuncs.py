@@ -22,6 +22,7 @@ from typedtensor.tables.elements import (
     same,
 )
 from typedtensor.tables.numpy.summaries import by_ufunc
+from typedtensor.tables.outputs import stretched
 from typedtensor.tables.row import Result, Row
 
 UNARY: dict[str, ElementRule | list[ElementRule]] = {
@@ -80,9 +81,9 @@ def _at(shape: Dims, items: Sequence[IndexItem], operand: Dims = ()) -> None:
 
 def _ufunc_rows(name: str, element: ElementRule | list[ElementRule], inputs: str) -> Iterator[tuple[str, AnyRow]]:
     if isinstance(element, list):
-        yield name, Row(f"{inputs}, *, out, {_OPTIONS}", partial(_two_results, name), element, stretches=True)
+        yield name, Row(f"{inputs}, *, out, {_OPTIONS}", partial(_two_results, name), element, out=stretched)
     else:
-        yield name, Row(f"{inputs}, out, *, {_OPTIONS}", partial(_elementwise, name), element, stretches=True)
+        yield name, Row(f"{inputs}, out, *, {_OPTIONS}", partial(_elementwise, name), element, out=stretched)
 
 
 def _binary_methods(name: str, element: ElementRule) -> Iterator[tuple[str, AnyRow]]:
@@ -91,7 +92,7 @@ def _binary_methods(name: str, element: ElementRule) -> Iterator[tuple[str, AnyR
     yield f"{name}.reduce", Row(reduction, by_ufunc, total)
     yield f"{name}.accumulate", Row("array: array, axis: axis = 0, dtype, out", unchanged, total)
     yield f"{name}.reduceat", Row("array: array, indices: picks, axis: axis = 0, dtype, out", _reduce_at, total)
-    yield f"{name}.outer", Row("A: array, B: array, *, out, dtype", lambda a, b: a + b, element, stretches=True)
+    yield f"{name}.outer", Row("A: array, B: array, *, out, dtype", lambda a, b: a + b, element, out=stretched)
     yield f"{name}.at", Row("a: array, indices: index, b: data", _at, None)
 
 
@@ -166,10 +167,10 @@ ROWS: dict[str, AnyRow] = {
     ),
     "ndarray.__abs__ real imag": Row("val: pattern", unchanged, real),
     "round around ndarray.round": Row(
-        "a: pattern, decimals, out", unchanged, lambda xs: None if same(xs) == "bool" else same(xs), stretches=True
+        "a: pattern, decimals, out", unchanged, lambda xs: None if same(xs) == "bool" else same(xs), out=stretched
     ),
-    "fix": Row("x: pattern, out", unchanged, stretches=True),
-    "isposinf isneginf": Row("x: pattern, out", unchanged, "bool", stretches=True),
+    "fix": Row("x: pattern, out", unchanged, out=stretched),
+    "isposinf isneginf": Row("x: pattern, out", unchanged, "bool", out=stretched),
     "isreal iscomplex": Row("x: pattern", unchanged, "bool"),
     "angle": Row("z: pattern, deg", unchanged, measured),
     "sinc i0": Row("x: pattern", unchanged, inexact),
@@ -184,7 +185,7 @@ ROWS: dict[str, AnyRow] = {
         f"a: array, a_min: data?, a_max: data?, out, *, min: data?, max: data?, {_OPTIONS}",
         partial(_elementwise, "clip"),
         promoted,
-        stretches=True,
+        out=stretched,
     ),
     "isclose": _closeness("isclose"),
     "allclose": _closeness("allclose", Number("bool")),
