@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from typedtensor.boundary.declarations import Declaration, read_declaration
+from typedtensor.kernels.traversals import UNZIP
 from typedtensor.linalg.vectors import euclidean
-from typedtensor.shapes.declaring import fill_declared, fit_declared
-from typedtensor.shapes.dims import Axes, product
+from typedtensor.shapes.declaring import fill_declared, fit_declared, overfilled
+from typedtensor.shapes.dims import Axes, Pattern, product, show
+from typedtensor.shapes.errors import ShapeError
 from typedtensor.tensors.aliases import NDArray
 from typedtensor.tensors.conversion import to_array, to_flat_array
 from typedtensor.tensors.storage import wrap
@@ -35,7 +37,7 @@ def from_flat(annotation: object, elements: Iterable[Any]) -> Any:
 def from_pairs(annotation: object, pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, Any]:
     declared = _declaration(annotation)
     listed = _listed(declared, pairs)
-    firsts, seconds = [first for first, _ in listed], [second for _, second in listed]
+    firsts, seconds = UNZIP[len(listed)](listed)
     return _from_flat(declared, firsts), _from_flat(declared, seconds)
 
 
@@ -52,17 +54,20 @@ def _listed(declared: Declaration, items: Iterable[Any]) -> list[Any]:
         return list(items)
     listed = list(itertools.islice(items, size + 1))
     if len(listed) > size:
-        raise too_many(declared.shape)
+        raise overfilled(declared.shape)
     return listed
 
 
 def _from_flat(declared: Declaration, elements: Any) -> Any:
+    # The count comes first, so that a huge range is refused before it is spelled out.
     shape = _sizes(fill_declared(declared.shape, len(elements)))
     return _made(declared, to_flat_array(elements, declared.element).reshape(shape))
 
 
-def _sizes(shape: Any) -> tuple[int, ...]:
-    sizes: tuple[int, ...] = shape
+def _sizes(shape: Pattern) -> tuple[int, ...]:
+    sizes = tuple(size for size in shape if isinstance(size, int))
+    if len(sizes) != len(shape):
+        raise ShapeError(f"Cannot fill {show(shape)}: the number of elements settles only one unknown size")
     return sizes
 
 

@@ -90,7 +90,8 @@ def eigvals(x: AnyTensor, /) -> AnyTensor:
 @explained("linalg.pinv")
 def pinv(x: AnyTensor, /, *, rtol: float | None = None) -> AnyTensor:
     """The pseudo-inverse. Singular values below `rtol` times the largest count as zero."""
-    return as_tensor(np.linalg.pinv(x._array, rtol=rtol))
+    tolerance: Any = rtol  # NumPy's stubs leave out None, which asks for the standard's default.
+    return as_tensor(np.linalg.pinv(x._array, rtol=tolerance))
 
 
 @explained("linalg.matrix_rank")

@@ -35,11 +35,11 @@ def to_array(data: Any, element: object = None, rank: int | None = None) -> NDAr
     elif isinstance(target, type):
         elements, shape = _flatten(data, rank if issubclass(target, Sequence) or target is object else None)
         return cast_objects(elements, target).reshape(shape)
+    elif (copy := _copy_of_numbers(data, target)) is not None:
+        array = copy
     else:
-        array = _copy_of_numbers(data, target)
-        if array is None:
-            elements, shape = _flatten(data, None)
-            return _from_data(elements, target).reshape(shape)
+        elements, shape = _flatten(data, None)
+        return _from_data(elements, target).reshape(shape)
     if target is None or array.dtype is target:
         return array
     if isinstance(target, type) or array.dtype.hasobject:

@@ -124,15 +124,13 @@ def sequence(shape: Ints, start: Scalar = 0, step: Scalar = 1) -> AnyTensor:
     """`start`, `start + step`, ... in row-major order."""
     sizes = _sizes(shape)
     count = math.prod(sizes)
-    ends: Any = to_array([start, step])
-    if ends.dtype.kind in "biu":
-        # Exact, so that an integer past the type's range is refused and not wrapped around.
-        first, stride = ends.tolist()
-        ends = ends.astype(np.result_type(ends, int if ends.dtype.kind == "b" else ends))
-        to_array(first + max(count - 1, 0) * stride, ends.dtype)
-    values = np.arange(count).astype(ends.dtype, copy=False)
-    values *= ends[1]
-    values += ends[0]
+    terms = to_array([start, step, 0])  # The 0 stands for the positions, which are `int`s.
+    first, stride, _ = terms.tolist()
+    if terms.dtype.kind == "i":
+        to_array(first + max(count - 1, 0) * stride, int)  # A last element out of range is refused, not wrapped.
+    values = np.arange(count, dtype=terms.dtype)
+    values *= stride
+    values += first
     return as_tensor(values.reshape(sizes))
 
 
@@ -215,7 +213,8 @@ def _converted(array: NDArray, element: object) -> AnyTensor:
 
 def _sizes(shape: Any) -> tuple[int, ...]:
     """A shape argument as a tuple, checked as NumPy checks it."""
-    return np.empty(shape, "V0").shape
+    sizes: tuple[int, ...] = np.empty(shape, "V0").shape
+    return sizes
 
 
 def _matrix_shape(array: NDArray) -> tuple[int, int]:

@@ -56,7 +56,7 @@ def _common_type(kinds: frozenset[type]) -> Target:
 
 
 def _is_plain_number(kind: type) -> bool:
-    return kind in _PYTHON_DTYPES or (issubclass(kind, np.number | np.bool_) and kind is not np.timedelta64)
+    return kind in _PYTHON_DTYPES or (kind is not np.timedelta64 and issubclass(kind, np.number | np.bool_))
 
 
 def convert_array(array: NDArray, element: object) -> NDArray:

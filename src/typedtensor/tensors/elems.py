@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, Generic, SupportsIndex, overload
 
 from typedtensor.tensors.aliases import E, N
-from typedtensor.tensors.explaining import explain
 
 _item = tuple.__getitem__
 
@@ -22,6 +22,8 @@ class Elems(tuple[E, ...], Generic[N, E]):
     def __getitem__(self, index: Any, /) -> Any:
         try:
             return Elems(_item(self, index)) if type(index) is slice else _item(self, index)
-        except IndexError as error:
-            explain(error, "Elems.__getitem__", self, index)
+        except IndexError:
+            from typedtensor.shapes.indexing import check_position
+
+            check_position(operator.index(index), (len(self),), 0)
             raise

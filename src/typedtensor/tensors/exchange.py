@@ -25,7 +25,7 @@ class Exchange(Storage):
         # NumPy prefers this to `__array__`. The array it makes has no other array as its `base`,
         # so neither it nor its base can be made writable again.
         view = self._array.view()
-        view.setflags(False)
+        view.setflags(write=False)
         return view.__array_struct__
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:

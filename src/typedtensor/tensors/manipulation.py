@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.tensors.aliases import AnyTensor, Axis, Data, Int, Ints, Operand, S, T
-from typedtensor.tensors.conversion import to_argument
+from typedtensor.tensors.conversion import to_argument, to_indices
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_result, as_tensor
@@ -47,7 +47,7 @@ def _block_arrays(blocks: object) -> Any:
 @explained("broadcast_to")
 def broadcast_to(x: Tensor[Any, T], /, shape: Ints) -> Tensor[Any, T]:
     """`x` repeated along new leading axes and those of size 1."""
-    return as_tensor(np.broadcast_to(x._array, shape))
+    return as_tensor(np.broadcast_to(x._array, to_indices(shape)))
 
 
 @explained("broadcast_arrays")
@@ -78,7 +78,7 @@ def moveaxis(x: Tensor[Any, T], source: Axis, destination: Axis, /) -> Tensor[An
 @explained("flip")
 def flip(x: Tensor[S, T], /, axis: Axis | None = None) -> Tensor[S, T]:
     """Reversed along some axes; by default along all."""
-    return as_tensor(np.flip(x._array, axis))
+    return as_tensor(np.flip(x._array, to_indices(axis)))
 
 
 @explained("roll")
@@ -90,7 +90,7 @@ def roll(x: Tensor[S, T], /, shift: Axis, axis: Axis | None = None) -> Tensor[S,
 @explained("tile")
 def tile(x: Tensor[Any, T], repetitions: Ints, /) -> Tensor[Any, T]:
     """The whole of `x` repeated along each axis."""
-    return as_tensor(np.tile(x._array, repetitions))
+    return as_tensor(np.tile(x._array, to_indices(repetitions)))
 
 
 @explained("take_along_axis")

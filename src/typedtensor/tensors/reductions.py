@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 import numpy as np
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
 
 No = Literal[False]
+
+# Called directly and by position, these skip the Python layer that is behind `ndarray.sum` and the like.
+_sum: Callable[..., Any] = np.add.reduce
+_product: Callable[..., Any] = np.multiply.reduce
+_largest: Callable[..., Any] = np.maximum.reduce
+_smallest: Callable[..., Any] = np.minimum.reduce
+_all: Callable[..., Any] = np.logical_and.reduce
+_any: Callable[..., Any] = np.logical_or.reduce
 
 
 class Reductions(Storage, Generic[S, E]):
@@ -32,7 +41,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.sum")
     def sum(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The sum over `axis`, or of all elements."""
-        return as_result(np.add.reduce(self._array, axis, storage_dtype(dtype), None, keepdims))
+        return as_result(_sum(self._array, axis, storage_dtype(dtype), None, keepdims))
 
     @overload
     def prod(self, /, axis: None = None, *, dtype: ElementType | None = None, keepdims: No = False) -> Any: ...
@@ -43,7 +52,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.prod")
     def prod(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The product over `axis`, or of all elements."""
-        return as_result(np.multiply.reduce(self._array, axis, storage_dtype(dtype), None, keepdims))
+        return as_result(_product(self._array, axis, storage_dtype(dtype), None, keepdims))
 
     @overload
     def max(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
@@ -52,7 +61,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.max")
     def max(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The largest element; NaN if there is one."""
-        return as_result(np.maximum.reduce(self._array, axis, None, None, keepdims))
+        return as_result(_largest(self._array, axis, None, None, keepdims))
 
     @overload
     def min(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
@@ -61,7 +70,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.min")
     def min(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The smallest element; NaN if there is one."""
-        return as_result(np.minimum.reduce(self._array, axis, None, None, keepdims))
+        return as_result(_smallest(self._array, axis, None, None, keepdims))
 
     @overload
     def mean(self, /, axis: None = None, *, keepdims: No = False) -> Any: ...
@@ -97,7 +106,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.all")
     def all(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """Whether every element is true."""
-        return as_result(np.logical_and.reduce(self._array, axis, bool, None, keepdims))
+        return as_result(_all(self._array, axis, bool, None, keepdims))
 
     @overload
     def any(self, /, axis: None = None, *, keepdims: No = False) -> bool: ...
@@ -106,7 +115,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.any")
     def any(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """Whether some element is true."""
-        return as_result(np.logical_or.reduce(self._array, axis, bool, None, keepdims))
+        return as_result(_any(self._array, axis, bool, None, keepdims))
 
     @overload
     def argmax(self, /, axis: None = None, *, keepdims: No = False) -> int: ...

@@ -46,10 +46,10 @@ def diff(
 @explained("sort")
 def sort(x: Tensor[S, T], /, axis: Int = -1, *, descending: bool = False, stable: bool = True) -> Tensor[S, T]:
     """Sorted along an axis. NaN counts as the largest value."""
-    array = (np.flip(x._array, axis) if descending else x._array).copy()
+    array = (np.flip(x._array, int(axis)) if descending else x._array).copy()
     # Real numbers that compare equal are interchangeable, and for them NumPy's unstable sort is several times faster.
     array.sort(axis, stable=stable and array.dtype.kind in "cO")
-    return as_tensor(np.flip(array, axis) if descending else array)
+    return as_tensor(np.flip(array, int(axis)) if descending else array)
 
 
 @explained("argsort")
@@ -59,5 +59,5 @@ def argsort(x: Tensor[S, Any], /, axis: Int = -1, *, descending: bool = False, s
     size = array.shape[axis]
     if not descending:
         return as_tensor(array.argsort(axis, stable=stable))
-    order = np.flip(array, axis).argsort(axis, stable=stable)
-    return as_tensor(np.flip(np.subtract(size - 1, order, out=order), axis))
+    order = np.flip(array, int(axis)).argsort(axis, stable=stable)
+    return as_tensor(np.flip(np.subtract(size - 1, order, out=order), int(axis)))

@@ -27,7 +27,7 @@ def show_kernel(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
     if function is inspect.unwrap(Tensor.__dict__["unzip"]):
         return _source(traversals.UNZIP, len(list(*args)))
     if function in (*_TRAVERSALS, Tensor.elems, Tensor.subtensor_elems):
-        receiver = [fn.__self__] if inspect.ismethod(fn) else []
+        receiver: list[Any] = [fn.__self__] if inspect.ismethod(fn) else []
         return _traversal_source(function, *receiver, *args, **kwargs)
     from typedtensor.kernels.showing import show_program
 

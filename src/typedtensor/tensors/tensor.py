@@ -38,14 +38,16 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     def __new__(cls, data: object) -> Self:
         from typedtensor.boundary.constructors import from_nested
 
-        return from_nested(cls, data)
+        tensor: Self = from_nested(cls, data)
+        return tensor
 
     @classmethod
     def from_flat(cls, elements: Iterable[Any], /) -> Self:
         """The tensor of this type with these elements, in row-major order. One size may be left unknown."""
         from typedtensor.boundary.constructors import from_flat
 
-        return from_flat(cls, elements)
+        tensor: Self = from_flat(cls, elements)
+        return tensor
 
     @classmethod
     def unzip(cls, pairs: Iterable[tuple[Any, Any]], /) -> tuple[Self, Self]:
@@ -60,10 +62,10 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
             return TensorType(cls, super().__class_getitem__(arguments).__args__)
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, _handler: object) -> Any:
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
         from typedtensor.boundary.pydantic_field import core_schema
 
-        return core_schema(source)
+        return core_schema(source, handler.generate_schema)
 
     @property
     def shape(self) -> S:
@@ -189,9 +191,9 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     @explained("Tensor.clip")
     def clip(self, /, min: Operand | None = None, max: Operand | None = None) -> AnyTensor:
         """Each element brought within the bounds."""
-        return as_tensor(
-            self._array.clip(None if min is None else to_argument(min), None if max is None else to_argument(max))
-        )
+        low: Any = None if min is None else to_argument(min)
+        high: Any = None if max is None else to_argument(max)
+        return as_tensor(self._array.clip(low, high))
 
     def __repr__(self) -> str:
         prefix = f"{type(self).__name__}("

@@ -21,9 +21,12 @@ from typedtensor.kernels.traversals import (
     subtensor_source,
 )
 from typedtensor.tensors.aliases import E, Int, NDArray, S, T, U
+from typedtensor.tensors.conversion import from_elements
 from typedtensor.tensors.elems import Elems
+from typedtensor.tensors.explaining import REFUSALS, check, explain, not_a_tensor
 from typedtensor.tensors.monoid import Monoid
 from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.wrapping import as_tensor, flat_elements
 
 if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
@@ -45,7 +48,7 @@ class Traversals(Storage, Generic[S, E]):
         array = self._array
         try:
             if array.size > MOST_UNROLLED:
-                return Elems(_sequence(array[(*map(_position, index), ...)]))
+                return Elems(_sequence(_subtensor(array, index)))
             kernel = _subtensor_kernel(array.shape, *index)
         except REFUSALS as error:
             explain(error, "Tensor.subtensor_elems", self, *index)
@@ -118,7 +121,7 @@ def _items_of(tensor: Storage) -> Sequence[Any]:
 def _sequence(array: NDArray) -> Sequence[Any]:
     """The elements of a large array. A memoryview makes each as it is visited, so they need never exist all at once."""
     if array.size and array.dtype.char in "dlq?":
-        return memoryview(array.ravel())
+        return array.ravel().data
     return flat_elements(array)
 
 
@@ -129,15 +132,16 @@ def _subtensor_kernel(shape: tuple[int, ...], *index: Int) -> Callable[[Sequence
 
 def checked_positions(shape: tuple[int, ...], index: Sequence[Int]) -> list[int]:
     """The index as plain integers, if it names a subtensor."""
-    positions = [_position(position) for position in index]
-    np.empty(shape, "V0")[(*positions, ...)]
-    return positions
+    _subtensor(np.empty(shape, "V0"), index)
+    return [operator.index(position) for position in index]
 
 
-def _position(position: Int) -> int:
-    if isinstance(position, bool):
+def _subtensor(array: NDArray, index: Sequence[Int]) -> NDArray:
+    if bool in map(type, index):
         raise TypeError("A subtensor's index is made of integers, not booleans")
-    return operator.index(position)
+    positions: Any = (*map(operator.index, index), ...)
+    subtensor: NDArray = array[positions]
+    return subtensor
 
 
 def _refuse_partner(name: str, tensor: Storage, other: object, *more: object) -> NoReturn:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from typedtensor.shapes.errors import ShapeError
 from typedtensor.tensors.aliases import E, NDArray, Operand, S
 from typedtensor.tensors.conversion import from_elements, to_elements_of, to_indices
-from typedtensor.tensors.explaining import REFUSALS, check, explain
+from typedtensor.tensors.explaining import REFUSALS, explain
 from typedtensor.tensors.wrapping import as_tensor, flat_elements
 
 if TYPE_CHECKING:
@@ -51,9 +50,12 @@ class Selection(Generic[S, E]):
         selected = self._selected("set_elems", elements)
         given = list(itertools.islice(elements, selected.size + 1))
         if len(given) != selected.size:
-            check("Tensor.at.set_elems", self._tensor, self._index, elements)
-            count = "more" if len(given) > selected.size else len(given)
-            raise ShapeError(f"Cannot fill {selected.shape}: it takes {selected.size} elements, not {count}")
+            from typedtensor.shapes.declaring import overfilled, require_count
+
+            is_cut_short = len(given) > selected.size and not isinstance(elements, Sized)
+            if is_cut_short:
+                raise overfilled(selected.shape)
+            require_count(selected.shape, len(elements) if isinstance(elements, Sized) else len(given))
         return self._filled(selected, given)
 
     def map(self, f: Callable[[E], object], /) -> Tensor[S, E]:

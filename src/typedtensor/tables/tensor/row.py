@@ -1,0 +1,44 @@
+"""Rows whose results are tensors, or where no axis is left, elements."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
+from typedtensor.shapes.values import Array, Family, Items, Number, Repeated, Value
+from typedtensor.tables.row import Row
+
+
+@dataclass(frozen=True, eq=False)
+class TensorRow(Row):
+    """An operation whose result is a tensor, even of rank 0."""
+
+    family: Family = Family.TENSOR
+
+
+class ElementRow(TensorRow):
+    """An operation that gives the element itself in place of rank 0. Of unknown rank, it may be either."""
+
+    def __call__(self, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+        return as_element(super().__call__(args, kwargs))
+
+
+class ReductionRow(TensorRow):
+    """The same for a reduction along an axis, which is seldom the only one: of unknown rank, it is a tensor."""
+
+    def __call__(self, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+        result = super().__call__(args, kwargs)
+        return result if isinstance(result, Array) and result.shape else as_element(result)
+
+
+def as_element(value: Value) -> Value:
+    if isinstance(value, Items):
+        return replace(value, items=tuple(map(as_element, value.items)))
+    if isinstance(value, Repeated):
+        return replace(value, item=as_element(value.item))
+    if not isinstance(value, Array) or value.shape not in ((), ANY_SHAPE):
+        return value
+    return UNKNOWN if value.shape or value.element is None else Number(value.element)
+
+
+def is_tensor(value: Value) -> bool:
+    return isinstance(value, Array) and value.family in (Family.TENSOR, Family.UNIT_VECTOR)
