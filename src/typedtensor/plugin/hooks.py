@@ -24,6 +24,7 @@ from typedtensor.plugin import codes, internals, names  # noqa: F401 (mypy must 
 if TYPE_CHECKING:
     from typedtensor.plugin.session import Session
 
+_NUMPY: Final = "numpy."
 _NDARRAY_SHAPE: Final = "numpy.ndarray.shape"
 _STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
 
@@ -61,9 +62,13 @@ class ShapePlugin(Plugin):
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if fullname == internals.LAST_CALL:
             return session.last_call if (session := self._session()) else None
+        if fullname.startswith(_NUMPY):
+            return session.type_from_numpy if (session := self._session()) else None
         return session.type_of_call if self._computes_result(fullname) and (session := self._session()) else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        if fullname.startswith(_NUMPY):
+            return session.type_from_numpy if (session := self._session()) else None
         if self._computes_result(fullname) and (session := self._session()):
             return functools.partial(session.type_of_method, fullname.rpartition(".")[2])
         return None
@@ -84,7 +89,7 @@ class ShapePlugin(Plugin):
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
         if fullname == names.NDARRAY or fullname in names.TENSOR_CLASSES:
             return True
-        if fullname.startswith((*_STANDARD, "numpy.")) or not self._modules or "numpy" not in self._modules:
+        if fullname.startswith((*_STANDARD, _NUMPY)) or not self._modules or "numpy" not in self._modules:
             return False
         from typedtensor.plugin.types.parameters import holds_shapes
 
@@ -112,12 +117,11 @@ class ShapePlugin(Plugin):
     def _judge(self, fullname: str, node: SymbolNode | None) -> bool:
         from typedtensor.plugin.types import parameters
 
-        if fullname.startswith(names.LIBRARIES):
-            return self._session() is not None and fullname.startswith(names.OURS)
-        if isinstance(node, TypeInfo):
-            if parameters.size_parameters(node):
-                parameters.make_sizes_covariant(node)
-                return True
+        if fullname.startswith(names.OURS):
+            return True
+        if isinstance(node, TypeInfo) and parameters.size_parameters(node):
+            parameters.make_sizes_covariant(node)
+            return True
         method = node.get_method("__init__") if isinstance(node, TypeInfo) else node
         function = method.func if isinstance(method, Decorator) else method
         if not isinstance(function, FuncBase) or not isinstance(function.type, FunctionLike):

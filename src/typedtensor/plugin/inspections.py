@@ -1,9 +1,8 @@
-"""`assert_type` and `reveal_type` see the shapes that the plugin knows, also where mypy's own types do not hold them."""
+"""`assert_type` and `reveal_type` see the plugin's shapes, also where mypy's own types do not hold them."""
 
 from mypy.errorcodes import ASSERT_TYPE, MISC
 from mypy.messages import format_type_distinctly
 from mypy.nodes import Expression, RevealExpr
-from mypy.server.subexpr import get_subexpressions
 from mypy.subtypes import is_same_type
 from mypy.types import AnyType, Instance, ProperType, Type
 
@@ -62,8 +61,7 @@ def _is_informative(frame: Frame, expression: Expression, value: Value, theirs: 
         return isinstance(value.about, Instance) and frame.module.is_about_sizes(value.about)
     if isinstance(value, Items | Repeated) and any(isinstance(item, Array | Poly) for item in items_of(value)):
         return True
-    is_measured = any(isinstance(frame.values.get(part), Array) for part in get_subexpressions(expression))
-    return isinstance(value, int | Items | Number) and (is_measured or isinstance(theirs, AnyType))
+    return isinstance(value, int | Items | Number) and (frame.is_measured(expression) or isinstance(theirs, AnyType))
 
 
 def _precise(frame: Frame, value: Value, theirs: Type) -> Type:

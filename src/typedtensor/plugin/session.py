@@ -27,12 +27,13 @@ from mypy.types import FunctionLike, Instance, TupleType, Type, get_proper_type
 
 from typedtensor.plugin import codes, names
 from typedtensor.plugin.flow.frame import Frame
+from typedtensor.plugin.flow.loosening import stated_rank
 from typedtensor.plugin.flow.module import Module
 from typedtensor.plugin.flow.rows import member_row_name
-from typedtensor.plugin.flow.survey import Scope
+from typedtensor.plugin.flow.survey import Scope, operands_of, variable_of
 from typedtensor.plugin.inspections import correct_inspections
 from typedtensor.plugin.internals import Checker
-from typedtensor.plugin.retraction import retract_shape_complaints
+from typedtensor.plugin.retraction import shape_complaints
 from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import make_sizes_covariant, size_parameters
 from typedtensor.plugin.types.sizes import ANY
@@ -92,6 +93,23 @@ class Session:
             is_its_own &= not isinstance(node, ComparisonExpr) or len(node.operators) == 1
             is_its_own &= method not in ("__getitem__", "__setitem__", "__bool__")
         return self._computed(node, default) if is_its_own else default
+
+    def type_from_numpy(self, context: FunctionContext | MethodContext) -> Type:
+        """NumPy's own type, unless its stubs chose it by a rank that a reassigned operand no longer has."""
+        node, default, type_of = context.context, context.default_return_type, self.checker.type_of
+        suspects = [
+            variable
+            for operand in operands_of(node)
+            if (variable := variable_of(operand))
+            and self.module.survey.is_reassigned(variable)
+            and stated_rank(type_of(operand)) is not None
+        ]
+
+        def result() -> Type:
+            self.module.run_at(node).advance_to(node)
+            return ANY if any(variable in self.module.rank_changes for variable in suspects) else default
+
+        return self._guarded(node, default, result) if suspects else default
 
     def type_of_attribute(self, context: AttributeContext) -> Type:
         node, default = context.context, context.default_attr_type
@@ -205,7 +223,7 @@ class Session:
         self._finished.add(scope.start)
         frame, type_of = run.frame, self.checker.type_of
         findings = [found for found in frame.findings if found.statement is None or type_of(found.statement)]
-        retract_shape_complaints(frame, findings)
+        self.module.retract(shape_complaints(frame, findings))
         correct_inspections(frame)
         for found in findings:
             self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)

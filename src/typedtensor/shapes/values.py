@@ -46,7 +46,7 @@ class Number:
     """
 
     element: Element
-    value: bool | float | None = None
+    value: complex | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,15 +18,14 @@ from mypy.types import Instance, TupleType, Type
 
 from typedtensor.plugin.flow.builtin_functions import range_bounds
 from typedtensor.plugin.flow.conformance import check_value
-from typedtensor.plugin.flow.effects import loosen, loosen_container
 from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.indexing import index_array
+from typedtensor.plugin.flow.loosening import loosen, loosen_container
 from typedtensor.plugin.flow.objects import arguments_as, is_declared, type_about
 from typedtensor.plugin.flow.rows import apply_method
 from typedtensor.plugin.flow.sequences import change_list, item_of, iterate, release, subscript
 from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.lattice import Stream, as_shape, as_size, join, length_of, without_lists
-from typedtensor.plugin.types.parameters import holds_shapes
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import UNKNOWN, Axes, Unknown, show
 from typedtensor.shapes.errors import ShapeError
@@ -136,8 +135,7 @@ def _store_item(frame: Frame, target: IndexExpr, value: Value, source: Expressio
     elif arguments := arguments_as(type_about(base), "typing.Mapping") or (
         not isinstance(index, Slice) and arguments_as(type_about(base), "typing.Sequence")
     ):
-        if holds_shapes(arguments[-1]):
-            check_value(frame, source, arguments[-1], value, "Assigned item")
+        check_value(frame, source, arguments[-1], value, "Assigned item")
     loosen_container(frame, target.base)
 
 

@@ -23,7 +23,7 @@ _MAX_ROUNDS: Final = 4
 
 
 class Attributes:
-    """An attribute has the value that `__init__` gives it, as far as every other assignment in the module keeps that."""
+    """An attribute has the value that `__init__` gives it, as far as the module's other assignments keep that."""
 
     def __init__(self, module: Module) -> None:
         self._module = module

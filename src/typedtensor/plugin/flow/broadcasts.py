@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 from mypy.nodes import (
     CallExpr,
-    ComparisonExpr,
     Context,
     Expression,
     IndexExpr,
     MemberExpr,
     NameExpr,
-    OpExpr,
     TupleExpr,
 )
 from mypy.server.subexpr import get_subexpressions
 
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.frame import Frame
+from typedtensor.plugin.flow.survey import operands_of
 from typedtensor.shapes.dims import UNKNOWN, Dims, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import Array, Value
@@ -34,7 +33,7 @@ def check_broadcast(frame: Frame, where: Context, row: AnyRow, arguments: Sequen
         return
     if column.shape != (*flat.shape, 1) or result.shape != flat.shape * 2 or not _broadcasts(row, first, second):
         return
-    operands = [operand for operand in _operands(where) if frame.values.get(operand) == column]
+    operands = [operand for operand in operands_of(where) if frame.values.get(operand) == column]
     if not any(_inserts_axis(frame, part) for operand in operands for part in get_subexpressions(operand)):
         frame.report(
             where,
@@ -55,14 +54,6 @@ def _broadcasts(row: AnyRow, first: Array, second: Array) -> bool:
     except ShapeError:
         return False
     return isinstance(result, Array) and result.shape == (2, 3, 4)
-
-
-def _operands(where: Context) -> Sequence[Expression]:
-    if isinstance(where, OpExpr):
-        return where.left, where.right
-    if isinstance(where, ComparisonExpr):
-        return where.operands
-    return where.args if isinstance(where, CallExpr) else ()
 
 
 def _inserts_axis(frame: Frame, part: Expression) -> bool:

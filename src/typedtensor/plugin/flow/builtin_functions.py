@@ -102,7 +102,7 @@ def _prod(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
 
 def _int(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     value = arguments[0]
-    if isinstance(value, Number) and value.value is not None and abs(value.value) < 2**53:
+    if isinstance(value, Number) and isinstance(value.value, float | int) and abs(value.value) < 2**53:
         return int(value.value)
     return value if as_size(value) is not None else _scalar("int", "int64", frame, where, arguments)
 

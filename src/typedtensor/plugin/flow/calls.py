@@ -24,9 +24,9 @@ from typedtensor.plugin.flow.effects import (
     after_foreign_call,
     call_list_method,
     expects_failure,
-    loosen_container,
 )
 from typedtensor.plugin.flow.frame import Frame, Mode, evaluates
+from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.objects import type_about
 from typedtensor.plugin.flow.references import declared_tensor, instance_member
 from typedtensor.plugin.flow.rows import apply_row

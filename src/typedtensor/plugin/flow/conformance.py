@@ -181,8 +181,10 @@ def check_value(
         frame.fail(where, with_hint(mismatch))
 
 
-def check_result(frame: Frame, expression: Expression, declared: Type, value: Value, source: str) -> None:
+def check_result(frame: Frame, expression: Expression, declared: Type | None, value: Value, source: str) -> None:
     """The same for what a function returns. A variable that only its result mentions stands for some size."""
+    if declared is None or not frame.module.is_about_sizes(declared):
+        return
     signature = frame.scope.function and frame.scope.function.type
     free = []
     if isinstance(signature, CallableType) and signature.variables:

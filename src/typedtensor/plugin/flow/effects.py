@@ -1,29 +1,24 @@
-"""What calls and assignments do besides giving a value: to lists, to aliases, and to mypy's types of variables."""
+"""What calls do besides giving a value: to lists, to aliases, and to what counts as a mistake."""
 
 import re
 from collections.abc import Sequence
 from typing import Final
 
-from mypy.nodes import CallExpr, Expression, MemberExpr, NameExpr, RefExpr, TupleExpr, Var
-from mypy.types import Instance, PartialType, TupleType, get_proper_type
+from mypy.nodes import CallExpr, Expression, MemberExpr, NameExpr, RefExpr, TryStmt, TupleExpr, Var, WithStmt
 
-from typedtensor.plugin import names
-from typedtensor.plugin.flow.frame import Frame, Mode
+from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.guards import sizes_in
-from typedtensor.plugin.flow.objects import is_declared
+from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.sequences import change_list, concatenate, item_of, release
-from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.lattice import Public, without_lists, without_ndarray_shapes
-from typedtensor.plugin.types.parameters import holds_tensors, size_parameters
-from typedtensor.plugin.types.sizes import ANY, is_size
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.unify import fits
-from typedtensor.shapes.values import Array, Family, Items, Repeated, Value
+from typedtensor.shapes.values import Array, Items, Repeated, Value
 
 _EXPECTING_CALLS: Final = re.compile(r"raises|^suppress$", re.IGNORECASE)
 _VALIDATING_CALLS: Final = re.compile(r"assert|check|valid|verify|require|ensure|expect", re.IGNORECASE)
 _SHAPE_FAILURES: Final = frozenset(
-    "BaseException Exception ValueError IndexError LookupError TypeError ShapeError AxisError LinAlgError".split()
+    ("BaseException", "Exception", "ValueError", "IndexError", "LookupError", "ShapeError", "AxisError", "LinAlgError")
 )
 
 
@@ -36,6 +31,13 @@ def expects_failure(expression: Expression) -> bool:
     if not isinstance(expression, CallExpr) or not _EXPECTING_CALLS.search(callee_name(expression)):
         return False
     return callee_name(expression) != "suppress" or any(map(catches_shape_errors, expression.args))
+
+
+def shields(statement: WithStmt | TryStmt) -> bool:
+    """Whether a statement expects its body to fail as a shape mistake would."""
+    if isinstance(statement, WithStmt):
+        return any(map(expects_failure, statement.expr))
+    return any(map(catches_shape_errors, statement.types))
 
 
 def catches_shape_errors(caught: Expression | None) -> bool:
@@ -93,52 +95,3 @@ def call_list_method(frame: Frame, call: CallExpr, method: Public, arguments: Se
         change_list(frame, call.callee.expr, changed)
         loosen_container(frame, call.callee.expr)
     return item_of(receiver) if name == "pop" else UNKNOWN
-
-
-def assigned_variable(frame: Frame, target: Expression | None) -> Var | None:
-    """The variable behind a name or `self.name`."""
-    if isinstance(target, MemberExpr) and is_self(target.expr):
-        owner = frame.scope.owner[0]
-        symbol = owner.get(target.name) if owner else None
-        return symbol.node if symbol and isinstance(symbol.node, Var) else None
-    return variable_of(target) if isinstance(target, NameExpr) else None
-
-
-def loosen_container(frame: Frame, receiver: Expression | None) -> None:
-    """A list or dictionary without an annotation may come to hold tensors of any shape."""
-    variable = assigned_variable(frame, receiver)
-    typ = get_proper_type(variable.type) if variable is not None and not is_declared(variable) else None
-    if (
-        variable is not None
-        and isinstance(typ, Instance)
-        and typ.type.fullname.startswith(("builtins.", "collections."))
-    ):
-        loosen(frame, variable, UNKNOWN)
-
-
-def loosen(frame: Frame, variable: Var, value: Value) -> None:
-    """Take the sizes out of mypy's type for a variable that has more than one value.
-
-    mypy gives a variable the type of its first value for good. Without this, that type would go on to other
-    expressions, where nothing could tell it from a true one.
-    """
-    if frame.mode is not Mode.REAL or variable.type is None or isinstance(variable.type, PartialType):
-        return
-    typ = get_proper_type(variable.type)
-    if isinstance(typ, Instance) and typ.type.fullname in (names.TENSOR, names.UNIT_VECTOR):
-        declared = frame.types.read.declared(typ)
-        if isinstance(declared, Array) and isinstance(value, Array):
-            is_same = declared.element == value.element or value.element is None
-            is_unit = declared.family is value.family is Family.UNIT_VECTOR
-            tensor = frame.types.sizes.instance(
-                typ.type.fullname if is_unit else names.TENSOR, ANY, typ.args[1] if is_same else ANY
-            )
-            variable.type = frame.types.erase(tensor)
-            return
-    items = typ.items if isinstance(typ, TupleType) else [typ]
-    if items and all(is_size(get_proper_type(item)) for item in items) and variable not in frame.survey.parameters:
-        variable.type = frame.types.erase_literals(typ)
-    elif holds_tensors(typ) or (
-        isinstance(typ, Instance) and size_parameters(typ.type) and typ.type.fullname != names.NDARRAY
-    ):
-        variable.type = frame.types.erase(typ)

@@ -34,7 +34,7 @@ from mypy.nodes import (
     YieldFromExpr,
 )
 from mypy.server.subexpr import get_subexpressions
-from mypy.types import CallableType, TypedDictType
+from mypy.types import TypedDictType
 
 from typedtensor.plugin.flow.assignment import assign, enter_loop
 from typedtensor.plugin.flow.calls import call_method
@@ -42,7 +42,7 @@ from typedtensor.plugin.flow.conformance import check_result
 from typedtensor.plugin.flow.frame import Frame, Mode, evaluates
 from typedtensor.plugin.flow.guards import branch
 from typedtensor.plugin.flow.indexing import index_array
-from typedtensor.plugin.flow.objects import arguments_as, type_about
+from typedtensor.plugin.flow.objects import arguments_as, type_about, yielded_type
 from typedtensor.plugin.flow.rows import apply_row
 from typedtensor.plugin.flow.sequences import concatenate, iterate, release, subscript
 from typedtensor.plugin.flow.survey import variable_of
@@ -66,8 +66,7 @@ def _float(frame: Frame, expression: FloatExpr) -> Value:
 
 @evaluates(ComplexExpr)
 def _complex(frame: Frame, expression: ComplexExpr) -> Value:
-    # `np.mgrid[0:1:5j]` counts its points with an imaginary step.
-    return Number("complex128", expression.value.imag)
+    return Number("complex128", expression.value)
 
 
 @evaluates(StrExpr)
@@ -124,7 +123,7 @@ def _comprehension(frame: Frame, expression: ListComprehension | SetComprehensio
 
 @evaluates(DictionaryComprehension)
 def _dictionary_comprehension(frame: Frame, expression: DictionaryComprehension) -> Value:
-    _generate(frame, expression, [expression.key, expression.value])
+    _generate(frame, expression, [expression.key or expression.value, expression.value])
     return UNKNOWN
 
 
@@ -247,12 +246,8 @@ def _await(frame: Frame, expression: AwaitExpr) -> Value:
 
 @evaluates(YieldExpr, YieldFromExpr)
 def _yield(frame: Frame, expression: YieldExpr | YieldFromExpr) -> Value:
-    if expression.expr is None:
-        return UNKNOWN
-    value = frame.evaluate(expression.expr)
-    signature = frame.scope.function and frame.scope.function.type
-    if isinstance(signature, CallableType) and isinstance(expression, YieldExpr):
-        for base in ("typing.Iterable", "typing.AsyncIterable"):
-            if arguments := arguments_as(signature.ret_type, base):
-                check_result(frame, expression.expr, arguments[0], value, "Yielded value")
+    if expression.expr is not None:
+        value = frame.evaluate(expression.expr)
+        if isinstance(expression, YieldExpr):
+            check_result(frame, expression.expr, yielded_type(frame.scope.function), value, "Yielded value")
     return UNKNOWN

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from mypy.errorcodes import ErrorCode
 from mypy.nodes import AssertTypeExpr, Context, Expression, FuncDef, NameExpr, RevealExpr, Var
+from mypy.server.subexpr import get_subexpressions
 from mypy.types import ProperType, Type
 
 from typedtensor.plugin import codes
@@ -132,6 +133,10 @@ class Frame:
         if self.mode is Mode.PREVIEW:
             self.consulted[expression] = typ
         return typ
+
+    def is_measured(self, expression: Expression) -> bool:
+        """Whether an expression is an array or is worked out from one."""
+        return any(isinstance(self.values.get(part), Array) for part in get_subexpressions(expression))
 
     def bind(self, variable: Var, value: Value) -> None:
         if variable in self.survey.shared:

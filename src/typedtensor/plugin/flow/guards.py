@@ -174,7 +174,7 @@ class _Guard:
                 self._refine(left, None if symbol == "is" else first.about.value)
             elif second is None and symbol == "is" and first is not UNKNOWN:
                 self._refine(left, UNKNOWN)
-        elif isinstance(first, Array) and first.shape != () or isinstance(second, Array) and second.shape != ():
+        elif any(isinstance(side, Array) and side.shape != () for side in (first, second)):
             return
         elif symbol == "==":
             self._equate(first, second)

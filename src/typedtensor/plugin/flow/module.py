@@ -9,15 +9,16 @@ from typing import Final
 from mypy.erasetype import erase_typevars
 from mypy.errors import ErrorInfo
 from mypy.expandtype import expand_type_by_instance
-from mypy.nodes import ARG_STAR, ARG_STAR2, Context, FuncDef, NameExpr, Node, TryStmt, WithStmt
+from mypy.nodes import ARG_STAR, ARG_STAR2, Context, FuncDef, NameExpr, Node, TryStmt, Var, WithStmt
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, Instance, Type, TypeVarLikeType, UnpackType
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.attributes import Attributes
-from typedtensor.plugin.flow.effects import catches_shape_errors, expects_failure, loosen
+from typedtensor.plugin.flow.effects import expects_failure, shields
 from typedtensor.plugin.flow.frame import Frame, Mode
+from typedtensor.plugin.flow.loosening import loosen
 from typedtensor.plugin.flow.statements import Step, Steps, run
 from typedtensor.plugin.flow.survey import Scope, Survey, end_of, start_of
 from typedtensor.plugin.internals import Checker
@@ -123,6 +124,8 @@ class Module:
         self.checks_broadcasts = checker.is_enabled(codes.SHAPE_BROADCAST)
         self.definitions: dict[object, Value] = {}
         """The values of imported names and of declared members, which are the same everywhere."""
+        self.rank_changes: set[Var] = set()
+        """The ndarray variables seen so far to take another rank than mypy's type gave them."""
         self.retracted: set[ErrorInfo] = set()
         self._runs: dict[Scope, Run] = {}
         self._about_sizes: dict[int, tuple[Type, bool]] = {}
@@ -187,9 +190,7 @@ class Module:
         """Whether a nested function is named where its failure is expected, as in `assert_raises(E, f)`."""
         regions: list[Node] = [part for part in outer.expressions if expects_failure(part)]
         for statement in outer.statements:
-            if isinstance(statement, WithStmt) and any(map(expects_failure, statement.expr)):
-                regions.append(statement.body)
-            elif isinstance(statement, TryStmt) and any(map(catches_shape_errors, statement.types)):
+            if isinstance(statement, WithStmt | TryStmt) and shields(statement):
                 regions.append(statement.body)
         return any(
             isinstance(part, NameExpr) and part.name == function.name

@@ -3,8 +3,8 @@
 from typing import Final
 
 from mypy.maptype import map_instance_to_supertype
-from mypy.nodes import Var
-from mypy.types import FunctionLike, Instance, ProperType, Type, TypeType, get_proper_type
+from mypy.nodes import FuncDef, Var
+from mypy.types import CallableType, FunctionLike, Instance, ProperType, Type, TypeType, get_proper_type
 
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.shapes.dims import UNKNOWN
@@ -49,3 +49,18 @@ def class_instance(typ: ProperType | None) -> Instance | None:
     else:
         return None
     return made if isinstance(made, Instance) else None
+
+
+def returned_type(function: FuncDef | None) -> Type | None:
+    """What a function's `return` statements must give."""
+    if function is None or not isinstance(function.type, CallableType):
+        return None
+    if function.is_generator:
+        return (arguments_as(function.type.ret_type, "typing.Generator") or (None,))[-1]
+    awaited = arguments_as(function.type.ret_type, "typing.Awaitable") if function.is_coroutine else None
+    return awaited[0] if awaited else function.type.ret_type
+
+
+def yielded_type(function: FuncDef | None) -> Type | None:
+    result = function.type.ret_type if function is not None and isinstance(function.type, CallableType) else None
+    return (arguments_as(result, "typing.Iterable") or arguments_as(result, "typing.AsyncIterable") or (None,))[0]

@@ -10,7 +10,6 @@ from mypy.nodes import (
     ConditionalExpr,
     Context,
     Expression,
-    IndexExpr,
     OperatorAssignmentStmt,
     OpExpr,
     UnaryExpr,
@@ -25,7 +24,7 @@ from typedtensor.plugin.flow.rows import apply_method, member_row_name
 from typedtensor.plugin.flow.sequences import concatenate, repeat
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.lattice import as_size, from_size, is_list, join_all, without_none
-from typedtensor.shapes.dims import MAX_DEGREE, MAX_MAGNITUDE, UNKNOWN, Dim, product
+from typedtensor.shapes.dims import ANY_SHAPE, MAX_DEGREE, MAX_MAGNITUDE, UNKNOWN, Dim, product
 from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Repeated, Sizes, Value
 
 _ARITHMETIC: Final[dict[str, Callable[[Any, Any], Any]]] = {
@@ -54,10 +53,10 @@ def _binary(frame: Frame, expression: OpExpr) -> Value:
 def _in_place(frame: Frame, statement: OperatorAssignmentStmt) -> Value:
     left, right = frame.evaluate(statement.lvalue), frame.evaluate(statement.rvalue)
     method = f"__i{op_methods[statement.op][2:]}"
-    # An array of shape () may be one of NumPy's scalars, which are immutable.
-    if isinstance(left, Array) and left.shape != () and member_row_name(left, method):
+    if isinstance(left, Array) and member_row_name(left, method):
         result = apply_method(frame, statement, left, method, right)
-        return left if result is UNKNOWN and not isinstance(statement.lvalue, IndexExpr) else result
+        # An array keeps its shape, but one of NumPy's scalars is replaced.
+        return left if result is UNKNOWN and left.shape not in ((), ANY_SHAPE) else result
     if is_list(left) and statement.op == "+":
         return concatenate([left, right], as_list=True)
     return _operate(frame, statement, statement.op, left, right, statement.rvalue)

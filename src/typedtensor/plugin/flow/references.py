@@ -143,6 +143,8 @@ def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Va
             return apply_row(frame, where, row, (receiver,))
         if name == "at" and receiver.family is not Family.NDARRAY:
             return Other(Public(f"{Family.TENSOR}.at", (receiver,)))
+        if name == "flat":
+            return Other(Public(f"{receiver.family}.flat", (receiver,)))
         return Other(Public(row, (receiver,))) if (row := member_row_name(receiver, name)) else UNKNOWN
     if isinstance(receiver, Items | Repeated):
         if isinstance(receiver, Items) and name in receiver.names:

@@ -10,6 +10,7 @@ from mypy.nodes import (
     Expression,
     IndexExpr,
     ListExpr,
+    MemberExpr,
     NameExpr,
     OpExpr,
     TupleExpr,
@@ -151,6 +152,8 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
         parts = [expression.left, expression.right]
     elif isinstance(expression, AssignmentExpr):
         parts = [expression.target]
+    elif isinstance(expression, MemberExpr):  # A bound method, such as `push = items.append`.
+        parts = [expression.expr]
     for part in parts:
         yield from _handed_over(part)
 

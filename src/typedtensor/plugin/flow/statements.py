@@ -35,17 +35,17 @@ from mypy.nodes import (
     WhileStmt,
     WithStmt,
 )
-from mypy.types import CallableType, UninhabitedType
+from mypy.types import UninhabitedType
 
 from typedtensor.plugin.flow import expressions, operators  # noqa: F401 (they register their evaluators)
 from typedtensor.plugin.flow.assignment import assign, enter_loop
 from typedtensor.plugin.flow.conformance import check_result
-from typedtensor.plugin.flow.effects import catches_shape_errors, expects_failure, forget_reshaped
+from typedtensor.plugin.flow.effects import forget_reshaped, shields
 from typedtensor.plugin.flow.frame import Frame, Loop, Mode
 from typedtensor.plugin.flow.guards import branch, sizes_in
 from typedtensor.plugin.flow.loops import add_appended, can_leave_early, havoc, is_stable
 from typedtensor.plugin.flow.matching import enter_case
-from typedtensor.plugin.flow.objects import arguments_as
+from typedtensor.plugin.flow.objects import returned_type
 from typedtensor.plugin.flow.sequences import change_list, iterate
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.flow.survey import leaves, targets_of
@@ -143,14 +143,9 @@ def _operator_assignment(frame: Frame, statement: OperatorAssignmentStmt) -> Non
 
 
 def _return(frame: Frame, statement: ReturnStmt) -> None:
-    function = frame.scope.function
     if statement.expr is not None:
         value = frame.evaluate(statement.expr)
-        if function is not None and isinstance(function.type, CallableType) and not function.is_generator:
-            awaited = arguments_as(function.type.ret_type, "typing.Awaitable") if function.is_coroutine else None
-            check_result(
-                frame, statement.expr, awaited[0] if awaited else function.type.ret_type, value, "Return value"
-            )
+        check_result(frame, statement.expr, returned_type(frame.scope.function), value, "Return value")
     frame.state.is_reachable = False
 
 
@@ -290,7 +285,7 @@ def _try(frame: Frame, statement: TryStmt) -> Steps:
     interrupted, anywhere = frame.state.copy(), frame.state.copy()
     trail: dict[Var, Value] = {}
     frame.trails.append(trail)
-    yield from _interruptible(frame, statement.body, any(map(catches_shape_errors, statement.types)), interrupted)
+    yield from _interruptible(frame, statement.body, shields(statement), interrupted)
     completed, ends = frame.state, []
     for name, handler in zip(statement.vars, statement.handlers, strict=True):
         frame.state = interrupted.copy()
@@ -318,7 +313,7 @@ def _with(frame: Frame, statement: WithStmt) -> Steps:
         frame.evaluate(manager)
         if target is not None:
             assign(frame, target, UNKNOWN, manager)
-    if any(map(expects_failure, statement.expr)):
+    if shields(statement):
         interrupted = frame.state.copy()
         yield from _interruptible(frame, statement.body, True, interrupted)
         frame.state = interrupted

@@ -14,6 +14,7 @@ from mypy.nodes import (
     Block,
     CallExpr,
     ClassDef,
+    ComparisonExpr,
     Context,
     Decorator,
     Expression,
@@ -21,12 +22,14 @@ from mypy.nodes import (
     ForStmt,
     FuncDef,
     IfStmt,
+    IndexExpr,
     ListExpr,
     MatchStmt,
     MemberExpr,
     MypyFile,
     NameExpr,
     OperatorAssignmentStmt,
+    OpExpr,
     OverloadedFuncDef,
     RefExpr,
     StarExpr,
@@ -117,6 +120,19 @@ def leaves(targets: Sequence[Expression | None]) -> Iterator[Expression]:
             yield target
 
 
+def operands_of(node: Context) -> Sequence[Expression]:
+    """What an operation is applied to. A name is its own operand, as when it is iterated."""
+    if isinstance(node, CallExpr):
+        return [node.callee.expr, *node.args] if isinstance(node.callee, MemberExpr) else node.args
+    if isinstance(node, IndexExpr):
+        return node.base, node.index
+    if isinstance(node, OpExpr):
+        return node.left, node.right
+    if isinstance(node, ComparisonExpr):
+        return node.operands
+    return (node,) if isinstance(node, NameExpr) else ()
+
+
 def variable_of(expression: Expression) -> Var | None:
     return expression.node if isinstance(expression, RefExpr) and isinstance(expression.node, Var) else None
 
@@ -163,10 +179,6 @@ class Scope:
     def expressions(self) -> list[Expression]:
         """Every expression in the scope, those of nested scopes included."""
         return get_subexpressions(self.node.body if isinstance(self.node, FuncDef) else self.node)
-
-    def expressions_around(self, statement: Statement, line: int) -> list[Expression]:
-        """The expressions of one statement that reach a line."""
-        return [part for part in get_subexpressions(statement) if part.line <= line <= (part.end_line or part.line)]
 
     @functools.cached_property
     def mentioned(self) -> set[Var | str]:
