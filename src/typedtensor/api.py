@@ -4,6 +4,8 @@ from math import e, inf, nan, pi
 
 from typedtensor import linalg
 from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
+from typedtensor.boundary.checking import checked
+from typedtensor.boundary.expectations import is_shaped
 from typedtensor.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.tensors.creation import (
@@ -194,6 +196,7 @@ __all__ = [
     "broadcast_arrays",
     "broadcast_to",
     "ceil",
+    "checked",
     "clip",
     "concat",
     "conj",
@@ -225,6 +228,7 @@ __all__ = [
     "hypot",
     "imag",
     "inf",
+    "is_shaped",
     "isclose",
     "isfinite",
     "isin",

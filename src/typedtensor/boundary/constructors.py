@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Sized
 from typing import Any
@@ -41,6 +42,7 @@ def from_pairs(annotation: object, pairs: Iterable[tuple[Any, Any]]) -> tuple[An
     return _from_flat(declared, firsts), _from_flat(declared, seconds)
 
 
+@functools.lru_cache(maxsize=1024)
 def _declaration(annotation: object) -> Declaration:
     declared = read_declaration(annotation)
     assert declared is not None

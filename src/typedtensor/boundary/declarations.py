@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 import types
 import typing
@@ -25,7 +24,6 @@ class Declaration(NamedTuple):
     element: type | None
 
 
-@functools.lru_cache(maxsize=1024)
 def read_declaration(annotation: Any) -> Declaration | None:
     """What a tensor or ndarray type declares; None for any other annotation."""
     annotation = expand(annotation)
@@ -86,14 +84,19 @@ def read_shape(annotation: Any) -> Pattern:
         return ANY_SHAPE
     shape: list[Dim | Axes] = []
     for item in get_args(annotation):
-        if getattr(item, "__unpacked__", False):
+        if not is_unpacked(item):
+            shape.append(read_size(item))
+        elif get_origin(item) is tuple:
             shape += read_shape(types.GenericAlias(tuple, get_args(item)))
-        elif getattr(get_origin(item), "_name", None) == "Unpack":
+        else:
             (run,) = get_args(item)
             shape += [Axes(run.__name__, _scope(run))] if isinstance(run, TypeVarTuple) else read_shape(run)
-        else:
-            shape.append(read_size(item))
     return tuple(shape)
+
+
+def is_unpacked(annotation: Any) -> bool:
+    """`*X` or `Unpack[X]`, from either `typing` or `typing_extensions`."""
+    return getattr(annotation, "__unpacked__", False) or getattr(get_origin(annotation), "_name", None) == "Unpack"
 
 
 def read_size(annotation: Any) -> Dim:

@@ -39,7 +39,8 @@ def dot(x1: Tensor[tuple[N], Any], x2: Tensor[tuple[N], Any], /) -> Any:
 @explained("linalg.vecdot")
 def vecdot(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> Any:
     """The inner products along an axis, with `x1` conjugated. The other axes broadcast."""
-    return as_result(np.linalg.vecdot(x1._array, x2._array, axis=int(axis)))
+    options: dict[str, Any] = {} if axis == -1 else {"axis": axis}
+    return as_result(np.vecdot(x1._array, x2._array, **options))
 
 
 @explained("linalg.cross")

@@ -140,7 +140,7 @@ def _sum_of_squares(array: NDArray, axis: Any, keepdims: bool) -> Any:
     if axis is None and not keepdims and array.dtype.kind != "O":
         return np.vdot(array, array).real
     squares = (array.conj() * array).real if array.dtype.kind == "c" else array * array
-    return np.add.reduce(squares, axis, keepdims=keepdims)
+    return np.asarray(squares).sum(axis, keepdims=keepdims)
 
 
 def _inexact(array: NDArray) -> NDArray:

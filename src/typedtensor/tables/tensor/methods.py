@@ -104,6 +104,7 @@ def _one_axis(shape: Dims, axis: int | None, keepdims: bool) -> Dims:
     return reductions.reduce_nonempty(shape, None if axis is None else (axis,), keepdims)
 
 
+_RESHAPE = TensorRow("self: array, *shape: sizes", reshaping.reshape)
 _FOLD = Row("self: array, has_start: flag", _fold)
 _REDUCED = "self: array, axis: axes?, *, keepdims: flag = False"
 
@@ -147,7 +148,6 @@ ROWS: dict[str, AnyRow] = {
     "Elems.__len__": Row("self: value", lambda receiver: size_value(_elems_size(receiver))),
     "Elems.__iter__": Row("self: value", _elems_iterate),
 }
-_RESHAPE = TensorRow("self: array, *shape: sizes", reshaping.reshape)
 
 ATTRIBUTES: dict[str, AnyRow] = {
     **{f"Tensor.{name}": ndarray.ATTRIBUTES[f"ndarray.{name}"] for name in ("shape", "ndim", "size", "dtype")},
