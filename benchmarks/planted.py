@@ -1,0 +1,134 @@
+"""Plant one slip at a time in correct NumPy programs, and count how many of those that crash the plugin finds."""
+
+import argparse
+import contextlib
+import io
+import random
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import Counter, defaultdict
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from slips import Mutant, mutants
+
+PROGRAMS = Path(__file__).parent / "programs"
+TIME_LIMIT_SECONDS = 2
+# NumPy has no exception class for shapes, so they are told from singular matrices and the like by their words.
+SHAPE_FAILURE = re.compile(
+    r"shape|dimension|broadcast|axis|axes|size|length|unpack|square|ind(ex|ices)|sequence|\d-?[dD]"
+)
+SHAPE_COMPLAINT = re.compile(r"ndarray\[tuple|Need type annotation|\[shape")
+
+
+class Report(NamedTuple):
+    """One error from mypy."""
+
+    line: int
+    message: str
+
+
+def time_out(*_: object) -> NoReturn:
+    raise TimeoutError
+
+
+def run(source: str) -> None:
+    """Run a program as a script, silently and within the time limit."""
+    signal.signal(signal.SIGALRM, time_out)
+    signal.alarm(TIME_LIMIT_SECONDS)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            exec(source, {"__name__": "__main__"})
+    finally:
+        signal.alarm(0)
+
+
+def crashes_on_shapes(mutant: Mutant) -> bool:
+    try:
+        run(mutant.source)
+    except (ValueError, IndexError) as error:
+        return SHAPE_FAILURE.search(str(error)) is not None
+    except Exception:  # a failed assertion, a wrong type or an endless loop
+        return False
+    return False
+
+
+def crashing_mutants(source: str, count: int, seed: int) -> list[Mutant]:
+    """Draw at most `count` slips that crash a program which runs without them."""
+    run(source)
+    candidates = list(mutants(source))
+    random.Random(seed).shuffle(candidates)
+    return sorted(islice(filter(crashes_on_shapes, candidates), count), key=lambda mutant: mutant.line)
+
+
+def check(sources: list[str], plugin: bool) -> dict[str, set[Report]]:
+    """Check all the programs in one run of mypy, and map each source to its errors."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number, source in enumerate(sources):
+            Path(folder, f"program_{number}.py").write_text(source, encoding="utf-8")
+        Path(folder, "mypy.ini").write_text("[mypy]\n" + ("plugins = typedtensor.plugin\n" if plugin else ""))
+        mypy = subprocess.run([sys.executable, "-m", "mypy", "."], cwd=folder, capture_output=True, text=True)
+    if mypy.returncode not in (0, 1) or mypy.stderr:
+        raise SystemExit(f"mypy failed:\n{mypy.stdout[-2000:]}{mypy.stderr}")
+    reports = defaultdict(set)
+    for number, line, message in re.findall(r"(?m)^program_(\d+)\.py:(\d+): error: (.*)", mypy.stdout):
+        reports[sources[int(number)]].add(Report(int(line), message))
+    return reports
+
+
+def false_alarms(checked: set[Report], bare: set[Report]) -> list[Report]:
+    """The errors in a correct program that the plugin adds, and those about shapes that it fails to remove."""
+    return sorted(report for report in checked if report not in bare or SHAPE_COMPLAINT.search(report.message))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", type=Path, nargs="*", default=[PROGRAMS], help="programs to run, or folders of them")
+    parser.add_argument("--per-program", type=int, default=12, help="the most slips to plant in one program")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--misses", action="store_true", help="list the slips that were not found")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_arguments()
+    files = [file for path in options.paths for file in (sorted(path.glob("*.py")) if path.is_dir() else [path])]
+    programs = {file: file.read_text(encoding="utf-8-sig") for file in files}
+    planted = [
+        (file, mutant)
+        for file, source in programs.items()
+        for mutant in crashing_mutants(source, options.per_program, options.seed)
+    ]
+    if not planted:
+        raise SystemExit("No slip crashes these programs: each must call its functions when run as a script.")
+    bare = check([*programs.values()], plugin=False)
+    checked = check([*programs.values(), *(mutant.source for _, mutant in planted)], plugin=True)
+
+    found: Counter[str] = Counter()
+    for file, mutant in planted:
+        # Lines are compared, as a slip may reword an error that the program has without it.
+        if {report.line for report in checked[mutant.source]} - {report.line for report in checked[programs[file]]}:
+            found[mutant.kind] += 1
+        elif options.misses:
+            print(f"{file.name}:{mutant.line}: missed {mutant.kind}: {mutant.before}  ->  {mutant.after}")
+    alarms = [
+        f"{file.name}:{line}: false alarm: {message}"
+        for file, source in programs.items()
+        for line, message in false_alarms(checked[source], bare[source])
+    ]
+    print(*alarms, sep="\n")
+    for kind, total in Counter(mutant.kind for _, mutant in planted).most_common():
+        print(f"{kind:20}{found[kind]:4} of {total}")
+    print(
+        f"Found {found.total()} of {len(planted)} slips ({found.total() / len(planted):.0%}) in {len(files)} programs"
+    )
+    print(f"False alarms: {len(alarms)} (errors without the plugin: {sum(map(len, bare.values()))})")
+
+
+if __name__ == "__main__":
+    main()
