@@ -35,7 +35,7 @@ def _checked(target: Any, scope: Mapping[str, Any]) -> Any:
         cls: Any = target
         cls.__init__ = _checked(cls.__init__, {**scope, **_type_parameters(cls)})
         return cls
-    contract = _Contract(target, scope)
+    contract = Contract(target, scope)
 
     @functools.wraps(target)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -50,7 +50,7 @@ def _checked(target: Any, scope: Mapping[str, Any]) -> Any:
     return call_later if inspect.iscoroutinefunction(target) else call
 
 
-class _Contract:
+class Contract:
     """A function's expectations. They are read at the first call, when the names in its annotations all exist."""
 
     def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:

@@ -175,7 +175,7 @@ def _at(source: Source, key: object) -> Source:
 
 
 def expectation_of(annotation: Any, inside: tuple[Any, ...] = ()) -> Expectation | None:
-    """None if the annotation says nothing of shapes. `inside` holds the enclosing ones, as an alias may be recursive."""
+    """None if the annotation says nothing of shapes. `inside` holds the enclosing ones: an alias may recur."""
     if annotation in inside:
         return None
     inside, annotation = (*inside, annotation), expand(annotation)

@@ -1,11 +1,14 @@
 """Type variables and parameter types that the signatures of tensor operations share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, TypeVarTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+    from numbers import Number
+
     from typedtensor.tensors.tensor import Tensor
 
 S = TypeVar("S", bound=tuple[Any, ...])
@@ -20,7 +23,7 @@ Stack = TypeVarTuple("Stack")
 
 NDArray: TypeAlias = np.ndarray[Any, Any]
 AnyTensor: TypeAlias = "Tensor[Any, Any]"
-Scalar: TypeAlias = "complex | np.generic[Any] | SupportsFloat"
+Scalar: TypeAlias = "complex | np.generic[Any] | Number | Decimal"
 Data: TypeAlias = "Tensor[Any, Any] | NDArray | list[Any] | tuple[Any, ...]"
 Operand: TypeAlias = "Data | Scalar"
 Int: TypeAlias = "int | np.integer[Any]"

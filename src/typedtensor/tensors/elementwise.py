@@ -7,7 +7,7 @@ from typing import Any, Protocol, overload
 
 import numpy as np
 
-from typedtensor.tensors.aliases import AnyTensor, Operand, S
+from typedtensor.tensors.aliases import AnyTensor, Data, Operand, S, Scalar
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.storage import Storage
@@ -19,14 +19,18 @@ class Unary(Protocol):
     @overload
     def __call__(self, x: Tensor[S, Any], /) -> Tensor[S, Any]: ...
     @overload
-    def __call__(self, x: Operand, /) -> Any: ...
+    def __call__(self, x: Scalar, /) -> Any: ...
+    @overload
+    def __call__(self, x: Data, /) -> AnyTensor: ...
 
 
 class Binary(Protocol):
     @overload
-    def __call__(self, x1: AnyTensor, x2: Operand, /) -> AnyTensor: ...
+    def __call__(self, x1: Data, x2: Operand, /) -> AnyTensor: ...
     @overload
-    def __call__(self, x1: Operand, x2: Operand, /) -> Any: ...
+    def __call__(self, x1: Scalar, x2: Data, /) -> AnyTensor: ...
+    @overload
+    def __call__(self, x1: Scalar, x2: Scalar, /) -> Any: ...
 
 
 def _unary(name: str) -> Unary:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
@@ -14,6 +14,13 @@ from typedtensor.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
+
+    _OpenRows: TypeAlias = Tensor[tuple[int], Any] | Tensor[tuple[int, Any], Any] | Tensor[tuple[Any, int, Any], Any]
+
+    class _OpenRank(Protocol):
+        """A tensor of `Shape[int, ...]`. Named by that shape, Pyright would take `Shape[M, N]` for one too."""
+
+        def _may_have(self, shape: tuple[int, ...], /) -> None: ...
 
 
 def _binary(name: str, compute: Callable[[Any, Any], Any], wrap: Callable[[Any], Any] = as_tensor) -> Any:
@@ -96,9 +103,13 @@ class Operators(Storage, Generic[S, E]):
         def __eq__(self, other: object, /) -> Tensor[Any, bool]: ...  # type: ignore[override]
         def __ne__(self, other: object, /) -> Tensor[Any, bool]: ...  # type: ignore[override]
 
+        def _may_have(self, shape: S, /) -> None: ...
+
         # These are what lets a checker without the plugin compare the inner sizes. An `int` size fits any.
         @overload
-        def __matmul__(self: Operators[tuple[K], Any], other: Tensor[tuple[K], Any], /) -> Any: ...
+        def __matmul__(
+            self: Operators[tuple[K], Any], other: Tensor[tuple[K], Any] | Tensor[tuple[int], Any] | _OpenRank, /
+        ) -> Any: ...
         @overload
         def __matmul__(
             self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[K], Any], /
@@ -109,22 +120,16 @@ class Operators(Storage, Generic[S, E]):
         ) -> Tensor[tuple[*Batch, N], Any]: ...
         @overload
         def __matmul__(
-            self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[*Stack, K, N], Any], /
+            self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[*Stack, K, N], Any] | _OpenRows | _OpenRank, /
         ) -> AnyTensor: ...
         @overload
         def __matmul__(
-            self: Operators[tuple[*Batch, int], Any] | Operators[tuple[int, ...], Any], other: AnyTensor, /
-        ) -> Any: ...
+            self: Operators[tuple[Any, int], Any] | Operators[tuple[Any, Any, int], Any], other: AnyTensor, /
+        ) -> AnyTensor: ...
         @overload
-        def __matmul__(
-            self,
-            other: Tensor[tuple[*Stack, int, Any], Any]
-            | Tensor[tuple[int], Any]
-            | Tensor[tuple[int, ...], Any]
-            | NDArray
-            | list[Any],
-            /,
-        ) -> Any: ...
+        def __matmul__(self: Operators[tuple[int], Any] | _OpenRank, other: AnyTensor, /) -> Any: ...
+        @overload
+        def __matmul__(self, other: NDArray | list[Any], /) -> Any: ...
         def __matmul__(self, other: Any, /) -> Any: ...
         def __rmatmul__(self, other: list[Any], /) -> Any: ...
 
