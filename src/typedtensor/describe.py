@@ -36,7 +36,7 @@ class _Describer:
         if obj is None or obj is ... or isinstance(obj, int | str):
             return obj
         if isinstance(obj, complex):
-            return Number("complex128", None if obj.real else obj.imag)
+            return Number("complex128", obj)
         if isinstance(obj, list | tuple):
             return self._sequence(obj, depth)
         if isinstance(obj, range):

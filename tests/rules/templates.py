@@ -7,6 +7,8 @@ from typing import NamedTuple
 from typedtensor.tables.numpy.constructors import SCALAR_TYPES
 from typedtensor.tables.numpy.ufuncs import BINARY, UNARY
 
+NOT_IN_EVERY_VERSION = {"minmax", "top_k", "row_stack"}
+
 
 class Template(NamedTuple):
     source: str

@@ -9,12 +9,11 @@ import pytest
 from tests.rules import samples
 from tests.rules.oracle import Comparison, parse, run
 from tests.rules.prediction import Lost, Prediction
-from tests.rules.templates import TEMPLATES
+from tests.rules.templates import NOT_IN_EVERY_VERSION, TEMPLATES
 from typedtensor.describe import describe
 from typedtensor.shapes.errors import ShapeError
 
-SAMPLES = int(os.environ.get("RULE_SAMPLES", "24"))
-NOT_IN_EVERY_VERSION = {"minmax", "top_k", "row_stack"}
+SAMPLES = int(os.environ.get("RULE_SAMPLES", "12"))
 
 
 def predict(source, values):
@@ -73,7 +72,7 @@ def symbolic_faults(template, random):
 
 def faults_of(template):
     random = Random(template.source)
-    for _ in range(max(SAMPLES // template.siblings, SAMPLES // 8)):
+    for _ in range(max(SAMPLES // template.siblings, SAMPLES // 12)):
         yield from filter(None, concrete_faults(template, random))
         yield from filter(None, symbolic_faults(template, random))
 

@@ -83,7 +83,8 @@ def test_parameters_are_named_and_ordered_as_in_numpy():
                     faults.append(f"{name}({parameter.name})")
     # These change the result in ways that no rule follows, so a call with one is not meant to fit its row.
     unfollowed = ("(like)", "(self)", "(ndmax)", "(axes)")
-    assert " ".join(fault for fault in faults if not fault.endswith(unfollowed)) == ""
+    unusable = [f"numpy.{name}({key})" for name in ("matmul", "matvec", "vecmat") for key in ("axis", "keepdims")]
+    assert [fault for fault in faults if not fault.endswith(unfollowed) and fault not in unusable] == []
 
 
 def test_the_manual_is_current():

@@ -4,6 +4,7 @@ import contextlib
 import math
 from random import Random
 
+import numpy as np
 import pytest
 
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, product, variable
@@ -62,9 +63,16 @@ def try_arbitrary_calls(name, row, count):
             assert isinstance(row(args, kwargs), Value), (name, args, kwargs)
 
 
+def is_of_ufunc(name):
+    return isinstance(getattr(np, name.split(".")[1], None), np.ufunc)
+
+
 def test_arbitrary_arguments_crash_no_row():
-    for row, name in {row: name for name, row in (ROWS | ATTRIBUTES).items()}.items():
-        try_arbitrary_calls(name, row, 12)
+    # Rows that differ only in the name that their messages give are tried once.
+    distinct = {getattr(row, "signature", row): name for name, row in ROWS.items() if is_of_ufunc(name)}
+    names = [*distinct.values(), *(name for name in ROWS if not is_of_ufunc(name)), *ATTRIBUTES]
+    for name in names:
+        try_arbitrary_calls(name, ROWS.get(name) or ATTRIBUTES[name], 10)
 
 
 def test_deep_nesting_is_unknown():

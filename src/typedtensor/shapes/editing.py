@@ -17,7 +17,7 @@ from typedtensor.shapes.broadcasting import assign, broadcast_to
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
-from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks
+from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks, take
 from typedtensor.shapes.joining import concat
 from typedtensor.shapes.products import kron
 from typedtensor.shapes.sizes import clamp, exceeds, require_sizes, same_size, sign
@@ -28,7 +28,7 @@ def repeat(shape: Dims, repeats: Picks, axis: int | None = None) -> Dims:
     """Repeat each element along an axis: all equally often, or each its own number of times."""
     shape, axis = along_axis(shape, axis)
     counts = product(require_rank(repeats.shape, "The repeats of repeat", 0, 1))
-    if any(exceeds(0, count) for count in repeats.known):
+    if shape[axis] != 0 and any(exceeds(0, count) for count in repeats.known):
         raise ShapeError(f"Cannot repeat the elements of {show(shape)} a negative number of times")
     if counts == 1:
         return replace_axis(shape, axis, shape[axis] * repeats.total)
@@ -96,11 +96,14 @@ def insert(shape: Dims, where: IndexItem, values: Dims, axis: int | None) -> Dim
     return replace_axis(shape, axis, size + added)
 
 
-def compress(shape: Dims, condition: IndexItem, axis: int | None) -> Dims:
-    """Keep the positions of one axis where a condition holds. The condition may be shorter than the axis."""
+def compress(shape: Dims, condition: Picks, axis: int | None) -> Dims:
+    """Keep the positions of one axis where a condition is not 0. The condition may be shorter than the axis."""
     shape, axis = along_axis(shape, axis)
-    length(condition.shape if isinstance(condition, Mask | Picks) else (), "The condition of compress")
-    return replace_axis(shape, axis, condition.count if isinstance(condition, Mask) else UNKNOWN)
+    length(condition.shape, "The condition of compress")
+    if not condition.is_known or not all(isinstance(flag, int) for flag in condition.known):
+        return replace_axis(shape, axis, UNKNOWN)
+    kept = tuple(position for position, flag in enumerate(condition.known) if flag)
+    return take(shape, Picks((len(kept),), kept), axis)
 
 
 def difference(shape: Dims, order: Dim, axis: int, before: Dims | None = None, after: Dims | None = None) -> Dims:

@@ -102,7 +102,8 @@ def axes_used(item: IndexItem) -> int:
 def take(shape: Dims, picks: Picks, axis: int | None) -> Dims:
     """Pick positions along one axis, or in the flattened array."""
     shape, axis = along_axis(shape, axis)
-    check_picks(picks, shape, axis)
+    if product(replace_axis(shape, axis)) != 0:
+        check_picks(picks, shape, axis)
     return replace_axis(shape, axis, *picks.shape)
 
 

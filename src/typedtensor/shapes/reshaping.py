@@ -23,7 +23,7 @@ def reshape(shape: Dims, target: Dims) -> Dims:
     if not open_axes:
         if differ(count, given):
             raise refusal(f"element counts {count} and {given} differ")
-        if target.count(UNKNOWN) != 1:
+        if target.count(UNKNOWN) != 1 or 0 in target:
             return target
         open_axes, given = [target.index(UNKNOWN)], product(size for size in target if size is not UNKNOWN)
     elif given == 0:
@@ -34,5 +34,5 @@ def reshape(shape: Dims, target: Dims) -> Dims:
 
 
 def _leaves_remainder(count: Dim, divisor: Dim) -> bool:
-    remainder = UNKNOWN if divisor == 0 else settled(count) % settled(divisor)
+    remainder = UNKNOWN if settled(divisor) == 0 else settled(count) % settled(divisor)
     return isinstance(remainder, int) and remainder != 0

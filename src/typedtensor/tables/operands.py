@@ -3,7 +3,7 @@
 from typing import Final
 
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly
-from typedtensor.shapes.nesting import fixed, nest
+from typedtensor.shapes.nesting import nest
 from typedtensor.shapes.values import Array, Family, Items, Number, Other, Repeated, Sizes, Value
 from typedtensor.tables.elements import BOOLEAN, OBJECT, kind, widest
 
@@ -47,7 +47,7 @@ def as_array(value: Value, depth: int = 0) -> Array:
 def as_size(value: Value) -> Dim:
     """The integer that a value is, where only an integer will do."""
     if isinstance(value, Number) and kind(value.element) == BOOLEAN and value.value is not None:
-        return int(value.value)
+        return int(bool(value.value))
     return value if isinstance(value, int | Poly) else UNKNOWN
 
 
@@ -55,15 +55,32 @@ def is_scalar(value: Value) -> bool:
     return isinstance(value, int | Poly | Number) or (isinstance(value, Array) and not value.shape)
 
 
+def may_be_any_object(value: Value) -> bool:
+    """Whether this is one element of an array that may not hold numbers, and so may be a record, list or array."""
+    return isinstance(value, Array) and not value.shape and kind(value.element) is None
+
+
+def length_of(sequence: Items | Repeated) -> Dim:
+    return len(sequence.items) if isinstance(sequence, Items) else sequence.length
+
+
+def as_sequence(value: Value) -> Items | Repeated:
+    """What iterating over a value gives."""
+    if isinstance(value, Items | Repeated):
+        return value
+    if not isinstance(value, Array) or not value.shape or isinstance(value.shape[0], Axes):
+        return Repeated(UNKNOWN, UNKNOWN)
+    item = Array(value.shape[1:], value.element)
+    return Repeated(UNKNOWN if may_be_any_object(item) else item, value.shape[0])
+
+
 def as_items(value: Value) -> tuple[Value, ...] | None:
-    """What iterating over a value gives, if the number of items is known."""
-    if isinstance(value, Items):
-        return value.items
-    if isinstance(value, Array) and value.shape and not isinstance(value.shape[0], Axes):
-        value = Repeated(Array(value.shape[1:], value.element), value.shape[0])
-    if isinstance(value, Repeated) and isinstance(value.length, int) and value.length <= MOST_ITEMS:
-        return (value.item,) * value.length
-    return None
+    """The same item by item, if the number of items is known."""
+    sequence = as_sequence(value)
+    if isinstance(sequence, Items):
+        return sequence.items
+    count = sequence.length
+    return (sequence.item,) * count if isinstance(count, int) and count <= MOST_ITEMS else None
 
 
 def as_shape(value: Value) -> Pattern:
@@ -73,7 +90,7 @@ def as_shape(value: Value) -> Pattern:
     if is_scalar(value):
         return (as_size(value),)
     items = as_items(value)
-    if items is None or (isinstance(value, Array) and fixed(value.shape) is None):
+    if items is None:
         return ANY_SHAPE
     return tuple(size for item in items for size in (item.shape if isinstance(item, Sizes) else [as_size(item)]))
 

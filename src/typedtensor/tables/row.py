@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 from typedtensor.shapes.dims import UNKNOWN, Dim, Pattern, Poly
 from typedtensor.shapes.errors import ShapeError
@@ -12,13 +12,10 @@ from typedtensor.shapes.values import Array, Element, Family, Items, Number, Rep
 from typedtensor.tables.cases import Case, Unreadable, all_cases
 from typedtensor.tables.elements import EACH, ElementRule, kind, named_by, same
 from typedtensor.tables.generalise import common_error, common_value
-from typedtensor.tables.operands import as_array, as_items, leaves, may_be_none
+from typedtensor.tables.operands import as_array, as_items, leaves, may_be_any_object, may_be_none
 from typedtensor.tables.outputs import Fit, exactly, outputs, write_to
 from typedtensor.tables.parameters import Parameter, Parameters
-from typedtensor.tables.readers import READERS
-
-_ONE_OPERAND: Final = {"array", "data", "pattern", "number", "pool", "content"}
-_MANY_OPERANDS: Final = {"arrays", "operands", "blocks"}
+from typedtensor.tables.readers import READERS, Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +81,8 @@ class Row:
         for case in all_cases():
             attempt(case)
         if not results:
+            if any(may_be_any_object(leaf) for value in given.values() for leaf in leaves(value)):
+                return UNKNOWN
             return common_error(failures)
         # The call is not a mistake, so its result must allow for a `*Batch` whose sizes happen to fit.
         for case, _ in failures.copy():
@@ -118,11 +117,9 @@ class Row:
     def _operands(self, given: Mapping[str, Value]) -> list[Array | Number]:
         values: list[Value] = []
         for parameter in self._read:
-            value = given.get(parameter.name)
-            if value is not None and parameter.reader in _ONE_OPERAND:
-                values.append(value)
-            elif value is not None and parameter.reader in _MANY_OPERANDS:
-                values += leaves(value)
+            value, role = given.get(parameter.name, parameter.default), READERS[parameter.reader].role
+            if value is not None and role is not Role.OPTION:
+                values += leaves(value) if role is Role.OPERANDS else [value]
         return [_operand(value) for value in values]
 
     def _as_value(self, result: Result, elements: Sequence[Element]) -> Value:
@@ -142,7 +139,7 @@ class Row:
 def _read(parameter: Parameter, value: Value, case: Case) -> object:
     if parameter.optional and (value is None or (may_be_none(value) and case.choose(False, True))):
         return None
-    return READERS[parameter.reader](value, case)
+    return READERS[parameter.reader].read(value, case)
 
 
 def _operand(value: Value) -> Array | Number:
@@ -155,6 +152,7 @@ def _operand(value: Value) -> Array | Number:
 def _remembered(row: Row, args: tuple[Value, ...], keywords: tuple[tuple[str, Value], ...]) -> Value | ShapeError:
     given = row.parameters.bind(args, dict(keywords))
     try:
-        return UNKNOWN if given is None else row.evaluate(given)
+        result = UNKNOWN if given is None else row.evaluate(given)
     except Unreadable:
         return UNKNOWN
+    return result.with_traceback(None) if isinstance(result, ShapeError) else result

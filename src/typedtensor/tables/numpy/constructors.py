@@ -6,13 +6,13 @@ from functools import partial
 from typedtensor.shapes import creation
 from typedtensor.shapes.axes import length, pad_rank, require_rank, unchanged
 from typedtensor.shapes.broadcasting import broadcast
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dim, Dims
 from typedtensor.shapes.sizes import clamp, require_sizes, same_size, sign
 from typedtensor.shapes.values import Array, DType, Items, Repeated, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import BOOLEAN, EACH, counted, inexact, kind, named_by, promoted
-from typedtensor.tables.operands import as_array, is_opaque, is_scalar
+from typedtensor.tables.operands import as_array, is_opaque, is_scalar, length_of
 from typedtensor.tables.readers import read_data
 from typedtensor.tables.row import Result, Row
 
@@ -39,10 +39,22 @@ SCALAR_TYPES = {
 def _convert(data: Value, dtype: Value, least_rank: int = 0, *, case: Case) -> Dims:
     """Unless the elements are to be numbers, a tuple may be one record, and ragged lists are an array of lists."""
     if dtype is not None and kind(named_by(dtype)) is None and isinstance(data, Items | Repeated):
-        items = data.items if isinstance(data, Items) else (data.item,)
-        if not data.is_list or not all(is_scalar(item) or isinstance(item, str) for item in items):
+        if not data.is_list:
             raise Unreadable
+        if _regular_shape(data) is None:
+            data = Array((length_of(data), ANY_AXES))
     return pad_rank(read_data(data, case), least_rank)
+
+
+def _regular_shape(data: Value) -> Dims | None:
+    """The shape of lists of scalars that are certain not to be ragged."""
+    if not isinstance(data, Items | Repeated):
+        return () if is_scalar(data) or isinstance(data, str) else None
+    items = data.items if isinstance(data, Items) else (data.item,)
+    inner, *others = {_regular_shape(item) for item in items} or {()}
+    if not data.is_list or others or inner is None or UNKNOWN in inner:
+        return None
+    return (length_of(data), *inner)
 
 
 def _like(prototype: Dims, shape: Dims | None) -> Dims:
@@ -77,6 +89,12 @@ def _from_stream(dtype: Value, count: Dim) -> Dims:
     if dtype is not None and kind(named_by(dtype)) is None:
         raise Unreadable  # A dtype with axes of its own is how rows are read.
     return (count if sign(count) in (0, 1) else UNKNOWN,)
+
+
+def _from_iterable(items: Value, dtype: Value, count: Dim) -> Dims:
+    if count == -1 and isinstance(items, Items | Repeated):
+        count = length_of(items)
+    return _from_stream(dtype, count)
 
 
 def _indices(sizes: Dims, sparse: bool) -> Result:
@@ -153,11 +171,10 @@ ROWS: dict[str, AnyRow] = {
     "linspace": Row(f"{_SPACED}, retstep: flag = False, dtype, axis: axis = 0, *, device", _linspace, inexact),
     "logspace": Row(f"{_SPACED}, base: data = 10, dtype, axis: axis = 0", _logspace, inexact),
     "geomspace": Row(f"{_SPACED}, dtype, axis: axis = 0", creation.spaced, inexact),
-    "fromiter": Row("iter, dtype: value, count: size = -1", _from_stream),
+    "fromiter": Row("iter: value, dtype: value, count: size = -1", _from_iterable),
     "frombuffer": Row("buffer, dtype: value = None, count: size = -1, offset", _from_stream, "float64"),
-    "fromfile fromstring": Row(
-        "source, dtype: value = None, count, sep, offset", lambda dtype: _from_stream(dtype, UNKNOWN), "float64"
-    ),
+    "fromstring": Row("string, dtype: value = None, count: size = -1, *, sep", _from_stream, "float64"),
+    "fromfile": Row("file, dtype: value = None, count, sep, offset", partial(_from_stream, count=UNKNOWN), "float64"),
     "diag": Row("v: array, k: size = 0", creation.diag),
     "diagflat": Row("v: array, k: size = 0", creation.diagonal_matrix),
     "tril triu": Row("m: data, k", creation.triangle),

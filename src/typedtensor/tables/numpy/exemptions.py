@@ -5,13 +5,12 @@ EXEMPTIONS = {
         array2string array_equal array_equiv array_repr array_str base_repr binary_repr can_cast common_type
         datetime_data einsum_path format_float_positional format_float_scientific iscomplexobj isdtype isfortran
         isrealobj isscalar issubdtype iterable may_share_memory min_scalar_type mintypecode promote_types result_type
-        shares_memory typename broadcast busdaycalendar finfo iinfo ndenumerate ndindex nditer nested_iters poly1d
+        shares_memory typename busdaycalendar finfo iinfo ndenumerate ndindex nditer nested_iters poly1d
         index_exp s_ ndarray.base ndarray.ctypes ndarray.data ndarray.device ndarray.dumps ndarray.flags
         ndarray.itemsize ndarray.nbytes ndarray.tobytes random.bytes random.Generator.bytes random.RandomState.bytes
     """,
     "It gives nothing, and accepts any shape": """
-        save savetxt savez savez_compressed ndarray.dump ndarray.fill ndarray.setfield ndarray.setflags ndarray.tofile
-        random.shuffle random.Generator.shuffle random.RandomState.shuffle
+        save savez savez_compressed ndarray.dump ndarray.fill ndarray.setfield ndarray.setflags ndarray.tofile
     """,
     "It changes a shape in place, so the array's shape becomes unknown": "ndarray.resize",
     "The shape comes from a file": "fromregex genfromtxt load loadtxt",

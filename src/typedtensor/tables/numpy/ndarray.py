@@ -15,14 +15,14 @@ from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import BOOLEAN, kind, named_by, real
 from typedtensor.tables.generalise import size_value
-from typedtensor.tables.operands import as_array
+from typedtensor.tables.operands import as_array, may_be_any_object
 from typedtensor.tables.readers import read_array, read_pattern, read_written
 from typedtensor.tables.row import Result, Row, Several
 
 
 def _container(receiver: Value, case: Case) -> Dims:
     """One element of an array that may not hold numbers may be a record or a list, with items of its own."""
-    if isinstance(receiver, Array) and not receiver.shape and kind(receiver.element) is None:
+    if may_be_any_object(receiver):
         raise Unreadable
     return read_array(receiver, case)
 
@@ -53,8 +53,9 @@ def _iterate(receiver: Value, case: Case) -> Result:
 
 
 def _scalar(receiver: Value) -> Value:
-    element = as_array(receiver).element
-    return UNKNOWN if kind(element) is None else Number(_PYTHON_TYPES[kind(element) or 0])
+    """An element as a Python number."""
+    own_kind = kind(as_array(receiver).element)
+    return UNKNOWN if own_kind is None else Number(_PYTHON_TYPES[own_kind])
 
 
 def _item(receiver: Value, positions: Dims, case: Case) -> Value:
@@ -87,6 +88,10 @@ def _to_list(receiver: Value, case: Case) -> Value:
     for size in reversed(read_array(receiver, case)):
         nested = Repeated(nested, size, is_list=True)
     return nested
+
+
+def _save_text(shape: Dims) -> None:
+    require_rank(shape, "savetxt", 1, 2)
 
 
 def _view(shape: Dims, dtype: Value) -> Dims:
@@ -129,12 +134,13 @@ ROWS: dict[str, AnyRow] = {
     "ndarray.__bool__": Row("self: array", _truth),
     "ndarray.tolist": Row("self: value", _to_list, takes_case=True),
     "astype ndarray.astype": Row("x: pattern, dtype, order, casting, subok, copy, *, device", unchanged),
-    "ndarray.copy ndarray.__copy__ ndarray.byteswap ndarray.to_device": Row(
-        "self: pattern, option, **kwargs", unchanged
-    ),
+    "ndarray.copy ndarray.__copy__": Row("self: pattern, order", unchanged),
+    "ndarray.byteswap": Row("self: pattern, inplace", unchanged),
+    "ndarray.to_device": Row("self: pattern, device, *, stream", unchanged),
     "ndarray.getfield": Row("self: pattern, dtype, offset", unchanged),
     "ndarray.view": Row("self: array, dtype: value = None", _view),
     "ndarray": Row("shape: shape, dtype, buffer, offset, strides, order", require_sizes, "float64"),
+    "savetxt": Row("fname, X: data, fmt, delimiter, newline, header, footer, comments, encoding", _save_text),
     "shape": _SHAPE,
     "ndim": _RANK,
     "size": Row("a: array, axis: axes?", _size),

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from typedtensor.shapes import sampling
-from typedtensor.shapes.axes import require_rank, unchanged
-from typedtensor.shapes.dims import Dims
+from typedtensor.shapes.axes import require_rank, resolve_axis, unchanged
+from typedtensor.shapes.dims import UNKNOWN, Dims
 from typedtensor.shapes.indexing import Picks
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.tables import AnyRow
@@ -25,13 +25,21 @@ def _distribution(parameters: str, element: str = "float64", options: str = "") 
 
 
 def _integers(low: Dims, high: Dims | None, size: Dims | None) -> Dims:
-    """Unlike other parameters, bounds that do not fit the size are not always refused."""
-    return _draw(low, high, None) if size is None else require_sizes(size)
+    """Unlike other parameters, bounds may be larger than the size, as long as they broadcast with it."""
+    if size is not None and any(dim in (0, UNKNOWN) for dim in size):
+        return size  # They are not looked at if nothing is drawn.
+    bounds = _draw(low, high, size, None)
+    return bounds if size is None else require_sizes(size)
 
 
 def _legacy_choice(pool: Picks, size: Dims | None, with_replacement: bool, weights: Dims | None) -> Dims:
     require_rank(pool.shape, "choice", 0, 1)
     return sampling.choice(pool, size, with_replacement, weights)
+
+
+def _shuffle(shape: Dims, axis: int) -> None:
+    if 0 not in shape:
+        resolve_axis(axis, shape)
 
 
 _CHOICE = "a: pool, size: shape?, replace: flag = True, p: data?"
@@ -65,6 +73,7 @@ _SHARED = {
     "multivariate_normal": Row(
         "mean: data, cov: data, size: shape?, check_valid, tol, *, method", sampling.multivariate_normal, "float64"
     ),
+    "shuffle": Row("x: array, axis: axis = 0", _shuffle),
     "permutation": Row("x: pool, axis: axis = 0", sampling.permutation),
 }
 _INTEGERS = Row("low: data, high: data?, size: shape?, dtype, endpoint", _integers, "int64")

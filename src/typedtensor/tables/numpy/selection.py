@@ -10,7 +10,7 @@ from typedtensor.shapes.dims import UNKNOWN, Dims, product
 from typedtensor.shapes.indexing import Picks
 from typedtensor.shapes.reductions import along
 from typedtensor.shapes.sizes import same_shape, same_size
-from typedtensor.shapes.values import Number, Value
+from typedtensor.shapes.values import Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.elements import ElementRule, promoted, same
 from typedtensor.tables.numpy.constructors import diagonal_indices_from
@@ -107,11 +107,7 @@ ROWS: dict[str, AnyRow] = {
     "where": Row(
         "condition: condition, *choices: operands", _where, lambda choices: promoted(choices) if choices else "int64"
     ),
-    "select": Row(
-        "condlist: operands, choicelist: operands, default: data = 0",
-        _select,
-        lambda operands: promoted([*operands, Number("int64")]),
-    ),
+    "select": Row("condlist: operands, choicelist: operands, default: data = 0", _select, promoted),
     "choose ndarray.choose": Row(
         "a: condition, choices: arrays, out, mode",
         lambda shape, choices: broadcast(shape, *choices, operation="choose"),
@@ -126,10 +122,10 @@ ROWS: dict[str, AnyRow] = {
     ),
     "take_along_axis": Row("arr: array, indices: data, axis: axis? = -1", indexing.take_along_axis),
     "compress": Row(
-        "condition: positions, a: array, axis: axis?, out",
+        "condition: picks, a: array, axis: axis?, out",
         lambda condition, shape, axis: editing.compress(shape, condition, axis),
     ),
-    "ndarray.compress": Row("self: array, condition: positions, axis: axis?, out", editing.compress),
+    "ndarray.compress": Row("self: array, condition: picks, axis: axis?, out", editing.compress),
     "extract": Row("condition, arr: data", lambda _: (UNKNOWN,)),
     "put ndarray.put": Row("a: array, ind: picks, v, mode: value = 'raise'", _put),
     "put_along_axis": Row("arr: array, indices: data, values: data, axis: axis?", _put_along_axis),

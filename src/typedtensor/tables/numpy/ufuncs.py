@@ -150,6 +150,10 @@ def _operator_rows() -> Iterator[tuple[str, AnyRow]]:
         yield f"ndarray.__{name}__", Row(_PAIR, partial(_elementwise, symbol), "bool")
 
 
+def _clip(signature: str) -> Row:
+    return Row(f"{signature}, {_OPTIONS}", partial(_elementwise, "clip"), promoted, out=stretched)
+
+
 def _closeness(operation: str, result: Value = None) -> Row:
     def rule(*shapes: Dims | None) -> Result:
         shape = _elementwise(operation, *shapes)
@@ -181,25 +185,21 @@ ROWS: dict[str, AnyRow] = {
     ),
     "emath.logn": Row("n: array, x: array", partial(_elementwise, "logn"), None),
     "emath.power": Row("x: array, p: array", partial(_elementwise, "power"), None),
-    "clip ndarray.clip": Row(
-        f"a: array, a_min: data?, a_max: data?, out, *, min: data?, max: data?, {_OPTIONS}",
-        partial(_elementwise, "clip"),
-        promoted,
-        out=stretched,
-    ),
+    "clip": _clip("a: array, a_min: data?, a_max: data?, out, *, min: data?, max: data?"),
+    "ndarray.clip": _clip("self: array, min: data?, max: data?, out, *"),
     "isclose": _closeness("isclose"),
     "allclose": _closeness("allclose", Number("bool")),
     "piecewise": Row("x: pattern, condlist, funclist, *args, **kwargs", unchanged),
     "unwrap": Row("p: array, discont, axis: axis = -1, *, period", unchanged, None),
-    "is_busday": Row("dates: pattern, weekmask, holidays, busdaycal", unchanged, "bool"),
+    "is_busday": Row("dates: pattern, weekmask, holidays, busdaycal, out", unchanged, "bool"),
     "datetime_as_string": Row("arr: pattern, unit, timezone, casting", unchanged, OBJECT),
     "busday_count": Row(
-        "begindates: data, enddates: data, weekmask, holidays, busdaycal",
+        "begindates: data, enddates: data, weekmask, holidays, busdaycal, out",
         partial(_elementwise, "busday_count"),
         "int64",
     ),
     "busday_offset": Row(
-        "dates: data, offsets: data, roll, weekmask, holidays, busdaycal",
+        "dates: data, offsets: data, roll, weekmask, holidays, busdaycal, out",
         partial(_elementwise, "busday_offset"),
         OBJECT,
     ),
