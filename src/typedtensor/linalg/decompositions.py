@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated
 from typedtensor.tensors.aliases import AnyTensor, S
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.tensor import Tensor
@@ -33,6 +34,7 @@ class SignedLog(NamedTuple):
     logabsdet: Any
 
 
+@accelerated
 @explained("linalg.cholesky")
 def cholesky(x: Tensor[S, Any], /, *, upper: bool = False) -> Tensor[S, Any]:
     """The lower triangular `c` for which `c @ c.mT` is the positive definite `x`, or its transpose."""
@@ -90,8 +92,9 @@ def eigvals(x: AnyTensor, /) -> AnyTensor:
 @explained("linalg.pinv")
 def pinv(x: AnyTensor, /, *, rtol: float | None = None) -> AnyTensor:
     """The pseudo-inverse. Singular values below `rtol` times the largest count as zero."""
+    array = x._array.astype(float) if x._array.dtype.kind in "biu" else x._array
     tolerance: Any = rtol  # NumPy's stubs leave out None, which asks for the standard's default.
-    return as_tensor(np.linalg.pinv(x._array, rtol=tolerance))
+    return as_tensor(np.linalg.pinv(array, rtol=tolerance))
 
 
 @explained("linalg.matrix_rank")

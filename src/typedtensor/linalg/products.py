@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, ElementType, Int, M, N, Operand, T
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.elements import storage_dtype
@@ -15,18 +16,21 @@ from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_reduced, as_result, as_tensor
 
 
+@accelerated
 @explained("linalg.matmul")
 def matmul(x1: AnyTensor, x2: AnyTensor, /) -> Any:
     """`x1 @ x2`."""
     return as_result(x1._array @ x2._array)
 
 
+@accelerated_exactly
 @explained("linalg.matrix_transpose")
 def matrix_transpose(x: Tensor[Any, T], /) -> Tensor[Any, T]:
     """`x.mT`."""
     return as_tensor(x._array.mT)
 
 
+@accelerated
 @explained("linalg.dot")
 def dot(x1: Tensor[tuple[N], Any], x2: Tensor[tuple[N], Any], /) -> Any:
     """The sum of the products of two vectors' elements. Unlike `vecdot`, it conjugates neither."""
@@ -36,6 +40,7 @@ def dot(x1: Tensor[tuple[N], Any], x2: Tensor[tuple[N], Any], /) -> Any:
     return as_result(first.dot(second))
 
 
+@accelerated
 @explained("linalg.vecdot")
 def vecdot(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> Any:
     """The inner products along an axis, with `x1` conjugated. The other axes broadcast."""
@@ -43,12 +48,14 @@ def vecdot(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> Any:
     return as_result(np.vecdot(x1._array, x2._array, **options))
 
 
+@accelerated_exactly
 @explained("linalg.cross")
 def cross(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> AnyTensor:
     """The cross products along an axis of size 3. The other axes broadcast."""
     return as_tensor(np.linalg.cross(x1._array, x2._array, axis=int(axis)))
 
 
+@accelerated_exactly
 @explained("linalg.outer")
 def outer(x1: Tensor[tuple[M], Any], x2: Tensor[tuple[N], Any], /) -> Tensor[tuple[M, N], Any]:
     """The matrix of the products of two vectors' elements."""
@@ -79,6 +86,7 @@ def diagonal(x: Tensor[Any, T], /, *, offset: Int = 0) -> Tensor[Any, T]:
     return as_tensor(x._array.diagonal(offset, -2, -1))
 
 
+@accelerated
 @explained("linalg.trace")
 def trace(x: AnyTensor, /, *, offset: Int = 0, dtype: ElementType | None = None) -> Any:
     """The sum of the diagonal of each matrix."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated
 from typedtensor.linalg import exact
 from typedtensor.tensors.aliases import AnyTensor, Int, NDArray, S, T
 from typedtensor.tensors.conversion import to_array, to_elements_of
@@ -18,18 +19,21 @@ _MOST_EXACT_ENTRIES = 256
 """A larger integer system is solved in floats, as NumPy solves it: its result is a float anyway."""
 
 
+@accelerated
 @explained("linalg.det")
 def det(x: AnyTensor, /) -> Any:
     """The determinant of each matrix. That of integers is an exact `int`."""
     return _determinant(x._array)
 
 
+@accelerated
 @explained("linalg.inv")
 def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
     """The inverse of each matrix. A singular one raises `numpy.linalg.LinAlgError`."""
     return as_tensor(_inverse(x._array))
 
 
+@accelerated
 @explained("linalg.solve")
 def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""

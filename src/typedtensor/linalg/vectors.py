@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Axis, N, NDArray, T
 from typedtensor.tensors.conversion import to_elements_of
 from typedtensor.tensors.explaining import explained
@@ -23,6 +24,7 @@ No = Literal[False]
 def norm(x: AnyTensor, /, ord: Order | None = None, axis: None = None, keepdims: No = False) -> Any: ...
 @overload
 def norm(x: AnyTensor, /, ord: Order | None = None, axis: Axis | None = None, keepdims: bool = False) -> AnyTensor: ...
+@accelerated
 @explained("linalg.norm")
 def norm(x: AnyTensor, /, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     """As `numpy.linalg.norm`, but the Euclidean norm of huge or tiny elements neither overflows nor vanishes."""
@@ -36,6 +38,7 @@ def norm(x: AnyTensor, /, ord: Any = None, axis: Any = None, keepdims: Any = Fal
 def vector_norm(x: AnyTensor, /, *, axis: None = None, keepdims: No = False, ord: float = 2) -> Any: ...
 @overload
 def vector_norm(x: AnyTensor, /, *, axis: Axis | None = None, keepdims: bool = False, ord: float = 2) -> AnyTensor: ...
+@accelerated
 @explained("linalg.vector_norm")
 def vector_norm(x: AnyTensor, /, *, axis: Any = None, keepdims: Any = False, ord: float = 2) -> Any:
     """The norm of the elements along some axes, taken as one vector."""
@@ -45,6 +48,7 @@ def vector_norm(x: AnyTensor, /, *, axis: Any = None, keepdims: Any = False, ord
     return as_result(np.linalg.vector_norm(array, axis=axis, keepdims=keepdims, ord=ord))
 
 
+@accelerated
 @explained("linalg.matrix_norm")
 def matrix_norm(x: AnyTensor, /, *, keepdims: bool = False, ord: Order = "fro") -> Any:
     """The norm of each matrix."""
@@ -58,12 +62,14 @@ def matrix_norm(x: AnyTensor, /, *, keepdims: bool = False, ord: Order = "fro") 
 def squared_norm(x: AnyTensor, /, axis: None = None, *, keepdims: No = False) -> Any: ...
 @overload
 def squared_norm(x: AnyTensor, /, axis: Axis | None = None, *, keepdims: bool = False) -> AnyTensor: ...
+@accelerated
 @explained("linalg.squared_norm")
 def squared_norm(x: AnyTensor, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """The sum of the squared magnitudes. No root is taken, so integers and fractions stay exact."""
     return as_result(_sum_of_squares(x._array, axis, keepdims))
 
 
+@accelerated
 @explained("linalg.normalize")
 def normalize(x: Tensor[tuple[N], Any], /) -> UnitVector[N, Any]:
     """The vector of length 1 in the direction of `x`. The zero vector has none, and raises `ValueError`."""
@@ -74,6 +80,7 @@ def normalize(x: Tensor[tuple[N], Any], /) -> UnitVector[N, Any]:
     return unit
 
 
+@accelerated_exactly
 @explained("linalg.to_homogeneous")
 def to_homogeneous(x: Tensor[Any, T], /) -> Tensor[Any, T]:
     """Each point along the last axis, with a 1 appended."""
@@ -84,6 +91,7 @@ def to_homogeneous(x: Tensor[Any, T], /) -> Tensor[Any, T]:
     return as_tensor(result)
 
 
+@accelerated_exactly
 @explained("linalg.from_homogeneous")
 def from_homogeneous(x: AnyTensor, /) -> AnyTensor:
     """Each point along the last axis, divided by its last coordinate and without it."""
@@ -92,6 +100,8 @@ def from_homogeneous(x: AnyTensor, /) -> AnyTensor:
 
 def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
     """The Euclidean norm of floats. Only where squaring left their range are they scaled first."""
+    if not array.ndim and axis not in (None, ()):
+        raise ValueError("A tensor of rank 0 has no axis")
     least, most = _SAFE_SQUARES[array.real.dtype.char]
     if axis is None and not keepdims:
         squares = np.vdot(array, array).real  # It overflows in silence.

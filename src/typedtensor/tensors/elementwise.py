@@ -12,7 +12,7 @@ from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.tensor import Tensor
-from typedtensor.tensors.wrapping import as_reduced, as_result, as_tensor
+from typedtensor.tensors.wrapping import as_reduced, as_tensor
 
 
 class Unary(Protocol):
@@ -40,7 +40,7 @@ def _unary(name: str) -> Unary:
         if isinstance(x, Storage):
             return as_tensor(compute(x._array))
         # `real` returns a view, so an array is copied first.
-        return as_result(compute(to_array(x) if isinstance(x, np.ndarray) else to_argument(x)))
+        return as_reduced(compute(x if type(x) is float else to_array(x)))
 
     return _named(function, name)
 

@@ -27,7 +27,7 @@ def stack(arrays: Sequence[AnyTensor | Operand], /, axis: Int = 0) -> AnyTensor:
 
 
 @explained("unstack")
-def unstack(x: AnyTensor, /, axis: Int = 0) -> tuple[Any, ...]:
+def unstack(x: AnyTensor, /, *, axis: Int = 0) -> tuple[Any, ...]:
     """The subtensors along an axis; for a vector, its elements."""
     return tuple(map(as_result, np.moveaxis(x._array, int(axis), 0)))
 

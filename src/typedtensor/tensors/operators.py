@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
+from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain
@@ -56,6 +57,7 @@ class Operators(Storage, Generic[S, E]):
 
     __slots__ = ()
 
+    @accelerated_exactly
     def __neg__(self) -> Tensor[S, E]:
         return as_tensor(-self._array)
 
@@ -65,6 +67,7 @@ class Operators(Storage, Generic[S, E]):
     def __invert__(self) -> Tensor[S, E]:
         return as_tensor(~self._array)
 
+    @accelerated_exactly
     def __abs__(self) -> Tensor[S, Any]:
         return as_tensor(abs(self._array))
 
@@ -110,6 +113,10 @@ class Operators(Storage, Generic[S, E]):
         def __matmul__(
             self: Operators[tuple[K], Any], other: Tensor[tuple[K], Any] | Tensor[tuple[int], Any] | _OpenRank, /
         ) -> Any: ...
+        @overload  # Only a shape that is `Any` fits these two. Pyright would guess its rank from the next ones.
+        def __matmul__(self, other: Tensor[tuple[str], Any], /) -> AnyTensor: ...
+        @overload
+        def __matmul__(self: Operators[tuple[str], Any], other: AnyTensor, /) -> AnyTensor: ...
         @overload
         def __matmul__(
             self: Operators[tuple[*Batch, K], Any], other: Tensor[tuple[K], Any], /
@@ -134,10 +141,10 @@ class Operators(Storage, Generic[S, E]):
         def __rmatmul__(self, other: list[Any], /) -> Any: ...
 
     else:
-        __add__, __radd__ = _binary_pair("add")
-        __sub__, __rsub__ = _binary_pair("sub")
-        __mul__, __rmul__ = _binary_pair("mul")
-        __truediv__, __rtruediv__ = _binary_pair("truediv")
+        __add__, __radd__ = map(accelerated_exactly, _binary_pair("add"))
+        __sub__, __rsub__ = map(accelerated_exactly, _binary_pair("sub"))
+        __mul__, __rmul__ = map(accelerated_exactly, _binary_pair("mul"))
+        __truediv__, __rtruediv__ = map(accelerated_exactly, _binary_pair("truediv"))
         __floordiv__, __rfloordiv__ = _binary_pair("floordiv")
         __mod__, __rmod__ = _binary_pair("mod")
         __divmod__, __rdivmod__ = _binary_pair("divmod", lambda pair: tuple(map(as_tensor, pair)))
@@ -147,6 +154,6 @@ class Operators(Storage, Generic[S, E]):
         __xor__, __rxor__ = _binary_pair("xor")
         __lshift__, __rlshift__ = _binary_pair("lshift")
         __rshift__, __rrshift__ = _binary_pair("rshift")
-        __matmul__, __rmatmul__ = _binary_pair("matmul", as_result)
+        __matmul__, __rmatmul__ = map(accelerated, _binary_pair("matmul", as_result))
         __lt__, __le__, __gt__, __ge__ = map(_comparison, ("__lt__", "__le__", "__gt__", "__ge__"))
         __eq__, __ne__ = map(_comparison, ("__eq__", "__ne__"))

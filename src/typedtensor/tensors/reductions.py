@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated
 from typedtensor.tensors.aliases import AnyTensor, Axis, E, ElementType, Int, S
 from typedtensor.tensors.elements import storage_dtype
 from typedtensor.tensors.explaining import explained
@@ -38,6 +39,7 @@ class Reductions(Storage, Generic[S, E]):
     def sum(
         self, /, axis: Axis | None = None, *, dtype: ElementType | None = None, keepdims: bool = False
     ) -> AnyTensor: ...
+    @accelerated
     @explained("Tensor.sum")
     def sum(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The sum over `axis`, or of all elements."""
@@ -49,6 +51,7 @@ class Reductions(Storage, Generic[S, E]):
     def prod(
         self, /, axis: Axis | None = None, *, dtype: ElementType | None = None, keepdims: bool = False
     ) -> AnyTensor: ...
+    @accelerated
     @explained("Tensor.prod")
     def prod(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The product over `axis`, or of all elements."""
@@ -58,6 +61,7 @@ class Reductions(Storage, Generic[S, E]):
     def max(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
     @overload
     def max(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, E]: ...
+    @accelerated
     @explained("Tensor.max")
     def max(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The largest element; NaN if there is one."""
@@ -67,6 +71,7 @@ class Reductions(Storage, Generic[S, E]):
     def min(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
     @overload
     def min(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> Tensor[Any, E]: ...
+    @accelerated
     @explained("Tensor.min")
     def min(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The smallest element; NaN if there is one."""
@@ -76,6 +81,7 @@ class Reductions(Storage, Generic[S, E]):
     def mean(self, /, axis: None = None, *, keepdims: No = False) -> Any: ...
     @overload
     def mean(self, /, axis: Axis | None = None, *, keepdims: bool = False) -> AnyTensor: ...
+    @accelerated
     @explained("Tensor.mean")
     def mean(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The arithmetic mean."""
@@ -85,6 +91,7 @@ class Reductions(Storage, Generic[S, E]):
     def var(self, /, axis: None = None, *, correction: float = 0, keepdims: No = False) -> Any: ...
     @overload
     def var(self, /, axis: Axis | None = None, *, correction: float = 0, keepdims: bool = False) -> AnyTensor: ...
+    @accelerated
     @explained("Tensor.var")
     def var(self, /, axis: Any = None, *, correction: float = 0, keepdims: Any = False) -> Any:
         """The variance: squared deviations over `count - correction`."""
@@ -94,6 +101,7 @@ class Reductions(Storage, Generic[S, E]):
     def std(self, /, axis: None = None, *, correction: float = 0, keepdims: No = False) -> Any: ...
     @overload
     def std(self, /, axis: Axis | None = None, *, correction: float = 0, keepdims: bool = False) -> AnyTensor: ...
+    @accelerated
     @explained("Tensor.std")
     def std(self, /, axis: Any = None, *, correction: float = 0, keepdims: Any = False) -> Any:
         """The square root of the variance."""

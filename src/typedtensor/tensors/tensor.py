@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, E, ElementType, Int, NDArray, Operand, S, U
 from typedtensor.tensors.conversion import to_argument, to_indices, to_operand
 from typedtensor.tensors.elements import convert_array
@@ -94,11 +95,13 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
         return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
     @property
+    @accelerated_exactly
     def T(self) -> Tensor[Any, E]:
         """The axes reversed."""
         return as_tensor(self._array.T)
 
     @property
+    @accelerated_exactly
     def mT(self) -> Tensor[Any, E]:
         """The last two axes exchanged."""
         try:

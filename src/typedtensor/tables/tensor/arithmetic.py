@@ -39,7 +39,6 @@ _OPERATORS: dict[str, tuple[str, ElementRule]] = {
     "truediv": ("/", divided),
     "floordiv": ("//", floored),
     "mod": ("%", integral),
-    "pow": ("**", integral),
     "and": ("&", promoted),
     "or": ("|", promoted),
     "xor": ("^", promoted),
@@ -73,8 +72,15 @@ def _operator(name: str, row: AnyRow) -> dict[str, AnyRow]:
     return {f"Tensor.__{name}__": row, f"Tensor.__r{name}__": _reflected(row)}
 
 
+def _power(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    """NumPy computes `x ** 2` as `square(x)`, whose element type is another for booleans."""
+    return _SQUARE(args[:1], kwargs) if args[1:] == (2,) else _POWER(args, kwargs)
+
+
 _TWO = "x1: array, x2: array"
 _CLOSE = f"{_TWO}, *, rtol, atol, equal_nan"
+_POWER = TensorRow(_TWO, _broadcasting("**"), integral)
+_SQUARE = TensorRow("x: pattern", unchanged, integral)
 _both = functools.partial(broadcast, operation="divmod")
 
 ROWS: dict[str, AnyRow] = {
@@ -86,6 +92,8 @@ ROWS: dict[str, AnyRow] = {
     "where": TensorRow("condition: condition, x1: data, x2: data", _broadcasting("where"), promoted),
     "isclose": TensorRow(_CLOSE, _broadcasting("isclose"), "bool"),
     "allclose": ElementRow(_CLOSE, lambda *shapes: _broadcasting("allclose")(*shapes)[:0], "bool"),
+    "Tensor.__pow__": _power,
+    "Tensor.__rpow__": _reflected(_POWER),
     **_operator("matmul", ElementRow(_TWO, matmul, promoted)),
     **_operator("divmod", TensorRow(_TWO, lambda *shapes: [_both(*shapes)] * 2, floored)),
 }

@@ -96,7 +96,7 @@ ROWS: dict[str, AnyRow] = {
     ),
     "linalg.vector_norm": ReductionRow(f"{_REDUCED}, ord", reduce, promotion.length),
     "linalg.matrix_norm": ElementRow("x: array, *, keepdims: flag = False, ord", linalg.matrix_norm, promotion.length),
-    "linalg.squared_norm": ReductionRow(_REDUCED, reduce, promotion.summed_magnitude),
+    "linalg.squared_norm": ReductionRow.like("sum", promotion.summed_magnitude),
     "linalg.normalize": TensorRow(
         "x: array", lambda shape: (length(shape, "normalize"),), promotion.direction, Family.UNIT_VECTOR
     ),

@@ -14,7 +14,7 @@ from typedtensor.tables.generalise import size_value
 from typedtensor.tables.numpy import ndarray
 from typedtensor.tables.operands import as_array, is_scalar
 from typedtensor.tables.readers import read_index, read_written
-from typedtensor.tables.row import Result, Row, Several
+from typedtensor.tables.row import Row, Several
 from typedtensor.tables.tensor import promotion
 from typedtensor.tables.tensor.constructors import count_of
 from typedtensor.tables.tensor.row import ElementRow, ReductionRow, TensorRow, as_element
@@ -64,10 +64,6 @@ def _extending(operation: str) -> AnyRow:
     return TensorRow("self: content, sub: value, axis: axis = 0", rule, takes_case=True)
 
 
-def _iterate(shape: Dims) -> Result:
-    return Several(axes.require_rank(shape, "Iteration", 1)[1:], shape[0])
-
-
 def _fold(shape: Dims, has_start: bool) -> Value:
     if not has_start:
         subtensors.require_elements(shape)
@@ -100,10 +96,6 @@ def _strides(shape: Dims) -> Value:
     return Items(tuple(size_value(product(shape[axis + 1 :])) for axis in range(len(shape))))
 
 
-def _one_axis(shape: Dims, axis: int | None, keepdims: bool) -> Dims:
-    return reductions.reduce_nonempty(shape, None if axis is None else (axis,), keepdims)
-
-
 _RESHAPE = TensorRow("self: array, *shape: sizes", reshaping.reshape)
 _FOLD = Row("self: array, has_start: flag", _fold)
 _REDUCED = "self: array, axis: axes?, *, keepdims: flag = False"
@@ -111,7 +103,9 @@ _REDUCED = "self: array, axis: axes?, *, keepdims: flag = False"
 ROWS: dict[str, AnyRow] = {
     "Tensor.__getitem__": _get,
     "Tensor.__len__": Row("self: array", lambda shape: size_value(axes.require_rank(shape, "len", 1)[0])),
-    "Tensor.__iter__": ElementRow("self: array", _iterate),
+    "Tensor.__iter__": ElementRow(
+        "self: array", lambda shape: Several(axes.require_rank(shape, "Iteration", 1)[1:], shape[0])
+    ),
     "Tensor.item": ElementRow("self: array", subtensors.only_element),
     "Tensor.tolist": ndarray.ROWS["ndarray.tolist"],
     "Tensor.at.set": _updating(Row("self: content, index: index, value: value", _set, takes_case=True)),
@@ -129,21 +123,19 @@ ROWS: dict[str, AnyRow] = {
     "Tensor.flatten": TensorRow("self: pattern", lambda shape: (product(shape),)),
     "Tensor.transpose": TensorRow("self: array, *axes: order", axes.permute),
     "Tensor.swapaxes": TensorRow("self: array, axis1: axis, axis2: axis", axes.swap_axes),
-    "squeeze Tensor.squeeze": TensorRow("self: array, axis: axes?", axes.squeeze),
+    "squeeze Tensor.squeeze": TensorRow.like("squeeze"),
     "repeat Tensor.repeat": TensorRow("self: array, repeats: picks, axis: axis?", editing.repeat),
     "take Tensor.take": TensorRow("self: array, indices: picks, axis: axis?", indexing.take),
     "Tensor.prepend": _extending("prepend"),
     "Tensor.append": _extending("append"),
     "Tensor.remove": TensorRow("self: array, index: size, axis: axis = 0", subtensors.remove),
-    "sum prod Tensor.sum Tensor.prod": ReductionRow(f"{_REDUCED}, dtype", reductions.reduce, promotion.summed),
-    "max min Tensor.max Tensor.min": ReductionRow(_REDUCED, reductions.reduce_nonempty),
+    "sum prod Tensor.sum Tensor.prod": ReductionRow.like("sum", promotion.summed),
+    "max min Tensor.max Tensor.min": ReductionRow.like("max"),
     "mean Tensor.mean": ReductionRow(_REDUCED, reductions.reduce, promotion.divided),
     "var std Tensor.var Tensor.std": ReductionRow(f"{_REDUCED}, correction", reductions.reduce, promotion.spread),
-    "all any Tensor.all Tensor.any": ReductionRow(_REDUCED, reductions.reduce, "bool"),
-    "count_nonzero": ReductionRow(_REDUCED, reductions.reduce, "int64"),
-    "argmax argmin Tensor.argmax Tensor.argmin": ReductionRow(
-        "self: array, axis: axis?, *, keepdims: flag = False", _one_axis, "int64"
-    ),
+    "all any Tensor.all Tensor.any": ReductionRow.like("all", "bool"),
+    "count_nonzero": ReductionRow.like("count_nonzero", "int64"),
+    "argmax argmin Tensor.argmax Tensor.argmin": ReductionRow.like("argmax", "int64"),
     "Elems.__getitem__": Row("self: value, index: value", _elems_item, takes_case=True),
     "Elems.__len__": Row("self: value", lambda receiver: size_value(_elems_size(receiver))),
     "Elems.__iter__": Row("self: value", _elems_iterate),

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.values import Array, Family, Items, Number, Repeated, Value
+from typedtensor.tables.elements import ElementRule, same
+from typedtensor.tables.numpy import ROWS as NUMPY_ROWS
 from typedtensor.tables.row import Row
 
 
@@ -13,6 +16,13 @@ class TensorRow(Row):
     """An operation whose result is a tensor, even of rank 0."""
 
     family: Family = Family.TENSOR
+
+    @classmethod
+    def like(cls, name: str, element: ElementRule = same) -> Self:
+        """With the rule of a NumPy function, whose parameters include ours."""
+        row = NUMPY_ROWS[f"numpy.{name}"]
+        assert isinstance(row, Row)
+        return cls(row.signature, row.rule, element, takes_case=row.takes_case)
 
 
 class ElementRow(TensorRow):

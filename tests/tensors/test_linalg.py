@@ -1,0 +1,126 @@
+"""Exact linear algebra against its definitions, and floats at the edges of their range."""
+
+import itertools
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import typedtensor as tt
+
+
+def leibniz(rows):
+    def sign(order):
+        return (-1) ** sum(a > b for a, b in itertools.combinations(order, 2))
+
+    orders = itertools.permutations(range(len(rows)))
+    return sum(sign(order) * math.prod(row[j] for row, j in zip(rows, order, strict=True)) for order in orders)
+
+
+def random_matrices(element):
+    """With many zeros, so that some need pivoting and some are singular."""
+    rng = random.Random(0)
+    for side in [1, 2, 3, 4, 5] * 12:
+        matrix = tt.generate((side, side), lambda *_: rng.choice([0, 0, rng.randint(-999, 999)])).astype(element)
+        yield matrix / 7 if element is Fraction else matrix
+
+
+@pytest.mark.parametrize("element", [int, Fraction])
+def test_exact_results_obey_their_definitions(element):
+    for matrix in random_matrices(element):
+        side, det = len(matrix), tt.linalg.det(matrix)
+        assert type(det) is element and det == leibniz(matrix.tolist())
+        cofactors = tt.generate((side, side), lambda i, j: tt.linalg.cofactor(matrix, i, j))  # noqa: B023
+        assert tt.linalg.cofactor_matrix(matrix).equals(cofactors)
+        assert (matrix @ tt.linalg.adjugate(matrix)).equals(det * tt.eye(side, dtype=element))
+        if det == 0:
+            with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+                tt.linalg.inv(matrix)
+        else:
+            inverse = cofactors.T.map(lambda cofactor: cofactor / det)  # noqa: B023
+            assert tt.linalg.inv(matrix).equals(inverse)
+            assert tt.linalg.solve(matrix, tt.eye(side, dtype=int)[0]).equals(inverse[:, 0])
+            assert {type(x) for x in tt.linalg.inv(matrix).elems()} == {float if element is int else Fraction}
+
+
+def test_an_integer_determinant_is_never_wrapped():
+    assert tt.linalg.det(tt.tensor([[1, 200], [200, 1]], dtype=np.uint8)) == -39999
+    large = 2**40 * tt.eye(3, dtype=int)
+    assert tt.linalg.det(large) == 2**120
+    for overflowing in (tt.linalg.adjugate, lambda matrix: tt.linalg.det(matrix[None])):
+        with pytest.raises(ValueError, match="out of range for int64"):
+            overflowing(large)
+
+
+def test_an_integer_matrix_solves_for_fractions():
+    solution = tt.linalg.solve(3 * tt.eye(2, dtype=int), tt.tensor([1, 0], dtype=Fraction))
+    assert solution.tolist() == [Fraction(1, 3), 0]
+
+
+def test_the_empty_matrix_has_determinant_one():
+    assert tt.linalg.det(tt.zeros((0, 0), dtype=int)) == 1
+    assert tt.linalg.adjugate(tt.zeros((0, 0))).shape == (0, 0)
+
+
+@pytest.mark.parametrize("side", [3, 9])
+@pytest.mark.parametrize("singular", [False, True])
+def test_float_adjugates_agree_with_exact_ones(side, singular):
+    matrix = tt.tensor(np.random.default_rng(side).integers(-3, 4, (side, side)))
+    matrix = matrix.at[0].set(matrix[1]) if singular else matrix
+    exact = tt.linalg.adjugate(matrix)
+    for factor in (1.0, 1j):
+        expected = exact * factor ** (side - 1)
+        assert tt.allclose(tt.linalg.adjugate(matrix * factor), expected, atol=1e-9 * abs(exact).max())
+
+
+@pytest.mark.parametrize(
+    ("element", "scale"),
+    [(float, 1e200), (float, 1e-200), (float, 2.0**-1074), (complex, 1e200), (np.float32, 1e30), (np.float32, 1e-30)],
+)
+@pytest.mark.filterwarnings("error")
+def test_norms_neither_overflow_nor_vanish(element, scale):
+    vector = tt.tensor([3 * scale, 4 * scale], dtype=element)
+    close = pytest.approx(5 * scale, rel=1e-6, abs=0)
+    assert tt.linalg.norm(vector) == close and tt.linalg.matrix_norm(vector[None]) == close
+    assert tt.linalg.norm(tt.stack([vector, 0 * vector]), axis=1).tolist() == [close, 0]
+    assert tt.allclose(tt.linalg.normalize(vector), [0.6, 0.8])
+
+
+def test_norms_of_infinity_and_nan():
+    assert tt.linalg.norm(tt.tensor([math.inf, 1.0])) == math.inf
+    assert math.isnan(tt.linalg.norm(tt.tensor([math.nan, 1.0])))
+
+
+def test_the_zero_vector_has_no_direction():
+    with pytest.raises(ValueError, match="zero vector"):
+        tt.linalg.normalize(tt.zeros((3,)))
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda m: m @ m + 1,
+        lambda m: 2 / m,
+        lambda m: m.mean(axis=0),
+        lambda m: m.var(axis=1),
+        lambda m: m.round(1),
+        lambda m: m.at[0].set(1).append([1, 2]),
+        lambda m: tt.tril(m) + tt.zeros_like(m),
+        lambda m: tt.diag(m[0]),
+        lambda m: tt.linalg.matrix_power(m, 0),
+        lambda m: tt.linalg.matrix_power(m, -2),
+        lambda m: tt.linalg.squared_norm(m, axis=0),
+        lambda m: tt.linalg.cross(*tt.linalg.to_homogeneous(m)),
+        lambda m: tt.linalg.from_homogeneous(m),
+        lambda m: tt.einsum("ij,jk->ik", m, m),
+        lambda m: tt.sort(m, descending=True),
+        lambda m: tt.sequence((3,), m[0, 0], m[0, 1]),
+    ],
+)
+def test_fractions_stay_fractions(operation):
+    matrix = tt.tensor([[1, 2], [4, 5]]) / Fraction(3)
+    result = operation(matrix)
+    assert {type(x) for x in result.elems()} == {Fraction}
+    assert tt.allclose(result.astype(float), operation(matrix.astype(float)))
