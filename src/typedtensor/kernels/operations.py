@@ -1,11 +1,111 @@
-"""Native kernels behind the operations of small tensors."""
+"""Native kernels behind the operations of small tensors.
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+Compiling costs as much as thousands of calls, so a kind of call is compiled only once it has been made often. Until
+then it must give the bits that its kernel will give: see `accelerated` and `accelerated_exactly`.
+"""
+
+import types
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
+
+from typedtensor.kernels.entry import CAN_COMPILE, LOCK, Entry, natively_callable
+from typedtensor.kernels.sizes import is_small
+from typedtensor.tensors.storage import Storage
+
+if TYPE_CHECKING:
+    from typedtensor.kernels.plan import Plan
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+CALLS_BEFORE_COMPILING = 64
+MOST_KINDS = 512
+"""How many kinds of call one operation keeps track of. Further kinds are left to NumPy."""
+
+_FLOATS = (float, np.float64, np.float32)
+_CONSTANTS = (int, bool, str, type(None))
+
 
 def accelerated(definition: F) -> F:
-    """Run a function or method of tensors as a native kernel when its operands are small."""
-    return definition
+    """Give a function or method of tensors native kernels. Their sums may round otherwise than NumPy's.
+
+    Before a kernel is compiled, its program runs as Python.
+    """
+    return cast(F, Operation(definition, is_exact=False)) if CAN_COMPILE else definition
+
+
+def accelerated_exactly(definition: F) -> F:
+    """The same for one whose kernels give NumPy's very bits, so that NumPy can serve until they are compiled."""
+    return cast(F, Operation(definition, is_exact=True)) if CAN_COMPILE else definition
+
+
+@natively_callable
+class Operation(Entry):
+    """A tensor operation, and how often each kind of call to it has been made."""
+
+    any_compiled = False
+
+    def __init__(self, definition: Callable[..., Any], is_exact: bool) -> None:
+        super().__init__(definition)
+        self.is_exact = is_exact
+        self.compiled: set[Hashable] = set()
+        self._calls: dict[Hashable, int] = {}
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        return self.definition.__qualname__
+
+    def miss(self, /, *args: Any, **kwargs: Any) -> Any:
+        if Operation.any_compiled and not self.table:
+            self.kernels()  # The native dispatcher is loaded, and turns away large arrays faster than this method.
+        kind = self._kind(args, kwargs)
+        calls = 0 if kind is None else self._count(kind)
+        if calls < (CALLS_BEFORE_COMPILING if self.is_exact else 1):
+            return self.definition(*args, **kwargs)
+
+        from typedtensor.kernels.interpreting import interpreted
+
+        interpreter = interpreted(self, kind, args, kwargs)
+        if calls >= CALLS_BEFORE_COMPILING:
+            self._compile(kind, interpreter.plan, args)
+        result = None if self.is_exact else interpreter.run((*args, *kwargs.values()))
+        return self.definition(*args, **kwargs) if result is None else result
+
+    def _kind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
+        """What calls that share a kernel have in common; None if this one cannot have a kernel."""
+        kind: list[Hashable] = [*kwargs]
+        for value in (*args, *kwargs.values()):
+            cls = type(value)
+            if isinstance(value, Storage) or cls is np.ndarray:
+                array = value if cls is np.ndarray else value._array
+                if not is_small(array):
+                    return None
+                kind.append((cls, array.dtype.char, array.shape))
+            elif cls in _FLOATS or (cls is int and self.is_exact):
+                kind.append(cls)
+            elif cls in _CONSTANTS or (cls is tuple and all(type(item) is int for item in value)):
+                kind.append((cls, value))
+            else:
+                return None
+        return tuple(kind)
+
+    def _count(self, kind: Hashable) -> int:
+        """The number of calls of this kind, with the present one; 0 if the kind is left to NumPy for good."""
+        if kind not in self._calls and len(self._calls) >= MOST_KINDS:
+            if not self.is_exact or len(self.compiled) >= MOST_KINDS:
+                return 0
+            self._calls.clear()  # Any other operation would change its bits if it forgot a kind.
+        # Threads may lose a count, which only delays the compilation.
+        calls = self._calls[kind] = self._calls.get(kind, 0) + 1
+        return calls
+
+    def _compile(self, kind: Hashable, plan: "Plan", args: tuple[Any, ...]) -> None:
+        table = self.kernels()
+        with LOCK:
+            if kind not in self.compiled and len(self.compiled) < MOST_KINDS:
+                table.add(plan, args)
+                self.compiled.add(kind)
+                Operation.any_compiled = True

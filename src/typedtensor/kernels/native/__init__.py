@@ -1,0 +1,1 @@
+"""The llvmlite back end. Nothing here is imported before the first kernel is needed."""

@@ -1,0 +1,65 @@
+"""From LLVM's text to machine code in this process. Callers hold `LOCK`."""
+
+import ctypes
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Mapping
+
+import llvmlite.binding as llvm
+
+_PROCESS = ctypes.CDLL(None)
+_serial_numbers = itertools.count()
+# Loaded code is owned from here, never by an object in a cycle, whose finalizer could run while the code is reachable.
+_loaded: dict[int, llvm.ResourceTracker] = {}
+_released: list[int] = []
+
+
+@functools.cache
+def _machine() -> tuple[llvm.TargetMachine, llvm.LLJIT]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten()
+    # Programs arrive optimised. Level 1 allocates registers well; level 2 takes longer and gains nothing.
+    machine = llvm.Target.from_default_triple().create_target_machine(
+        llvm.get_host_cpu_name(), features, opt=1, jit=True
+    )
+    return machine, llvm.create_lljit_compiler()
+
+
+def _inline(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+
+
+def process_address(name: str) -> int:
+    """The address of a function of CPython or the C library."""
+    return ctypes.cast(_PROCESS[name], ctypes.c_void_p).value or 0
+
+
+class Library:
+    """Compiled functions, which stay in memory until `release`.
+
+    A declared function is found in `symbols`, or else in the process. The prefix `c.` hides a function of the C
+    library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding.
+    """
+
+    def __init__(self, source: str, exports: Iterable[str], symbols: Mapping[str, int]) -> None:
+        while _released:
+            _loaded.pop(_released.pop()).close()
+        machine, linker = _machine()
+        with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+            module.verify()
+            if "alwaysinline" in source:
+                _inline(module, machine)
+            builder = llvm.JITLibraryBuilder().add_object_img(machine.emit_object(module)).add_current_process()
+        for name in re.findall(r"^declare [^@]*@(?!llvm\.)([\w.]+)", source, re.MULTILINE):
+            builder.import_symbol(name, symbols.get(name) or process_address(name.removeprefix("c.")))
+        for name in exports:
+            builder.export_symbol(name)
+        number = next(_serial_numbers)
+        _loaded[number] = code = builder.link(linker, f"typedtensor{number}")
+        self.addresses = {name: code[name] for name in exports}
+        # Finalizers call this, at any moment and in any thread, so the next compilation does the unloading.
+        self.release = functools.partial(_released.append, number)

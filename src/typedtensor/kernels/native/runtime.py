@@ -1,0 +1,91 @@
+"""Loading the native code that all kernels share. Callers hold `LOCK`."""
+
+import ctypes
+import functools
+import re
+import sys
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
+
+from typedtensor.kernels.entry import Entry, NativeFields
+from typedtensor.kernels.native import layout
+from typedtensor.kernels.native.jit import Library
+from typedtensor.kernels.program import DTYPES
+from typedtensor.kernels.sizes import MOST_AXES, MOST_ELEMENTS
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.tensor import Tensor
+from typedtensor.tensors.unit_vector import UnitVector
+
+_NUMPY_API = {"PyArray_Scalar": 60, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
+_OBJECTS = {
+    "NONE": None,
+    "NDARRAY": np.ndarray,
+    "TENSOR": Tensor,
+    "UNIT_VECTOR": UnitVector,
+    "EXCEPTION": Exception,
+    "ATTRIBUTE_ERROR": AttributeError,
+}
+
+
+class _GetSet(ctypes.Structure):  # PyGetSetDef
+    _fields_ = (("name", ctypes.c_char_p), *((field, ctypes.c_void_p) for field in ("get", "set", "doc", "closure")))
+
+
+def _python_api(name: str, result: Any, *parameters: Any) -> Any:
+    """A private prototype: the attributes of `ctypes.pythonapi` are shared with the whole process."""
+    return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+
+
+def _immortal_address(structure: Any) -> int:
+    """Native code may still use a structure while the interpreter tears modules down."""
+    _python_api("Py_IncRef", None, ctypes.py_object)(structure)
+    return ctypes.addressof(structure)
+
+
+def _numpy_functions() -> dict[str, int]:
+    open_capsule = _python_api(
+        "PyCapsule_GetPointer", ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
+    )
+    table = open_capsule(_multiarray_umath._ARRAY_API, None)
+    return {name: table[index] for name, index in _NUMPY_API.items()}
+
+
+def _load(file_name: str, values: dict[str, object], symbols: dict[str, int]) -> dict[str, int]:
+    source = Template(Path(__file__).with_name(file_name).read_text()).substitute(values)
+    exports = re.findall(r"^define (?!private)[^@]*@(\w+)", source, re.MULTILINE)
+    return Library(source, exports, symbols).addresses
+
+
+@functools.cache
+def runtime() -> dict[str, int]:
+    """The addresses of the functions in runtime.ll, and of those of NumPy that kernels call."""
+    dtypes = (ctypes.py_object * (1 + len(DTYPES)))(None, *DTYPES)
+    values = {
+        **vars(layout),
+        **{name: layout.pointer(id(value)) for name, value in _OBJECTS.items()},
+        "DTYPES": layout.pointer(_immortal_address(dtypes)),
+        "ENTRY_TABLE": Entry.__basicsize__ + NativeFields.table.offset,
+        "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
+        "MOST_AXES": MOST_AXES,
+        "MOST_ELEMENTS": MOST_ELEMENTS,
+    }
+    numpy_functions = _numpy_functions()
+    addresses = _load("runtime.ll", values, numpy_functions)
+    # Until now `_array` was a plain slot, which is all that it ever is without llvmlite.
+    accessors = _immortal_address(_GetSet(b"_array", addresses["get_array"], addresses["set_array"]))
+    Storage._array = _python_api("PyDescr_NewGetSet", ctypes.py_object, ctypes.py_object, ctypes.c_void_p)(
+        Storage, accessors
+    )
+    return addresses | numpy_functions
+
+
+@functools.cache
+def row_loop() -> Any:
+    """`each_row` of batch.ll, as a function that releases the GIL."""
+    address, count = ctypes.c_void_p, ctypes.c_int64
+    signature = ctypes.CFUNCTYPE(None, address, address, address, count, address, count)
+    return signature(_load("batch.ll", {}, {})["each_row"])

@@ -1,0 +1,57 @@
+"""Which of NumPy's objects traced code may use, and what it gets for them."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+# Importing these registers their lowerings.
+from typedtensor.kernels.tracing import arranging, elementwise, factorisations, products, reductions  # noqa: F401
+from typedtensor.kernels.tracing.stand_ins import Indexed, Known, Substitute
+from typedtensor.kernels.tracing.values import LOWERINGS, Conversion, as_traced, call_numpy
+
+CONVERSIONS = {cls: Conversion(cls) for cls in (float, int, bool, np.float64, np.float32)}
+
+# Functions that take arrays, but for these, have no side effects: NumPy can run any of them on constants.
+_TAKES_ARRAYS = type(np.sum)
+_WITH_EFFECTS = {np.save, np.savez, np.savez_compressed, np.savetxt}
+_MAKERS = """
+    zeros ones eye identity arange tri indices diag_indices tril_indices triu_indices fromfunction broadcast_shapes
+    promote_types issubdtype hanning hamming
+"""
+_PURE = {np.empty: np.zeros, **{getattr(np, name): getattr(np, name) for name in _MAKERS.split()}}
+_HARMLESS = (np.ndarray, np.dtype, np.finfo, np.iinfo, np.errstate, np.ndindex, np.s_, np.index_exp)
+
+
+def numpy_stand_in(value: Any) -> Any:
+    """What stands for `value`, or None if that is not part of NumPy."""
+    if any(value is harmless for harmless in _HARMLESS) or _is_scalar_class(value):
+        return value
+    if value is np.r_ or value is np.c_:
+        return Indexed(value, partial(_joined, value))
+    if value is np.mgrid or value is np.ogrid:
+        return Indexed(value, lambda key: call_numpy(value.__getitem__, key))
+    if isinstance(ufunc := getattr(value, "__self__", None), np.ufunc):
+        return getattr(numpy_stand_in(ufunc), value.__name__)
+    if not (isinstance(value, np.ufunc) or str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"):
+        return None
+    if isinstance(value, np.ufunc):
+        is_pure = getattr(np, value.__name__, None) is value  # `np.frompyfunc` makes ufuncs of anything
+    else:
+        is_pure = value in LOWERINGS or value in _PURE or (type(value) is _TAKES_ARRAYS and value not in _WITH_EFFECTS)
+    return Substitute(value, partial(call_numpy, _PURE.get(value, value))) if is_pure else Known(value)
+
+
+def _is_scalar_class(value: object) -> bool:
+    return value is np.generic or (isinstance(value, type) and issubclass(value, np.number | np.bool_ | np.object_))
+
+
+def _joined(joiner: Any, key: Any) -> Any:
+    """`np.r_[...]` and `np.c_[...]`."""
+    parts = key if isinstance(key, tuple) else (key,)
+    if any(isinstance(part, str) for part in parts):
+        return call_numpy(joiner.__getitem__, key)
+    arrays = [call_numpy(np.r_.__getitem__, part) if isinstance(part, slice) else part for part in parts]
+    dtype = elementwise.common_dtype(*map(as_traced, arrays))
+    arrays = [call_numpy(np.array, array, dtype, ndmin=1) for array in arrays]
+    return call_numpy(np.concatenate if joiner is np.r_ else np.column_stack, arrays)

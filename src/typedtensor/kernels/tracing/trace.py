@@ -1,0 +1,108 @@
+"""Run a function on traced values, and make a plan of what it did."""
+
+import linecache
+import sysconfig
+import types
+from collections.abc import Callable
+from typing import Any
+
+from typedtensor.kernels.entry import UnrollError
+from typedtensor.kernels.plan import Plan
+from typedtensor.kernels.program import INT64, Output
+from typedtensor.kernels.tracing.functions import Globals, sandboxed
+from typedtensor.kernels.tracing.graph import Abort, Graph, Refusal, Unsuited, recording
+from typedtensor.kernels.tracing.premises import CURRENT_PREMISES, Premises, Retrace
+from typedtensor.kernels.tracing.results import template_of
+from typedtensor.kernels.tracing.sandbox import admit
+from typedtensor.kernels.tracing.shadows import was_changed
+from typedtensor.kernels.tracing.stand_ins import refuse_write
+from typedtensor.kernels.tracing.values import TAKE_OUTSIDE, TracedNumber
+
+
+class Untraceable(Exception):
+    """A call could not be traced. Unless `is_certain`, the call itself may be at fault, and fail when run plainly."""
+
+    def __init__(self, error: UnrollError, is_certain: bool, plain: Plan) -> None:
+        self.error, self.is_certain, self.plain = error, is_certain, plain
+
+
+def trace(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], limit: int, trace_ints: bool = False
+) -> Plan:
+    """The plan for calls like this one. It has no program if that would take more than `limit` nodes."""
+    premises = Premises()
+    token = CURRENT_PREMISES.set(premises)
+    try:
+        while True:
+            graph = Graph(limit)
+            try:
+                with recording(graph):
+                    return _attempt(graph, premises, function, args, kwargs, trace_ints)
+            except (Abort, Exception) as error:
+                failure = graph.abort or error
+            if not (isinstance(failure, Retrace) or (isinstance(failure, Refusal) and premises.pin(failure.needs))):
+                break
+            premises.restart()
+    finally:
+        CURRENT_PREMISES.reset(token)
+    plain = Plan(len(args), tuple(kwargs), tuple(premises.recorded.values()))
+    if isinstance(failure, Unsuited):
+        return plain
+    raise Untraceable(_report(function, failure), isinstance(failure, Refusal), plain)
+
+
+def _attempt(
+    graph: Graph,
+    premises: Premises,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    trace_ints: bool,
+) -> Plan:
+    def argument(position: int, value: object) -> Any:
+        read = premises.read("argument", None, position)
+        if trace_ints and type(value) is int:
+            return TracedNumber(premises.input(read, int, INT64, ()))
+        return admit(value, read)
+
+    arguments = [argument(*numbered) for numbered in enumerate((*args, *kwargs.values()))]
+    if isinstance(function, types.FunctionType) and not function.__globals__.get("__name__", "").startswith("numpy"):
+        copy = sandboxed(function, admit)
+    else:
+        copy = admit(function, premises.fixed(function))
+    result = copy(*arguments[: len(args)], **dict(zip(kwargs, arguments[len(args) :], strict=True)))
+    if graph.abort:
+        raise graph.abort
+    if any(was_changed(stand_in) for stand_in, _ in premises.origins.values()):
+        refuse_write()
+    outputs: list[Output] = []
+    template = template_of(result, outputs)
+    return Plan(len(args), tuple(kwargs), premises.finish(), graph.finish(outputs), template)
+
+
+def _report(function: Callable[..., Any], failure: BaseException) -> UnrollError:
+    if isinstance(failure, Refusal):
+        reason, place = str(failure), failure.at or _blamed_line(failure)
+    else:
+        detail = failure if isinstance(failure, Abort) else f"{type(failure).__name__}: {failure}"
+        reason, place = f"This is not supported on traced values ({detail}). {TAKE_OUTSIDE}", _blamed_line(failure)
+    if place is None and isinstance(function, types.FunctionType):
+        place = function.__code__.co_filename, function.__code__.co_firstlineno
+    message = f"Cannot unroll {getattr(function, '__qualname__', function)}: {reason}."
+    if place is None:
+        return UnrollError(message)
+    return UnrollError(f"{place[0]}:{place[1]}: {message}\n    {linecache.getline(*place).strip()}".rstrip())
+
+
+def _blamed_line(failure: BaseException) -> tuple[str, int] | None:
+    """The innermost line of the user's code: not typedtensor's, and if possible not another installed package's."""
+    places = []
+    entry = failure.__traceback__
+    while entry:
+        namespace = entry.tb_frame.f_globals
+        if isinstance(namespace, Globals) and not namespace.is_library:
+            places.append((entry.tb_frame.f_code.co_filename, entry.tb_lineno))
+        entry = entry.tb_next
+    elsewhere = ("<string>", "<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+    own = [place for place in places if place[0] == places[0][0] or not place[0].startswith(elsewhere)]
+    return own[-1] if own else None
