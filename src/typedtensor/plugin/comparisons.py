@@ -147,7 +147,7 @@ class Locator:
                     yield from ((key, False), (value, True))
         elif isinstance(part, DictionaryComprehension) and self.is_at(part.value):
             yield part.value, True
-        elif isinstance(part, ListComprehension | GeneratorExpr):
+        elif isinstance(part, (ListComprehension, GeneratorExpr)):
             item = (part if isinstance(part, GeneratorExpr) else part.generator).left_expr
             yield from [(item, False)] * self.is_at(item)
         elif isinstance(part, ListExpr):
@@ -173,7 +173,7 @@ class Locator:
                         yield Flow(argument.initializer, typ)
 
     def _assignment(self, target: Expression, source: Expression) -> Iterator[Comparison]:
-        if isinstance(target, TupleExpr | ListExpr):
+        if isinstance(target, (TupleExpr, ListExpr)):
             for inner, item in zip(target.items, self._unpacked(source, len(target.items)), strict=True):
                 yield from self._assignment(inner, item)
         elif isinstance(target, IndexExpr):
@@ -185,7 +185,7 @@ class Locator:
             yield Flow(source, expected, is_free)
 
     def _unpacked(self, source: Expression, count: int) -> Sequence[Expression]:
-        if isinstance(source, TupleExpr | ListExpr) and len(source.items) == count:
+        if isinstance(source, (TupleExpr, ListExpr)) and len(source.items) == count:
             return source.items
         typ = get_proper_type(self._type(source))
         if isinstance(typ, TupleType) and len(typ.items) == count:

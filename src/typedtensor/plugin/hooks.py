@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 
 _NUMPY: Final = "numpy."
 _NDARRAY_SHAPE: Final = "numpy.ndarray.shape"
+_TYPED_BY_RANK: Final = frozenset(
+    ("__getitem__", "__iter__", "__matmul__", "dot", "tolist", "sum", "prod", "mean", "max", "min", "norm", "det")
+)
+"""The operations for which NumPy's stubs choose between a scalar and an array by an operand's rank."""
 _STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
 
 
@@ -38,8 +42,8 @@ class ShapePlugin(Plugin):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._checker: internals.Checker | None = None
-        self._checkers: dict[str, internals.Checker] = {}
-        self._sessions: dict[str, Session] = {}
+        self._current: Session | None = None
+        self._checks: dict[str, tuple[internals.Checker, Session | None]] = {}
         self._verdicts: dict[str, bool] = {}
         self._annotations: dict[str, bool] = {}
         self._is_reentering = False
@@ -63,12 +67,12 @@ class ShapePlugin(Plugin):
         if fullname == internals.LAST_CALL:
             return session.last_call if (session := self._session()) else None
         if fullname.startswith(_NUMPY):
-            return session.type_from_numpy if (session := self._session()) else None
+            return self._numpy_hook(fullname)
         return session.type_of_call if self._computes_result(fullname) and (session := self._session()) else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
         if fullname.startswith(_NUMPY):
-            return session.type_from_numpy if (session := self._session()) else None
+            return self._numpy_hook(fullname)
         if self._computes_result(fullname) and (session := self._session()):
             return functools.partial(session.type_of_method, fullname.rpartition(".")[2])
         return None
@@ -84,6 +88,10 @@ class ShapePlugin(Plugin):
         from typedtensor.plugin.session import Session
 
         return Session(checker)
+
+    def _numpy_hook(self, fullname: str) -> Callable[[FunctionContext | MethodContext], Type] | None:
+        session = self._session()
+        return session.type_from_numpy if session and fullname.rpartition(".")[2] in _TYPED_BY_RANK else None
 
     def _names_array(self, fullname: str) -> bool:
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
@@ -135,20 +143,19 @@ class ShapePlugin(Plugin):
             module = internals.checked_module()
             if module is None:
                 return None
-            checker = self._checkers.get(module)
-            if checker is None or not checker.is_running():
-                self._sessions.pop(module, None)
-                checker = self._checkers[module] = internals.Checker()
-            self._checker, self._verdicts = checker, {}
+            if module not in self._checks or not self._checks[module][0].is_running():
+                self._checks[module] = internals.Checker(), None
+            (self._checker, self._current), self._verdicts = self._checks[module], {}
         return self._checker
 
     def _session(self) -> Session | None:
         """The session of the module being checked. The libraries' own modules and stubs have none."""
         checker = self._running_checker()
-        if checker is None or checker.tree.is_stub or f"{checker.tree.fullname}.".startswith(names.LIBRARIES):
+        if checker is None or checker.is_library:
             return None
-        if checker.tree.fullname not in self._sessions:
-            self._sessions[checker.tree.fullname] = self.new_session(checker)
-        session = self._sessions[checker.tree.fullname]
-        session.schedule()
-        return session
+        if self._current is None:
+            self._current = self.new_session(checker)
+            self._checks[checker.tree.fullname] = checker, self._current
+        if not self._current.is_scheduled:
+            self._current.schedule()
+        return self._current

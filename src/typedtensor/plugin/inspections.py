@@ -55,13 +55,13 @@ def _is_informative(frame: Frame, expression: Expression, value: Value, theirs: 
             return True
         is_array = is_instance(theirs, names.NDARRAY)
         return is_array or (isinstance(theirs, AnyType) and value.shape not in ((), ANY_SHAPE))
-    if isinstance(value, Poly | Sizes):
+    if isinstance(value, (Poly, Sizes)):
         return True
     if isinstance(value, Other):
         return isinstance(value.about, Instance) and frame.module.is_about_sizes(value.about)
-    if isinstance(value, Items | Repeated) and any(isinstance(item, Array | Poly) for item in items_of(value)):
+    if isinstance(value, (Items, Repeated)) and any(isinstance(item, (Array, Poly)) for item in items_of(value)):
         return True
-    return isinstance(value, int | Items | Number) and (frame.is_measured(expression) or isinstance(theirs, AnyType))
+    return isinstance(value, (int, Items, Number)) and (frame.is_measured(expression) or isinstance(theirs, AnyType))
 
 
 def _precise(frame: Frame, value: Value, theirs: Type) -> Type:

@@ -28,6 +28,8 @@ from mypy.nodes import (
 from mypy.scope import Scope
 from mypy.types import CallableType, NoneType, ProperType, Type, get_proper_type
 
+from typedtensor.plugin import names
+
 LAST_CALL: Final = "<typedtensor>.last_call"
 """The full name of the call that `Checker.schedule_last_call` has mypy check."""
 
@@ -50,6 +52,9 @@ class Checker:
         self.tree = checker.tree
         self.options = checker.options
         self.modules = checker.modules
+        self.is_library = self.tree.is_stub or f"{self.tree.fullname}.".startswith(names.LIBRARIES)
+        self.is_silent = checker.path in checker.errors.ignored_files
+        """Whether this module's errors are hidden, as those of installed packages are."""
         # The daemon reuses a checker, but clears its types, and so this mark, before each check.
         self._mark = NameExpr("")
         self._types = checker._type_maps[0]
@@ -57,11 +62,6 @@ class Checker:
 
     def is_running(self) -> bool:
         return checker_state.type_checker is self._checker and self._mark in self._types
-
-    @property
-    def is_silent(self) -> bool:
-        """Whether this module's errors are hidden, as those of installed packages are."""
-        return self._checker.path in self._checker.errors.ignored_files
 
     @property
     def infers_types(self) -> bool:
@@ -79,6 +79,10 @@ class Checker:
         """The type that mypy gave an expression, or None if it has not checked it."""
         return get_proper_type(self._checker.lookup_type_or_none(expression))
 
+    def final_types(self, expressions: Iterable[Expression]) -> list[Type]:
+        """The types of those of the expressions that mypy has checked. For use once it has checked the module."""
+        return list(filter(None, map(self._types.get, expressions)))
+
     def static_type_of(self, expression: Expression) -> ProperType:
         """The type of a reference to a class, an alias or a class's member, before any call specialises it."""
         with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True):
@@ -87,9 +91,9 @@ class Checker:
     def accepts(self, callee: Type, arguments: Sequence[Type], call: CallExpr | None) -> bool:
         """Whether mypy would pass a call if its callee and arguments had these types."""
         stand_ins: list[Expression] = [TempNode(argument) for argument in arguments]
-        kinds, names = (call.arg_kinds, call.arg_names) if call else ([ARG_POS] * len(arguments), None)
+        kinds, keywords = (call.arg_kinds, call.arg_names) if call else ([ARG_POS] * len(arguments), None)
         with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True) as watcher:
-            self._checker.expr_checker.check_call(callee, stand_ins, kinds, Context(), names)
+            self._checker.expr_checker.check_call(callee, stand_ins, kinds, Context(), keywords)
         return not watcher.has_new_errors()
 
     def schedule_last_call(self) -> None:

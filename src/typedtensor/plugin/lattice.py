@@ -38,7 +38,7 @@ class Stream:
 
 def as_size(value: Value) -> Dim | None:
     """An integer as a size, or None if the value is not known to be an integer."""
-    if isinstance(value, int | Poly):
+    if isinstance(value, (int, Poly)):
         return value
     return UNKNOWN if value == SOME_INT else None
 
@@ -80,7 +80,7 @@ def sequence_of(items: tuple[Value, ...], is_list: bool) -> Value:
     waiting, count = list(items), 0
     while waiting and count <= MAX_PARTS:
         part, count = waiting.pop(), count + 1
-        if isinstance(part, Items | Repeated):
+        if isinstance(part, (Items, Repeated)):
             waiting += items_of(part)
     if count <= MAX_PARTS:
         return Items(items, is_list)
@@ -88,7 +88,7 @@ def sequence_of(items: tuple[Value, ...], is_list: bool) -> Value:
 
 
 def _summary(value: Value, depth: int) -> Value:
-    if not isinstance(value, Items | Repeated):
+    if not isinstance(value, (Items, Repeated)):
         return value
     item = _summary(join_all(items_of(value)), depth - 1) if depth else UNKNOWN
     return Repeated(item, length_of(value), value.is_list)
@@ -110,7 +110,7 @@ def join(first: Value, second: Value) -> Value:
         return UNKNOWN if value is UNKNOWN else Other(Maybe(value))
     if isinstance(first, Array) and isinstance(second, Array):
         return _join_arrays(first, second)
-    if isinstance(first, Items | Repeated) and isinstance(second, Items | Repeated):
+    if isinstance(first, (Items, Repeated)) and isinstance(second, (Items, Repeated)):
         return _join_sequences(first, second)
     one, other = _as_scalar(first), _as_scalar(second)
     if one is None or other is None:
@@ -127,7 +127,7 @@ def without_none(value: Value) -> Value:
 
 
 def _as_scalar(value: Value) -> Array | None:
-    if isinstance(value, int | Poly | Number):
+    if isinstance(value, (int, Poly, Number)):
         return Array((), value.element if isinstance(value, Number) else "int64")
     return value if isinstance(value, Array) and value.shape == () and value.family is Family.NDARRAY else None
 
@@ -179,7 +179,7 @@ def substitute_in(value: Value, value_of: Callable[[Variable | Axes], Dim]) -> V
     def change(part: Value) -> Value:
         if isinstance(part, Poly):
             return from_size(substitute(part, value_of))
-        if isinstance(part, Array | Sizes):
+        if isinstance(part, (Array, Sizes)):
             return replace(part, shape=substitute_shape(part.shape, value_of))
         return replace(part, length=substitute(part.length, value_of)) if isinstance(part, Repeated) else part
 
@@ -192,7 +192,7 @@ def without_lists(value: Value) -> Value:
 
 
 def is_list(value: Value) -> bool:
-    return isinstance(value, Items | Repeated) and value.is_list
+    return isinstance(value, (Items, Repeated)) and value.is_list
 
 
 def without_ndarray_shapes(value: Value, affected: Callable[[Pattern], bool] = lambda _: True) -> Value:

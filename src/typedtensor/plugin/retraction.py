@@ -6,6 +6,7 @@ dropped: the interpreter has compared those shapes itself.
 """
 
 import enum
+import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -39,6 +40,7 @@ _MISC: Final = (
     "Tuple index out of range",
 )
 """How the errors start that have the code `misc`, and that a shape can cause."""
+_KNOWN_SHAPE: Final = re.compile(r"ndarray\[(?!tuple\[Any, \.\.\.\]|Any)|Tensor|Literal\[|dtype\[floating\[Any")
 _TENSORS: Final = (Family.TENSOR, Family.UNIT_VECTOR)
 
 
@@ -69,6 +71,8 @@ class _Judge:
         statement = self._locator.statement
         if code == "var-annotated":
             return isinstance(statement, AssignmentStmt) and isinstance(self._frame.values.get(statement.rvalue), Array)
+        if not _may_be_about_shapes(self._error.message):
+            return False
         causes = {
             self._flow(comparison) if isinstance(comparison, Flow) else self._invocation(comparison)
             for comparison in self._locator.comparisons()
@@ -111,21 +115,22 @@ class _Judge:
         erased = _resolve(self._types.erase(invocation.callee), invocation.method)
         if callee is None or erased is None:
             return Cause.OTHER
-        # Where mypy could not solve a call, or bind its receiver, it left no signature that fails again.
-        was_left_unsolved = self._error.message.startswith(("Cannot infer", "Invalid self"))
-        if accepts(callee, list(map(self._type, arguments)), invocation.call) and not (
-            was_left_unsolved and holds_shapes(invocation.callee)
-        ):
-            return Cause.NONE
-        if any(self._locator.is_at(argument) and self._is_plain_function(argument) for argument in arguments):
-            return Cause.OTHER
+        stated = list(map(self._type, arguments))
         function = self._frame.values.get(invocation.call.callee) if invocation.call else None
         has_row = isinstance(function, Other) and isinstance(function.about, Public)
         shapeless = [
-            ANY if has_row and self._is_shape_argument(argument) else self._shapeless(argument)
-            for argument in arguments
+            ANY if has_row and self._is_shape_argument(given) else self._shapeless(given) for given in arguments
         ]
-        return Cause.SHAPES if accepts(self._types.erase_integers(erased), shapeless, invocation.call) else Cause.OTHER
+        # Where mypy could not solve a call, or bind its receiver, it left no signature that fails again.
+        is_unsolved = self._error.message.startswith(("Cannot infer", "Invalid self")) and holds_shapes(
+            invocation.callee
+        )
+        if not accepts(self._types.erase_integers(erased), shapeless, invocation.call):
+            return Cause.OTHER
+        if not is_unsolved and accepts(callee, stated, invocation.call):
+            return Cause.NONE
+        has_function = any(self._locator.is_at(given) and self._is_plain_function(given) for given in arguments)
+        return Cause.OTHER if has_function else Cause.SHAPES
 
     def _is_shape_argument(self, argument: Expression) -> bool:
         """As in `return np.zeros((n, k))`, where mypy holds the tuple to the declared result's shape."""
@@ -138,6 +143,11 @@ class _Judge:
         if not isinstance(typ, FunctionLike) or isinstance(argument, LambdaExpr) or typ.is_type_obj():
             return False
         return not any(isinstance(part, Instance) and part.type.fullname in names.ARITHMETIC for part in parts(typ))
+
+
+def _may_be_about_shapes(message: str) -> bool:
+    """A quick way out for the many errors in which every array is of unknown shape already."""
+    return "ndarray[" not in message or bool(_KNOWN_SHAPE.search(message))
 
 
 def _resolve(callee: Type, method: str | None) -> Type | None:

@@ -14,28 +14,29 @@ from mypy.nodes import (
     IndexExpr,
     ListExpr,
     MemberExpr,
+    NameExpr,
     OperatorAssignmentStmt,
     OpExpr,
-    RefExpr,
     StarExpr,
     TupleExpr,
     TypeInfo,
     UnaryExpr,
 )
 from mypy.plugin import AttributeContext, FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
-from mypy.types import FunctionLike, Instance, TupleType, Type, get_proper_type
+from mypy.types import FunctionLike, Instance, TupleType, Type, TypeAliasType, get_proper_type
 
 from typedtensor.plugin import codes, names
+from typedtensor.plugin.flow.exports import export_shapes
 from typedtensor.plugin.flow.frame import Frame
-from typedtensor.plugin.flow.loosening import stated_rank
+from typedtensor.plugin.flow.loosening import rank_of, stated_rank
 from typedtensor.plugin.flow.module import Module
 from typedtensor.plugin.flow.rows import member_row_name
-from typedtensor.plugin.flow.survey import Scope, operands_of, variable_of
+from typedtensor.plugin.flow.survey import Scope, operands_of
 from typedtensor.plugin.inspections import correct_inspections
 from typedtensor.plugin.internals import Checker
 from typedtensor.plugin.retraction import shape_complaints
 from typedtensor.plugin.types.annotations import canonical
-from typedtensor.plugin.types.parameters import make_sizes_covariant, size_parameters
+from typedtensor.plugin.types.parameters import holds_shapes, make_sizes_covariant, size_parameters
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import SOME_INT, Array, Items, Repeated
@@ -52,7 +53,7 @@ class Session:
     def __init__(self, checker: Checker) -> None:
         self.checker = checker
         self._module: Module | None = None
-        self._is_scheduled = self._is_busy = False
+        self.is_scheduled = self._is_busy = False
         self._finished: set[tuple[int, int]] = set()
         self._faults: list[tuple[Context, Exception]] = []
         for fullname in names.TENSOR_CLASSES:
@@ -66,8 +67,8 @@ class Session:
         return self._module
 
     def schedule(self) -> None:
-        if not self._is_scheduled and not self._is_busy and not self.checker.is_silent:
-            self._is_scheduled = True
+        if not self._is_busy and not self.checker.is_silent:
+            self.is_scheduled = True
             self.checker.schedule_last_call()
 
     def relax_signature(self, context: FunctionSigContext | MethodSigContext) -> FunctionLike:
@@ -95,21 +96,22 @@ class Session:
         return self._computed(node, default) if is_its_own else default
 
     def type_from_numpy(self, context: FunctionContext | MethodContext) -> Type:
-        """NumPy's own type, unless its stubs chose it by a rank that a reassigned operand no longer has."""
-        node, default, type_of = context.context, context.default_return_type, self.checker.type_of
-        suspects = [
-            variable
-            for operand in operands_of(node)
-            if (variable := variable_of(operand))
-            and self.module.survey.is_reassigned(variable)
-            and stated_rank(type_of(operand)) is not None
-        ]
+        """NumPy's own type, unless its stubs chose it by a rank that a reassigned variable no longer has."""
+        node, default = context.context, context.default_return_type
+        ranks = {operand: stated_rank(self.checker.type_of(operand)) for operand in operands_of(node)}
+        if not any(ranks.values()):
+            return default
 
         def result() -> Type:
-            self.module.run_at(node).advance_to(node)
-            return ANY if any(variable in self.module.rank_changes for variable in suspects) else default
+            run = self.module.run_at(node)
+            run.advance_to(node)
+            for operand, rank in ranks.items():
+                value = run.value_at(operand) if rank and run.frame.has_changed_rank else None
+                if isinstance(value, Array) and rank_of(value.shape) != rank:
+                    return ANY
+            return default
 
-        return self._guarded(node, default, result) if suspects else default
+        return self._guarded(node, default, result)
 
     def type_of_attribute(self, context: AttributeContext) -> Type:
         node, default = context.context, context.default_attr_type
@@ -147,7 +149,7 @@ class Session:
         statement = step and step.extent
         if isinstance(statement, AssignmentStmt) and statement.rvalue is node:
             for target in statement.lvalues:
-                if isinstance(target, TupleExpr | ListExpr) and len(target.items) != len(shape.items):
+                if isinstance(target, (TupleExpr, ListExpr)) and len(target.items) != len(shape.items):
                     starred = sum(isinstance(item, StarExpr) for item in target.items)
                     if not starred or len(target.items) - 1 > len(shape.items):
                         return self._integers()
@@ -200,12 +202,13 @@ class Session:
             self.checker.schedule_last_call()
             return context.default_return_type
         self._finish(self.module.survey.top)
+        self._guarded(Context(1), None, lambda: export_shapes(self.module))
         self.checker.retract(self.module.retracted)
         for node, fault in self._faults:
             owner = self.module.survey.scope_at((node.line, node.column)).owner
             note = f"typedtensor could not work out the shapes here, which is a fault of its own: {fault!r}"
             self.checker.report(owner, node, codes.SHAPE, None, note)
-        self._module, self._faults, self._is_scheduled = None, [], False
+        self._module, self._faults, self.is_scheduled = None, [], False
         return context.default_return_type
 
     def _finish(self, scope: Scope) -> None:
@@ -234,17 +237,17 @@ class Session:
 
     def _uses_arrays(self, scope: Scope) -> bool:
         """Whether mypy has just checked a function, and there may be arrays in it."""
-        function, type_of = scope.function, self.checker.type_of
+        function = scope.function
         if function is None or (function.is_dynamic() and not self.checker.options.check_untyped_defs):
             return False
-        is_about_sizes = function.type is not None and self.module.is_about_sizes(function.type)
-        for part in scope.expressions:
-            typ = type_of(part)
-            if typ is not None and (
-                is_about_sizes
-                or (isinstance(typ, Instance) and size_parameters(typ.type))
-                or (isinstance(part, RefExpr) and part.fullname.startswith(names.LIBRARIES))
-                or (isinstance(typ, FunctionLike) and self.module.is_about_sizes(typ))
-            ):
-                return True
-        return False
+        types = self.checker.final_types(scope.expressions)
+        if not types:
+            return False
+        if function.type is not None and self.module.is_about_sizes(function.type):
+            return True
+        if any(type(typ) is Instance and typ.args and size_parameters(typ.type) for typ in types):
+            return True
+        references = (part for part in scope.expressions if type(part) is NameExpr)
+        return any(f"{part.fullname}.".startswith(names.LIBRARIES) for part in references) or any(
+            isinstance(typ, (TypeAliasType, TupleType)) and holds_shapes(typ) for typ in types
+        )

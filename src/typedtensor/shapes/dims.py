@@ -33,8 +33,7 @@ class Unknown(enum.Enum):
 
     __rmul__ = __mul__
 
-    def __hash__(self) -> int:
-        return 63
+    __hash__ = object.__hash__  # Enum's own is written in Python, and values are hashed all the time.
 
     def __repr__(self) -> str:
         return "?"

@@ -28,6 +28,8 @@ class Family(enum.StrEnum):
     UNIT_VECTOR = "typedtensor.UnitVector"
     ELEMS = "typedtensor.Elems"
 
+    __hash__ = str.__hash__  # Enum's own is written in Python, and values are hashed all the time.
+
 
 @dataclass(frozen=True, slots=True)
 class Array:

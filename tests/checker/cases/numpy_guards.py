@@ -21,9 +21,9 @@ def asserted(a: Vec[M], b: Vec[N]) -> Vec[M]:
 
 
 def raising(x: Mat[M, N]) -> Vec[M]:
-    if x.shape[1] != 3:
+    if x.shape[1] != 6:
         raise NotImplementedError
-    return x @ np.ones(3)
+    return x @ np.ones(6)
 
 
 def raising_then_wrong(x: Mat[L[2], N]) -> None:

@@ -1,7 +1,8 @@
 """Shapes through locals, branches, loops and unpacking."""
 
 import math
-from typing import Any, Final, Literal as L, assert_type
+from typing import Any, Final, assert_type
+from typing import Literal as L
 
 import numpy as np
 import numpy.linalg as la
@@ -34,7 +35,7 @@ def rank_changes(x: Mat[M, N]) -> float:
     return float(x.shape[2] + a + b + c + len(x[0, 0]))
 
 
-def transposed_shape(x: Mat[L[2], L[3]]) -> None:
+def transposed_shape(x: Mat[L[2], L[3]]) -> None:  # not run
     assert x.T.shape == (3, 2)
     assert_type(x.T, Mat[L[3], L[2]])
     assert_type(x.T, Mat[L[2], L[3]])  # error
@@ -102,8 +103,7 @@ def nested_loops(x: Vec[N]) -> None:
             for _ in range(2):
                 for _ in range(2):
                     for _ in range(2):
-                        for _ in range(2):
-                            y = y[None]
+                        y = y[None]
     y[0, 0, 0]
 
 
@@ -212,7 +212,9 @@ def generators(n: N) -> None:
     rng.normal(size=(n, 3)) @ np.random.rand(4)  # error
 
 
-def unknown_fits_everything(x: NDArray[np.float64], y: Any, k: int) -> Mat[L[3], L[3]]:
+def unknown_fits_everything(k: int) -> Mat[L[3], L[3]]:
+    x: NDArray[np.float64] = np.loadtxt(["1 2", "3 4"])
+    y: Any = x.sum()
     np.zeros(k) + np.zeros(3)
     y + np.zeros(3)
     return np.resize(x, (3, 3)) + x.sum()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal as L, NamedTuple, TypedDict, assert_type, overload
+from typing import Any, Generic, NamedTuple, TypedDict, assert_type, overload
+from typing import Literal as L
 
 import numpy as np
 from vocabulary import Arr, Batch, F, K, M, Mat, N, S, Vec
@@ -48,12 +49,12 @@ def annotated_local(a: Mat[M, N]) -> None:
     np.linalg.det(c) + a @ c @ c.dot(a.T @ a)
 
 
-def other_errors_stay(a: Vec[N]) -> None:
+def other_errors_stay(a: Vec[N]) -> None:  # not run
     text: str = a  # error
     apply("a", a)  # error
 
 
-def dtype_errors_stay(a: Vec[N]) -> Vec[N]:
+def dtype_errors_stay(a: Vec[N]) -> Vec[N]:  # not run
     return np.ones(len(a), dtype=np.int64) > 0  # error
 
 
@@ -130,7 +131,7 @@ def declared_containers(a: Mat[M, N]) -> None:
     np.stack(rows)
 
 
-def rows_of(a: Mat[M, N]) -> Iterator[Vec[N]]:
+def rows_of(a: Mat[M, N]) -> Iterator[Vec[N]]:  # not run
     yield np.zeros(a.shape[1])
     yield a[:, 0]  # error
 

@@ -25,23 +25,23 @@ from typedtensor.plugin.flow.objects import arguments_as, is_declared, type_abou
 from typedtensor.plugin.flow.rows import apply_method
 from typedtensor.plugin.flow.sequences import change_list, item_of, iterate, release, subscript
 from typedtensor.plugin.flow.survey import is_self, variable_of
-from typedtensor.plugin.lattice import Stream, as_shape, as_size, join, length_of, without_lists
+from typedtensor.plugin.lattice import Stream, as_shape, as_size, join, length_of, without_lists, without_none
 from typedtensor.shapes.decide import differ
-from typedtensor.shapes.dims import UNKNOWN, Axes, Unknown, show
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Unknown, show
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.unify import fits, split
+from typedtensor.shapes.unify import split
 from typedtensor.shapes.values import Array, Family, Items, Other, Repeated, Sizes, Slice, Value
 
 
 def assign(frame: Frame, target: Expression, value: Value, source: Expression) -> None:
     """`target = source`, whose value is known."""
-    if not isinstance(target, TupleExpr | ListExpr) or isinstance(source, TupleExpr | ListExpr):
+    if not isinstance(target, (TupleExpr, ListExpr)) or isinstance(source, (TupleExpr, ListExpr)):
         value = without_lists(value) if release(frame, source) else value
     _store(frame, target, value, source)
 
 
 def _store(frame: Frame, target: Expression, value: Value, source: Expression) -> None:
-    if isinstance(target, TupleExpr | ListExpr):
+    if isinstance(target, (TupleExpr, ListExpr)):
         _unpack(frame, target, value, source)
         return
     if isinstance(value, Other) and isinstance(value.about, Stream):
@@ -58,7 +58,7 @@ def _store_variable(frame: Frame, target: NameExpr, variable: Var, value: Value,
     is_reassigned = frame.survey.is_reassigned(variable)
     if variable.type is not None and is_declared(variable) and variable not in frame.survey.parameters:
         value = _as_declared(frame, source, variable.type, value, f'Value assigned to "{target.name}"')
-    elif is_reassigned:
+    elif is_reassigned or (frame.is_loosely_typed(source) and frame.types.read.inferred(variable.type) != value):
         loosen(frame, variable, value)
     else:
         loosen_container(frame, target)
@@ -72,24 +72,25 @@ def _store_variable(frame: Frame, target: NameExpr, variable: Var, value: Value,
 
 
 def _as_declared(frame: Frame, where: Expression, typ: Type, value: Value, source: str) -> Value:
-    """Check a value against an annotation, and give what the two say together."""
-    if not frame.module.is_about_sizes(typ):
-        return frame.types.read.declared(typ) if value is UNKNOWN else value
-    reported, failed = len(frame.findings), frame.has_failed
-    check_value(frame, where, typ, value, source)
+    """Check a value against an annotation, and give what is known of the target afterwards."""
     declared = frame.types.read.declared(typ)
-    if len(frame.findings) > reported or frame.has_failed != failed:
+    if not frame.module.is_about_sizes(typ):
+        return declared if value is UNKNOWN else value
+    if not check_value(frame, where, typ, value, source):
         return declared
-    if isinstance(declared, Array) and isinstance(value, Array):
-        if split(declared.shape)[1] or split(value.shape)[1] or not fits(declared.shape, value.shape):
-            shape = value.shape if declared.shape[0:1] == (Axes(""),) and not split(value.shape)[1] else declared.shape
-        else:
-            shape = tuple(
-                got if wanted is UNKNOWN else wanted for wanted, got in zip(declared.shape, value.shape, strict=True)
-            )
-        element = value.element if declared.element is None else declared.element
-        return Array(shape, element, declared.family)
-    return value if value is None or isinstance(value, Array) else declared
+    if isinstance(without_none(declared), Array) and isinstance(value, Array):
+        return _sharpened(without_none(declared), value)
+    return None if value is None else declared
+
+
+def _sharpened(declared: Value, actual: Array) -> Value:
+    """An ndarray's annotation is often there only for its dtype, so sizes that it leaves open are kept."""
+    if not isinstance(declared, Array) or declared.family is not Family.NDARRAY:
+        return declared
+    shape = actual.shape if declared.shape == ANY_SHAPE else declared.shape
+    if len(shape) == len(actual.shape) and not split(actual.shape)[1]:
+        shape = tuple(got if wanted is UNKNOWN else wanted for wanted, got in zip(shape, actual.shape, strict=True))
+    return Array(shape, declared.element or actual.element)
 
 
 def _store_attribute(frame: Frame, target: MemberExpr, value: Value, source: Expression) -> None:
@@ -123,7 +124,7 @@ def _store_item(frame: Frame, target: IndexExpr, value: Value, source: Expressio
     base, index = frame.evaluate(target.base), frame.evaluate(target.index)
     if isinstance(base, Array):
         index_array(frame, target, base, index, value)
-    elif isinstance(base, Items | Repeated) and base.is_list:
+    elif isinstance(base, (Items, Repeated)) and base.is_list:
         changed: Value = UNKNOWN
         if isinstance(base, Items) and isinstance(index, int) and -len(base.items) <= index < len(base.items):
             items = list(base.items)
@@ -143,7 +144,7 @@ def _unpack(frame: Frame, target: TupleExpr | ListExpr, value: Value, source: Ex
     star = next((place for place, item in enumerate(target.items) if isinstance(item, StarExpr)), None)
     count = len(target.items)
     sequence = value if isinstance(value, Sizes) else iterate(frame, source, value)
-    if isinstance(sequence, Items | Repeated) and not _has_room(sequence, count, star):
+    if isinstance(sequence, (Items, Repeated)) and not _has_room(sequence, count, star):
         _report_count(frame, source, value, sequence, count, star)
         sequence = None
     for place, item in enumerate(target.items):
@@ -151,7 +152,7 @@ def _unpack(frame: Frame, target: TupleExpr | ListExpr, value: Value, source: Ex
         if isinstance(item, StarExpr):
             item, index = item.expr, Slice(place, place - count + 1 or None, None)
         part = UNKNOWN if sequence is None else subscript(sequence, index)
-        if isinstance(index, Slice) and isinstance(part, Items | Repeated):
+        if isinstance(index, Slice) and isinstance(part, (Items, Repeated)):
             part = replace(part, is_list=True)
         _store(frame, item, part, source)
 
@@ -174,7 +175,7 @@ def _report_count(
         message = f"Cannot unpack the shape {show(shape)} into {wanted}"
     elif (
         isinstance(source, CallExpr)
-        and isinstance(item_of(sequence), Array | Unknown)
+        and isinstance(item_of(sequence), (Array, Unknown))
         and not isinstance(frame.type_of(source), TupleType)
     ):
         message = f"Cannot unpack {length_of(sequence)} results into {wanted}"

@@ -8,6 +8,7 @@ from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import TypeInfo, Var
 from mypy.types import Instance, ProperType
 
+from typedtensor.plugin.flow.exports import imported_value
 from typedtensor.plugin.flow.survey import Scope, is_self
 from typedtensor.plugin.lattice import join, substitute_in
 from typedtensor.plugin.types.parameters import arguments_of
@@ -32,14 +33,15 @@ class Attributes:
     def value_of(self, instance: Instance, variable: Var) -> Value:
         info, survey = variable.info, self._module.survey
         if info.module_name != self._module.checker.tree.fullname:
-            return UNKNOWN
-        if variable in survey.assignments:
+            value = imported_value(self._module, variable)
+        elif variable in survey.assignments:
             is_constant = survey.class_attributes[variable.name] == 1 and variable.name not in survey.attribute_stores
             value = self._module.top().seen_from_inside(variable) if is_constant else UNKNOWN
             return value if isinstance(value, Array) and _is_telling(value) else UNKNOWN
-        if info not in self._classes:
-            self._infer(info)
-        value = self._classes[info].get(variable.name, UNKNOWN)
+        else:
+            if info not in self._classes:
+                self._infer(info)
+            value = self._classes[info].get(variable.name, UNKNOWN)
         return value if value is UNKNOWN else self._for_instance(value, map_instance_to_supertype(instance, info))
 
     def _for_instance(self, value: Value, instance: Instance) -> Value:
@@ -99,4 +101,4 @@ def _is_telling(value: Value) -> bool:
         return bool(value.items) and all(map(_is_telling, value.items))
     if isinstance(value, Number):
         return value.element != "bool" and value.value is None
-    return value > 0 if isinstance(value, int) else isinstance(value, Poly | Other)
+    return value > 0 if isinstance(value, int) else isinstance(value, (Poly, Other))

@@ -60,6 +60,6 @@ def _inserts_axis(frame: Frame, part: Expression) -> bool:
     if isinstance(part, IndexExpr):
         indices = part.index.items if isinstance(part.index, TupleExpr) else [part.index]
         return any(frame.values.get(index, UNKNOWN) is None for index in indices)
-    if isinstance(part, CallExpr) and isinstance(part.callee, NameExpr | MemberExpr):
+    if isinstance(part, CallExpr) and isinstance(part.callee, (NameExpr, MemberExpr)):
         return part.callee.name in _AXIS_INSERTERS or "keepdims" in part.arg_names
     return False

@@ -37,7 +37,7 @@ def _len(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     value = arguments[0]
     if isinstance(value, Array):
         return from_size(UNKNOWN if (size := as_size(apply_method(frame, where, value, "__len__"))) is None else size)
-    return from_size(length_of(value)) if isinstance(value, Items | Repeated) else SOME_INT
+    return from_size(length_of(value)) if isinstance(value, (Items, Repeated)) else SOME_INT
 
 
 def _collect(as_list: bool, frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
@@ -102,7 +102,7 @@ def _prod(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
 
 def _int(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     value = arguments[0]
-    if isinstance(value, Number) and isinstance(value.value, float | int) and abs(value.value) < 2**53:
+    if isinstance(value, Number) and isinstance(value.value, (float, int)) and abs(value.value) < 2**53:
         return int(value.value)
     return value if as_size(value) is not None else _scalar("int", "int64", frame, where, arguments)
 

@@ -97,7 +97,7 @@ class Conformer:
             if isinstance(value, Array) and isinstance(declared, Array):
                 self._match(declared.shape, value.shape, source)
                 self._meet_element(declared, value)
-        elif isinstance(value, Items | Repeated):
+        elif isinstance(value, (Items, Repeated)):
             arguments = arguments_as(typ, "typing.Iterable")
             if arguments and holds_shapes(arguments[0]):
                 for item in items_of(value):
@@ -171,14 +171,16 @@ def _part_of(source: str) -> str:
 
 def check_value(
     frame: Frame, where: Context, declared: Type, value: Value, source: str, free: Sequence[TypeVarLikeType] = ()
-) -> None:
-    """Report a value that does not fit an annotation."""
+) -> bool:
+    """Whether a value fits an annotation. If not, that is reported."""
     conformer = Conformer(frame, free)
     try:
         conformer.meet(declared, value, source)
         conformer.finish()
     except Mismatch as mismatch:
         frame.fail(where, with_hint(mismatch))
+        return False
+    return True
 
 
 def check_result(frame: Frame, expression: Expression, declared: Type | None, value: Value, source: str) -> None:

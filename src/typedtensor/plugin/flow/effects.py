@@ -23,7 +23,7 @@ _SHAPE_FAILURES: Final = frozenset(
 
 
 def callee_name(call: CallExpr) -> str:
-    return call.callee.name if isinstance(call.callee, NameExpr | MemberExpr) else ""
+    return call.callee.name if isinstance(call.callee, (NameExpr, MemberExpr)) else ""
 
 
 def expects_failure(expression: Expression) -> bool:
@@ -85,7 +85,7 @@ def forget_reshaped(frame: Frame, reshaped: Value) -> None:
 
 def call_list_method(frame: Frame, call: CallExpr, method: Public, arguments: Sequence[Value] | None) -> Value:
     (receiver,), name = method.bound, method.name.rpartition(".")[2]
-    if name in ("copy", "count", "index") or not isinstance(receiver, Items | Repeated):
+    if name in ("copy", "count", "index") or not isinstance(receiver, (Items, Repeated)):
         return receiver if name == "copy" else UNKNOWN
     changed: Value = UNKNOWN
     if name in ("append", "extend") and arguments is not None and len(arguments) == 1:

@@ -182,7 +182,7 @@ def _subscript(frame: Frame, expression: IndexExpr) -> Value:
 def subscript_of(frame: Frame, expression: IndexExpr, base: Value, index: Value) -> Value:
     if isinstance(base, Array):
         return index_array(frame, expression, base, index)
-    if isinstance(base, Items | Repeated | Sizes):
+    if isinstance(base, (Items, Repeated, Sizes)):
         _check_axis(frame, expression, base, index)
         return subscript(base, index)
     if isinstance(base, Other) and isinstance(base.about, Public):

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from mypy.errorcodes import ErrorCode
-from mypy.nodes import AssertTypeExpr, Context, Expression, FuncDef, NameExpr, RevealExpr, Var
+from mypy.nodes import AssertTypeExpr, Context, Expression, FuncDef, MemberExpr, NameExpr, RevealExpr, Var
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import ProperType, Type
 
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.state import State
-from typedtensor.plugin.flow.survey import Scope
+from typedtensor.plugin.flow.survey import Scope, variable_of
 from typedtensor.plugin.lattice import join, without_lists, without_ndarray_shapes
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError
@@ -48,6 +48,9 @@ class Mode(enum.Enum):
     """mypy is in the middle of a statement and needs its values. The real run follows."""
     REHEARSAL = enum.auto()
     """Only the effect on variables counts, and a statement that fails ends its path."""
+
+
+_REHEARSAL: Final = Mode.REHEARSAL  # Looking up an enum's member is slow, and this is done for every expression.
 
 
 class Finding(NamedTuple):
@@ -91,6 +94,8 @@ class Frame:
         """The value of the last condition."""
         self.expects_failure = False
         self.has_failed = False
+        self.has_changed_rank = False
+        """Whether an ndarray variable has taken another rank than mypy's type gave it."""
         self.loops: list[Loop] = []
         self.trails: list[dict[Var, Value]] = []
         """For each open `try`, every value that its variables have had."""
@@ -103,30 +108,43 @@ class Frame:
             self._depth += 1
             value = evaluator(self, expression)
             self._depth -= 1
-        if isinstance(expression, Expression):
+        is_incomplete = value is UNKNOWN or (type(value) is Array and value.element is None)
+        if is_incomplete and isinstance(expression, Expression):
             value = self._complete(expression, value)
         if self.state.equalities:
             value = self.state.narrow(value)
-        if self.mode is not Mode.REHEARSAL:
+        if self.mode is not _REHEARSAL:
             self.values[expression] = value
         if self.condition is not None and isinstance(expression, Expression):
             self.operands[expression] = value
         return value
 
     def _complete(self, expression: Expression, value: Value) -> Value:
-        """Take from mypy what the interpreter could not work out."""
-        if value is UNKNOWN:
-            inferred = self.types.read.inferred(self.type_of(expression))
-            node = expression.node if isinstance(expression, NameExpr) else None
-            if isinstance(inferred, Array) and isinstance(node, Var) and self.survey.is_reassigned(node):
-                # mypy may hold on to what the variable was before.
-                return UNKNOWN if inferred.family is Family.NDARRAY else Array(ANY_SHAPE, None, Family.TENSOR)
-            return inferred
-        if isinstance(value, Array) and value.element is None and value.family is not Family.NDARRAY:
-            inferred = self.types.read.inferred(self.type_of(expression))
-            if isinstance(inferred, Array) and not isinstance(expression, NameExpr):
-                return Array(value.shape, inferred.element, value.family)
-        return value
+        """Take from mypy what the interpreter could not work out: the whole value, or a tensor's element type."""
+        if isinstance(value, Array) and (value.family is Family.NDARRAY or type(expression) is NameExpr):
+            return value
+        inferred = self.types.read.inferred(self.type_of(expression))
+        if not isinstance(inferred, Array):
+            return inferred if value is UNKNOWN else value
+        if isinstance(value, Array):
+            return Array(value.shape, inferred.element, value.family)
+        variable = variable_of(expression)
+        if variable is not None and self.survey.is_reassigned(variable):
+            # mypy may hold on to what the variable was before.
+            return UNKNOWN if inferred.family is Family.NDARRAY else Array(ANY_SHAPE, None, Family.TENSOR)
+        if inferred.family is not Family.NDARRAY and self.is_loosely_typed(expression):
+            return Array(
+                ANY_SHAPE if inferred.family is Family.TENSOR else (UNKNOWN,), inferred.element, inferred.family
+            )
+        return inferred
+
+    def is_loosely_typed(self, expression: Expression) -> bool:
+        """Whether mypy may have typed an expression from shapes that were later taken out of a variable's type."""
+        loosened = self.module.loosened
+        return bool(loosened) and any(
+            (part.name if isinstance(part, MemberExpr) else variable_of(part)) in loosened
+            for part in get_subexpressions(expression)
+        )
 
     def type_of(self, expression: Expression) -> ProperType | None:
         typ = self.checker.type_of(expression)

@@ -40,11 +40,11 @@ _OPPOSITES: Final = _NEGATIONS | {negation: symbol for symbol, negation in _NEGA
 
 def truth(value: Value) -> bool | None:
     """Whether a value is true, if that is known."""
-    if value is None or isinstance(value, int | str):
+    if value is None or isinstance(value, (int, str)):
         return bool(value)
     if isinstance(value, Number):
         return None if value.value is None else bool(value.value)
-    length = length_of(value) if isinstance(value, Items | Repeated) else None
+    length = length_of(value) if isinstance(value, (Items, Repeated)) else None
     return length > 0 if isinstance(length, int) else None
 
 
@@ -73,7 +73,7 @@ def _is_none(value: Value) -> bool | None:
 
 
 def _equal(left: Value, right: Value) -> bool | None:
-    if isinstance(left, int | Poly) and isinstance(right, int | Poly):
+    if isinstance(left, (int, Poly)) and isinstance(right, (int, Poly)):
         gap = left - right
         return gap == 0 if isinstance(gap, int) else None
     if isinstance(left, str) and isinstance(right, str):
@@ -88,9 +88,9 @@ def sizes_in(value: Value) -> Iterator[Variable | Axes]:
     """The dimension variables that a value depends on."""
     if isinstance(value, Poly):
         yield from variables_of(value)
-    elif isinstance(value, Array | Sizes):
+    elif isinstance(value, (Array, Sizes)):
         yield from (name for dim in value.shape for name in variables_of(dim) if name.name)
-    elif isinstance(value, Items | Repeated):
+    elif isinstance(value, (Items, Repeated)):
         yield from variables_of(length_of(value))
         yield from (name for item in items_of(value) for name in sizes_in(item))
     elif isinstance(value, Other) and isinstance(value.about, Maybe):
@@ -189,7 +189,7 @@ class _Guard:
 
     def _equate(self, first: Value, second: Value) -> None:
         one, other = as_shape(first), as_shape(second)
-        if isinstance(first, int | Poly) and isinstance(second, int | Poly):
+        if isinstance(first, (int, Poly)) and isinstance(second, (int, Poly)):
             self._state.assume_zero(first - second)
         elif one is not None and other is not None:
             self._equate_shapes(one, other)
@@ -205,7 +205,7 @@ class _Guard:
                 self._state.forget(sizes_in(Sizes(first + second)))
             return
         for one, other in zip(first, second, strict=False):
-            if isinstance(one, int | Poly) and isinstance(other, int | Poly):
+            if isinstance(one, (int, Poly)) and isinstance(other, (int, Poly)):
                 self._state.assume_zero(one - other)
             else:
                 self._state.forget(sizes_in(Sizes((one, other))))

@@ -25,9 +25,7 @@ from typedtensor.shapes.values import Items, Repeated
 
 
 def can_leave_early(body: Block) -> bool:
-    return any(
-        isinstance(statement, BreakStmt | ContinueStmt | ReturnStmt | RaiseStmt) for statement in walk(body.body)
-    )
+    return any(isinstance(statement, (BreakStmt, ContinueStmt, ReturnStmt, RaiseStmt)) for statement in walk(body.body))
 
 
 def _changed_by(loop: ForStmt | WhileStmt, state: State) -> list[Var]:
@@ -71,5 +69,5 @@ def add_appended(frame: Frame, body: Block, before: State, rounds: Dim) -> None:
             variable = variable_of(call.callee.expr)
             if variable is not None and uses.count(variable) == 1:
                 old, new = before.variables.get(variable), frame.state.variables.get(variable)
-                if isinstance(old, Items | Repeated) and isinstance(new, Repeated):
+                if isinstance(old, (Items, Repeated)) and isinstance(new, Repeated):
                     frame.bind(variable, Repeated(new.item, length_of(old) + rounds, is_list=True))

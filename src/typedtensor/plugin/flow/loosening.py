@@ -11,7 +11,7 @@ from typedtensor.plugin import names
 from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.objects import is_declared
 from typedtensor.plugin.flow.survey import is_self, variable_of
-from typedtensor.plugin.types.parameters import has_sizes_to_solve
+from typedtensor.plugin.types.parameters import has_sizes_to_solve, holds_tensors
 from typedtensor.plugin.types.sizes import ANY, is_size, read_shape
 from typedtensor.shapes.dims import UNKNOWN, Pattern
 from typedtensor.shapes.unify import split
@@ -30,10 +30,12 @@ def assigned_variable(frame: Frame, target: Expression | None) -> Var | None:
 def stated_rank(typ: Type | None) -> int | None:
     """The rank that a type gives an ndarray, if it gives one."""
     typ = get_proper_type(typ)
-    return _rank(read_shape(typ.args[0])) if isinstance(typ, Instance) and typ.type.fullname == names.NDARRAY else None
+    return (
+        rank_of(read_shape(typ.args[0])) if isinstance(typ, Instance) and typ.type.fullname == names.NDARRAY else None
+    )
 
 
-def _rank(shape: Pattern) -> int | None:
+def rank_of(shape: Pattern) -> int | None:
     return None if split(shape)[1] else len(shape)
 
 
@@ -47,10 +49,12 @@ def loosen_container(frame: Frame, receiver: Expression | None) -> None:
 
 def loosen(frame: Frame, variable: Var, value: Value) -> None:
     typ = get_proper_type(variable.type)
-    if frame.mode is Mode.REAL and typ is not None:
-        variable.type = _loosened(frame, typ, value, variable in frame.survey.parameters) or variable.type
-        if stated_rank(typ) != stated_rank(variable.type):
-            frame.module.rank_changes.add(variable)
+    loosened = None if typ is None else _loosened(frame, typ, value, variable in frame.survey.parameters)
+    if loosened is not None and frame.mode is Mode.REAL:
+        variable.type = loosened
+        frame.has_changed_rank |= stated_rank(typ) != stated_rank(loosened)
+        if holds_tensors(loosened):
+            frame.module.loosened.add(variable.name if variable.info else variable)
 
 
 def _loosened(frame: Frame, typ: ProperType, value: Value, is_parameter: bool) -> Type | None:
@@ -58,7 +62,7 @@ def _loosened(frame: Frame, typ: ProperType, value: Value, is_parameter: bool) -
     first = types.read.declared(typ) if isinstance(typ, Instance) else None
     if isinstance(first, Array) and first.family is Family.NDARRAY:
         # The rank picks NumPy's overloads, and so the dtypes of results. It stays for as long as it is true.
-        is_stale = isinstance(value, Array) and len({stated_rank(typ), _rank(value.shape)} - {None}) == 2
+        is_stale = isinstance(value, Array) and len({stated_rank(typ), rank_of(value.shape)} - {None}) == 2
         return types.erase(typ) if is_stale else None
     if isinstance(typ, Instance) and isinstance(first, Array) and isinstance(value, Array):
         if value.family is Family.TENSOR:

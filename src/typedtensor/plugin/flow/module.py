@@ -124,8 +124,8 @@ class Module:
         self.checks_broadcasts = checker.is_enabled(codes.SHAPE_BROADCAST)
         self.definitions: dict[object, Value] = {}
         """The values of imported names and of declared members, which are the same everywhere."""
-        self.rank_changes: set[Var] = set()
-        """The ndarray variables seen so far to take another rank than mypy's type gave them."""
+        self.loosened: set[Var | str] = set()
+        """Variables, and names of attributes, whose type held tensor shapes that they may not keep."""
         self.retracted: set[ErrorInfo] = set()
         self._runs: dict[Scope, Run] = {}
         self._about_sizes: dict[int, tuple[Type, bool]] = {}
@@ -190,7 +190,7 @@ class Module:
         """Whether a nested function is named where its failure is expected, as in `assert_raises(E, f)`."""
         regions: list[Node] = [part for part in outer.expressions if expects_failure(part)]
         for statement in outer.statements:
-            if isinstance(statement, WithStmt | TryStmt) and shields(statement):
+            if isinstance(statement, (WithStmt, TryStmt)) and shields(statement):
                 regions.append(statement.body)
         return any(
             isinstance(part, NameExpr) and part.name == function.name

@@ -67,14 +67,14 @@ def _operate(frame: Frame, where: Context, symbol: str, left: Value, right: Valu
     if isinstance(right, Array) and (not isinstance(left, Array) or _defers(left, right)):
         if type_about(left) is not None and right.family is Family.NDARRAY:
             return call_method(frame, where, left, method, [(operand, right)])
-        if isinstance(left, Items | Repeated) and right.shape == ():
+        if isinstance(left, (Items, Repeated)) and right.shape == ():
             return UNKNOWN  # A NumPy integer repeats a list.
         return apply_method(frame, where, right, reverse_op_methods[method], left)
     if isinstance(left, Array):
-        if isinstance(right, Items | Repeated) and left.shape == () and symbol == "*":
+        if isinstance(right, (Items, Repeated)) and left.shape == () and symbol == "*":
             return UNKNOWN
         return apply_method(frame, where, left, method, right)
-    if isinstance(left, Items | Repeated | Sizes) or isinstance(right, Items | Repeated | Sizes):
+    if isinstance(left, (Items, Repeated, Sizes)) or isinstance(right, (Items, Repeated, Sizes)):
         return _on_sequences(symbol, left, right)
     if type_about(left) is not None:
         return call_method(frame, where, left, method, [(operand, right)])
@@ -87,10 +87,10 @@ def _defers(left: Array, right: Array) -> bool:
 
 
 def _on_sequences(symbol: str, left: Value, right: Value) -> Value:
-    if symbol == "+" and all(isinstance(side, Items | Repeated | Sizes) for side in (left, right)):
+    if symbol == "+" and all(isinstance(side, (Items, Repeated, Sizes)) for side in (left, right)):
         return concatenate([left, right], is_list(left))
     for sequence, count in ((left, as_size(right)), (right, as_size(left))):
-        if symbol == "*" and isinstance(sequence, Items | Repeated) and count is not None:
+        if symbol == "*" and isinstance(sequence, (Items, Repeated)) and count is not None:
             return repeat(sequence, count)
     return UNKNOWN
 

@@ -26,6 +26,7 @@ from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.builtin_functions import BUILTINS
+from typedtensor.plugin.flow.exports import imported_value
 from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.objects import class_instance, is_declared, type_about
 from typedtensor.plugin.flow.rows import apply_row, member_row_name
@@ -82,7 +83,7 @@ def _as_narrowed(frame: Frame, expression: Expression, value: Value) -> Value:
         typ = frame.type_of(expression)
         members = map(get_proper_type, typ.items) if isinstance(typ, UnionType) else ()
         is_optional = any(isinstance(member, NoneType) for member in members)
-        return value.about.value if isinstance(typ, Instance | UnionType) and not is_optional else value
+        return value.about.value if isinstance(typ, (Instance, UnionType)) and not is_optional else value
     if isinstance(value, Array) and value.family is Family.NDARRAY:
         typ = frame.checker.type_of(expression)
         if isinstance(typ, Instance) and typ.type.fullname != names.NDARRAY and typ.type.has_base(names.NDARRAY):
@@ -111,11 +112,11 @@ def _definition(frame: Frame, expression: RefExpr, fullname: str) -> Value:
 def _static_value(frame: Frame, expression: RefExpr, node: SymbolNode, fullname: str) -> Value:
     if isinstance(node, Var):
         if type(node.final_value) in (int, str):
-            return node.final_value if isinstance(node.final_value, int | str) else UNKNOWN
-        value = frame.types.read.declared(node.type) if is_declared(node) else UNKNOWN
+            return node.final_value if isinstance(node.final_value, (int, str)) else UNKNOWN
+        value = frame.types.read.declared(node.type) if is_declared(node) else imported_value(frame.module, node)
         if value is None or isinstance(value, Number) or not node.fullname.startswith(names.LIBRARIES):
             return value
-    is_type = isinstance(node, TypeInfo | TypeAlias)
+    is_type = isinstance(node, (TypeInfo, TypeAlias))
     if node.fullname.startswith("numpy.") or (node.fullname.startswith(names.OURS) and not is_type):
         is_public = isinstance(expression, MemberExpr) and "._" not in fullname
         name = fullname if is_public else names.public_name(node, frame.checker.modules)
@@ -130,11 +131,11 @@ def _function(node: SymbolNode) -> Value:
         # Our own decorators keep a signature, though its type variables do not survive a `ParamSpec`.
         kept = all(isinstance(d, RefExpr) and d.fullname.startswith(names.OURS) for d in node.decorators)
         return _known_type(node.func.type if kept else get_proper_type(node.var.type))
-    return _known_type(node.type) if isinstance(node, FuncDef | OverloadedFuncDef) else UNKNOWN
+    return _known_type(node.type) if isinstance(node, (FuncDef, OverloadedFuncDef)) else UNKNOWN
 
 
 def _known_type(typ: ProperType | None) -> Value:
-    return Other(typ) if isinstance(typ, FunctionLike | Instance) else UNKNOWN
+    return Other(typ) if isinstance(typ, (FunctionLike, Instance)) else UNKNOWN
 
 
 def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Value:
@@ -146,7 +147,7 @@ def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Va
         if name == "flat":
             return Other(Public(f"{receiver.family}.flat", (receiver,)))
         return Other(Public(row, (receiver,))) if (row := member_row_name(receiver, name)) else UNKNOWN
-    if isinstance(receiver, Items | Repeated):
+    if isinstance(receiver, (Items, Repeated)):
         if isinstance(receiver, Items) and name in receiver.names:
             return receiver.items[receiver.names.index(name)]
         return Other(Public(f"builtins.list.{name}", (receiver,))) if receiver.is_list else UNKNOWN
@@ -178,7 +179,7 @@ def _class_member(frame: Frame, where: MemberExpr, typ: ProperType | None) -> Va
     if isinstance(symbol.node, Var):
         return UNKNOWN if made.type.is_enum else instance_member(frame, made, where.name)
     function = type_about(_function(symbol.node)) if symbol.node else None
-    is_worth_it = function is not None and holds_shapes(function) and isinstance(where.expr, RefExpr | IndexExpr)
+    is_worth_it = function is not None and holds_shapes(function) and isinstance(where.expr, (RefExpr, IndexExpr))
     return Other(frame.checker.static_type_of(where)) if is_worth_it else UNKNOWN
 
 

@@ -77,7 +77,7 @@ def try_row(frame: Frame, name: str, row: AnyRow, arguments: Sequence[Value], ke
         return UNKNOWN
 
     def prepare(value: Value) -> Value:
-        return transform(value, translate) if isinstance(value, Other | Items | Repeated) else value
+        return transform(value, translate) if isinstance(value, (Other, Items, Repeated)) else value
 
     return row(tuple(map(prepare, arguments)), {key: prepare(value) for key, value in keywords.items()})
 

@@ -51,7 +51,7 @@ def iterate(frame: Frame, where: Context, value: Value) -> Items | Repeated | No
         return value.about.sequence
     elif isinstance(typ := type_about(value), Instance) and (arguments := arguments_as(typ, "typing.Iterable")):
         return Repeated(frame.types.read.declared(arguments[0]), UNKNOWN)
-    return value if isinstance(value, Items | Repeated) else None
+    return value if isinstance(value, (Items, Repeated)) else None
 
 
 def item_of(sequence: Items | Repeated | None) -> Value:
@@ -72,7 +72,7 @@ def concatenate(parts: list[Value], as_list: bool) -> Value:
         shapes = [as_shape(part) for part in parts]
         if None not in shapes:
             return from_shape(tuple(dim for shape in shapes for dim in shape or ()))
-    sequences = [part if isinstance(part, Items | Repeated) else Repeated(UNKNOWN, UNKNOWN) for part in parts]
+    sequences = [part if isinstance(part, (Items, Repeated)) else Repeated(UNKNOWN, UNKNOWN) for part in parts]
     pieces = [spread(sequence) for sequence in sequences]
     if None not in pieces:
         return sequence_of(tuple(item for piece in pieces for item in piece or ()), as_list)
@@ -118,7 +118,7 @@ def _subscript_shape(shape: Pattern, index: Value) -> Value:
     head, _, tail = split(shape)
     if not isinstance(index, Slice):
         if isinstance(index, int) and -len(tail) <= index < len(head):
-            return subscript(Items(tuple(SOME_INT if not isinstance(d, int | Poly) else d for d in shape)), index)
+            return subscript(Items(tuple(SOME_INT if not isinstance(d, (int, Poly)) else d for d in shape)), index)
         return UNKNOWN if as_size(index) is None else SOME_INT
     bounds = _constant_slice(index)
     if bounds is None or bounds.step is not None:
@@ -142,7 +142,7 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
             yield expression.node
         return
     parts: list[Expression] = []
-    if isinstance(expression, TupleExpr | ListExpr):
+    if isinstance(expression, (TupleExpr, ListExpr)):
         parts = expression.items
     elif isinstance(expression, DictExpr):
         parts = [value for _, value in expression.items]
@@ -161,7 +161,7 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
 def change_list(frame: Frame, receiver: Expression, changed: Value) -> None:
     """Record that a list was changed in place. It may be inside another, so all nested lists are let go."""
     for variable, value in list(frame.state.variables.items()):
-        if isinstance(value, Items | Repeated) and any(map(is_list, items_of(value))):
+        if isinstance(value, (Items, Repeated)) and any(map(is_list, items_of(value))):
             is_receiver = isinstance(receiver, NameExpr) and receiver.node is variable
             if not is_receiver:
                 frame.bind(variable, UNKNOWN)

@@ -96,12 +96,12 @@ def _parts(statement: Statement) -> Sequence[Context]:
         inner = [
             (t.base, t.index) if isinstance(t, IndexExpr) else (t.expr,)
             for t in targets_of(statement)
-            if isinstance(t, IndexExpr | MemberExpr)
+            if isinstance(t, (IndexExpr, MemberExpr))
         ]
         return [statement.rvalue, *(part for parts in inner for part in parts)]
     if isinstance(statement, OperatorAssignmentStmt):
         return (statement,)
-    if isinstance(statement, FuncDef | Decorator):
+    if isinstance(statement, (FuncDef, Decorator)):
         function = statement.func if isinstance(statement, Decorator) else statement
         return [argument.initializer for argument in function.arguments if argument.initializer]
     expression = getattr(statement, "expr", None)

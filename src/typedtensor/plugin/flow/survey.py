@@ -6,7 +6,7 @@ import bisect
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from mypy.nodes import (
     AssignmentExpr,
@@ -48,6 +48,10 @@ from typedtensor.plugin import names
 
 Position: TypeAlias = tuple[int, int]
 
+_COMPOUND: Final = frozenset((IfStmt, ForStmt, WhileStmt, WithStmt, TryStmt, MatchStmt, ClassDef, Block))
+_DEFINITIONS: Final = frozenset((FuncDef, Decorator, OverloadedFuncDef))
+_LAYOUT_ATTRIBUTES: Final = ("shape", "dtype")
+
 
 def start_of(node: Context) -> Position:
     return node.line, node.column
@@ -61,7 +65,7 @@ def blocks_of(statement: Statement) -> Sequence[Block | None]:
     """The blocks of a compound statement. A function's body is another scope's, and is left out."""
     if isinstance(statement, IfStmt):
         return [*statement.body, statement.else_body]
-    if isinstance(statement, ForStmt | WhileStmt):
+    if isinstance(statement, (ForStmt, WhileStmt)):
         return statement.body, statement.else_body
     if isinstance(statement, WithStmt):
         return (statement.body,)
@@ -80,7 +84,7 @@ def walk(statements: Sequence[Statement]) -> Iterator[Statement]:
     while waiting:
         statement = waiting.pop()
         yield statement
-        for block in reversed(blocks_of(statement)):
+        for block in reversed(blocks_of(statement)) if type(statement) in _COMPOUND else ():
             if block is not None and not block.is_unreachable:
                 waiting += reversed(block.body)
 
@@ -96,28 +100,27 @@ def functions_of(statement: Statement) -> Iterator[FuncDef]:
                 yield from functions_of(part)
 
 
-def targets_of(statement: Statement) -> Iterator[Expression]:
+def targets_of(statement: Statement) -> Sequence[Expression]:
     """The names, attributes and subscripts that a statement itself assigns."""
-    waiting: list[Expression | None] = []
-    if isinstance(statement, AssignmentStmt):
-        waiting += () if isinstance(statement.rvalue, TempNode) else statement.lvalues
-    elif isinstance(statement, OperatorAssignmentStmt):
-        waiting.append(statement.lvalue)
-    elif isinstance(statement, ForStmt):
-        waiting.append(statement.index)
-    elif isinstance(statement, WithStmt):
-        waiting += statement.target
-    return leaves(waiting)
+    if type(statement) is AssignmentStmt:
+        return () if type(statement.rvalue) is TempNode else leaves(statement.lvalues)
+    if type(statement) is OperatorAssignmentStmt:
+        return (statement.lvalue,)
+    if type(statement) is ForStmt:
+        return leaves([statement.index])
+    return leaves(statement.target) if type(statement) is WithStmt else ()
 
 
-def leaves(targets: Sequence[Expression | None]) -> Iterator[Expression]:
+def leaves(targets: Sequence[Expression | None]) -> list[Expression]:
+    found: list[Expression] = []
     for target in targets:
-        if isinstance(target, TupleExpr | ListExpr):
-            yield from leaves(target.items)
-        elif isinstance(target, StarExpr):
-            yield from leaves([target.expr])
+        if type(target) is NameExpr:
+            found.append(target)
+        elif isinstance(target, (TupleExpr, ListExpr)):
+            found += leaves(target.items)
         elif target is not None:
-            yield target
+            found += leaves([target.expr]) if isinstance(target, StarExpr) else [target]
+    return found
 
 
 def operands_of(node: Context) -> Sequence[Expression]:
@@ -142,21 +145,15 @@ def is_self(expression: Expression) -> bool:
     return variable is not None and variable.is_self
 
 
-def reshaped_in_place(statement: Statement) -> Expression | None:
-    """The `a` of `a.resize(...)`, `a.shape = ...` or `a.dtype = ...`."""
-    if isinstance(statement, ExpressionStmt) and isinstance(statement.expr, CallExpr):
-        callee = statement.expr.callee
-        if isinstance(callee, MemberExpr) and callee.name == "resize":
-            is_unbound = isinstance(callee.expr, RefExpr) and callee.expr.fullname == names.NDARRAY
-            if is_unbound and statement.expr.args:
-                return statement.expr.args[0]
-            return callee.expr if callee.node is None else None
-        if isinstance(callee, NameExpr) and callee.fullname == "builtins.setattr" and len(statement.expr.args) == 3:
-            target, attribute, _ = statement.expr.args
-            return target if getattr(attribute, "value", None) in ("shape", "dtype") else None
-    for target in targets_of(statement):
-        if isinstance(target, MemberExpr) and target.name in ("shape", "dtype") and not is_self(target.expr):
-            return target.expr
+def resized_by(call: CallExpr) -> Expression | None:
+    """The `a` of `a.resize(...)`, `np.ndarray.resize(a, ...)` or `setattr(a, "shape", ...)`."""
+    callee = call.callee
+    if type(callee) is MemberExpr and callee.name == "resize":
+        if isinstance(callee.expr, RefExpr) and callee.expr.fullname == names.NDARRAY:
+            return next(iter(call.args), None)
+        return callee.expr if callee.node is None else None
+    if type(callee) is NameExpr and callee.fullname == "builtins.setattr" and len(call.args) == 3:
+        return call.args[0] if getattr(call.args[1], "value", None) in _LAYOUT_ATTRIBUTES else None
     return None
 
 
@@ -170,10 +167,9 @@ class Scope:
         self.body = node.body.body if isinstance(node, FuncDef) else node.defs
         self.start = start_of(self.body[0]) if self.body else end_of(node)
         self.statements = list(walk(self.body))
-        self.children = sorted(
-            (Scope(function, self) for statement in self.statements for function in functions_of(statement)),
-            key=lambda child: child.start,
-        )
+        definitions = [statement for statement in self.statements if type(statement) in _DEFINITIONS]
+        self.children = [Scope(function, self) for statement in definitions for function in functions_of(statement)]
+        self.children.sort(key=lambda child: child.start)
 
     @functools.cached_property
     def expressions(self) -> list[Expression]:
@@ -186,7 +182,7 @@ class Scope:
         references = [part for part in self.expressions if isinstance(part, RefExpr)]
         return {
             *(part.node for part in references if isinstance(part.node, Var)),
-            *(part.name for part in references if isinstance(part, NameExpr | MemberExpr)),
+            *(part.name for part in references if isinstance(part, (NameExpr, MemberExpr))),
         }
 
     @functools.cached_property
@@ -283,16 +279,21 @@ class Survey:
                 self._add_statement(statement, scope)
 
     def _add_statement(self, statement: Statement, scope: Scope) -> None:
-        if (reshaped := reshaped_in_place(statement)) is not None:
-            self.reshapes[statement] = reshaped
-            self._reshaping.append(scope)
-        if isinstance(statement, ClassDef):
+        reshaped = None
+        if type(statement) is ExpressionStmt:
+            reshaped = resized_by(statement.expr) if type(statement.expr) is CallExpr else None
+        elif type(statement) is ClassDef:
             self.class_attributes.update(name for name, symbol in statement.info.names.items() if not symbol.implicit)
         for target in targets_of(statement):
-            if isinstance(target, MemberExpr):
+            if type(target) is NameExpr and type(target.node) is Var:
+                self._assigned(target.node, scope)
+            elif type(target) is MemberExpr:
                 self.attribute_stores[target.name].append((scope, target.expr))
-            elif variable := variable_of(target):
-                self._assigned(variable, scope)
+                if target.name in _LAYOUT_ATTRIBUTES and not is_self(target.expr):
+                    reshaped = target.expr
+        if reshaped is not None:
+            self.reshapes[statement] = reshaped
+            self._reshaping.append(scope)
 
     def _assigned(self, variable: Var, scope: Scope) -> None:
         self.assignments[variable] += 1

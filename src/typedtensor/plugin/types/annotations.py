@@ -26,7 +26,7 @@ _SAME_ELEMENTS = {"numpy.float64": "builtins.float", "numpy.complex128": "builti
 def canonical(typ: Type, modules: dict[str, MypyFile]) -> Type:
     """The type itself where there is nothing to change, so that messages keep the names of aliases."""
     inside = list(parts(typ))
-    if any(isinstance(part, PlaceholderType | UnboundType) for part in inside):
+    if any(isinstance(part, (PlaceholderType, UnboundType)) for part in inside):
         return typ
     has_run = any(isinstance(part, TypeVarTupleType) for part in inside)
     if not has_run and not any(

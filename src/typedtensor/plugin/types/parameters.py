@@ -44,7 +44,7 @@ def parts(typ: Type) -> Iterator[ProperType]:
             waiting += part.args
         elif isinstance(part, CallableType):
             waiting += (*part.arg_types, part.ret_type)
-        elif isinstance(part, TupleType | UnionType | Overloaded):
+        elif isinstance(part, (TupleType, UnionType, Overloaded)):
             waiting += part.items
         elif isinstance(part, TypedDictType):
             waiting += part.items.values()
@@ -118,7 +118,7 @@ def _member_types(info: TypeInfo) -> Iterator[Type]:
     yield from info.bases
     for symbol in info.names.values():
         node = symbol.node.func if isinstance(symbol.node, Decorator) else symbol.node
-        if isinstance(node, Var | FuncBase) and node.type is not None:
+        if isinstance(node, (Var, FuncBase)) and node.type is not None:
             yield node.type
 
 

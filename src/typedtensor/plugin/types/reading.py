@@ -123,7 +123,7 @@ class Reader:
         typ = get_proper_type(typ)
         if isinstance(typ, Instance):
             return PYTHON_ELEMENTS.get(typ.type.fullname) or self._scalars.get(_scalar_key(typ), typ)
-        return None if isinstance(typ, AnyType | UninhabitedType) else typ
+        return None if isinstance(typ, (AnyType, UninhabitedType)) else typ
 
     def _kind(self, scalar: Type) -> Element:
         scalar = get_proper_type(scalar)

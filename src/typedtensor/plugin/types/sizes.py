@@ -96,7 +96,7 @@ def read_size(typ: Type) -> Dim:
 
 def read_shape(typ: Type) -> Pattern:
     typ = get_proper_type(typ)
-    if isinstance(typ, TypeVarType | TypeVarTupleType):
+    if isinstance(typ, (TypeVarType, TypeVarTupleType)):
         return (Axes(typ.name, scope_of(typ)),)
     if not isinstance(typ, TupleType):
         return ANY_SHAPE

@@ -1,0 +1,167 @@
+"""The same verdicts under the daemon and in parallel, across modules, and however a file is saved."""
+
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import mypy.version
+import pytest
+
+from tests.checker.running import ENVIRONMENT, config_file, differences, parse, run_mypy
+
+CASES = Path(__file__).parent / "cases"
+SAMPLES = ("numpy_signatures.py", "tensor_flow.py")
+HAS_WORKERS = int(mypy.version.__version__.split(".")[0]) >= 2
+
+LIBRARY = """
+    import numpy as np
+    import typedtensor as tt
+    from typedtensor import L, Vector
+
+    ORIGIN = tt.zeros((3,))
+    moving = tt.zeros((3,))
+    moving = tt.zeros((4,))
+
+    def axis() -> Vector[L[3], float]:
+        return ORIGIN
+
+    class Camera:
+        def __init__(self) -> None:
+            self.offset = tt.zeros((2,))
+            self.matrix = np.eye(3, 4)
+"""
+USER = """
+    import numpy as np
+    import typedtensor as tt
+    import library
+
+    def use() -> None:
+        library.moving + tt.ones((4,))
+        library.ORIGIN + tt.ones((4,))  # error
+        library.Camera().offset + library.ORIGIN  # error
+        library.Camera().matrix @ np.ones(3)  # error
+
+    def call() -> None:
+        library.axis() + tt.ones((4,))  # error
+"""
+
+
+def write(folder, name, source):
+    (folder / name).write_text(textwrap.dedent(source))
+    return folder / name
+
+
+def copy_cases(folder, *names):
+    return [Path(shutil.copy(CASES / name, folder)) for name in (*names, "vocabulary.py")]
+
+
+def all_differences(paths, messages):
+    return [difference for path in paths for difference in differences(path, messages)]
+
+
+def test_shapes_cross_modules_from_the_cache_too(tmp_path):
+    write(tmp_path, "library.py", LIBRARY)
+    user = write(tmp_path, "user.py", USER)
+    assert differences(user, run_mypy(user)) == []
+    write(tmp_path, "user.py", USER + "    # edited\n")
+    assert differences(user, run_mypy(user)) == []
+
+
+def test_the_daemon_agrees_and_follows_edits(tmp_path):
+    paths = [*copy_cases(tmp_path, *SAMPLES), write(tmp_path, "library.py", LIBRARY), write(tmp_path, "user.py", USER)]
+
+    def daemon(*arguments):
+        command = [sys.executable, "-m", "mypy.dmypy", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True).stdout
+
+    def check():
+        return parse(daemon("run", "--timeout=120", "--", f"--config-file={config_file()}", "."))
+
+    try:
+        assert all_differences(paths, check()) == []
+        for path in paths[:-1]:
+            path.write_text("\n" + path.read_text())
+        assert all_differences(paths, check()) == []
+        write(tmp_path, "library.py", LIBRARY.replace("L[3]", "int").replace("np.eye(3, 4)", "np.eye(3)"))
+        assert sorted(message.line for message in check() if message.file == "user.py") == [8, 9]
+    finally:
+        daemon("kill")
+
+
+@pytest.mark.skipif(not HAS_WORKERS, reason="mypy checks in parallel from 2.0")
+def test_parallel_checking_agrees(tmp_path):
+    paths = [*copy_cases(tmp_path, *SAMPLES), write(tmp_path, "library.py", LIBRARY), write(tmp_path, "user.py", USER)]
+    messages = run_mypy("-n", "2", f"--cache-dir={tmp_path / 'cache'}", *paths, cwd=tmp_path)
+    assert all_differences(paths, messages) == []
+
+
+def test_a_file_saved_on_windows_in_a_folder_with_spaces(tmp_path):
+    folder = tmp_path / "my project"
+    folder.mkdir()
+    source, _ = copy_cases(folder, "tensor_flow.py")
+    saved = folder / "saved.py"
+    text = source.read_text().replace("    ", "\t").replace("x = x @ w", '"größe"; x = x @ w').replace("\n", "\r\n")
+    saved.write_bytes(text.encode("utf-8-sig"))
+    assert differences(saved, run_mypy(saved)) == []
+
+
+def test_shape_broadcast_is_reported_only_on_request(tmp_path):
+    path = write(
+        tmp_path,
+        "broadcasts.py",
+        """
+        import numpy as np
+        column, flat = np.ones((5, 1)), np.ones(5)
+        column - flat  # error: Broadcasting (5, 1) with (5,) gives (5, 5)  [shape-broadcast]
+        np.subtract(flat, column)  # error
+        column - flat  # type: ignore[shape-broadcast]
+        flat[:, np.newaxis] - flat
+        2 * flat.reshape(-1, 1) - flat
+        np.outer(column, flat)
+        column - np.ones(3)
+        """,
+    )
+    assert run_mypy(path) == []
+    assert differences(path, run_mypy("--enable-error-code=shape-broadcast", path)) == []
+
+
+def test_a_fault_in_the_plugin_is_a_note(tmp_path):
+    breaking = """
+        from typedtensor.plugin import plugin
+        from typedtensor.plugin.flow import rows
+        rows.try_row = None
+    """
+    write(tmp_path, "breaking.py", breaking)
+    write(tmp_path, "mypy.ini", "[mypy]\nplugins = breaking.py\n")
+    write(tmp_path, "program.py", "import numpy as np\ntext: str = np.zeros(3)\n")
+    environment = {**ENVIRONMENT, "TYPEDTENSOR_RAISE_FAULTS": ""}
+    command = [sys.executable, "-m", "mypy", "program.py"]
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "note: typedtensor could not work out the shapes here" in run.stdout
+    assert "Incompatible types in assignment" in run.stdout
+
+
+def test_input_past_the_limits_is_unknown_and_the_rest_is_still_checked(tmp_path):
+    lines = [
+        "import numpy as np, typedtensor as tt",
+        "from typing import TypeVar",
+        *(f"{name} = TypeVar('{name}', bound=int)" for name in "ABC"),
+        "def explode(a: A, b: B, c: C) -> None:",
+        "    n = a + b + c + 1",
+        "    m = n",
+        *["    n = n * n + a", "    m = m // (m + b) + m // c"] * 40,
+        "    tt.zeros((n, m)) + tt.zeros((3, 4))",
+        "    k = 2",
+        *["    k = k ** 60"] * 40,
+        "    t0 = (1.0, 2.0)",
+        *(f"    t{level + 1} = [t{level}, t{level}]" for level in range(60)),
+        "    np.array(t60)",
+        f"    np.array([{'[1.0, 2.0], ' * 12_000}]) @ np.ones(3)  # error",
+        f"    x = tt.zeros((2,)); x{'.T' * 600}",
+        "    tt.zeros((2,))[2]  # error",
+    ]
+    path = write(tmp_path, "limits.py", "\n".join(lines))
+    assert differences(path, run_mypy(path)) == []
