@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 import sys
 import types
 import typing
@@ -58,8 +59,8 @@ class Contract:
         self._signature = inspect.signature(function)
         self._name = getattr(function, "__qualname__", repr(function)).rpartition("<locals>.")[2]
         # Only the locals that the annotations mention are kept, so that the others can be freed.
-        text = str(self._signature)
-        self._scope = {name: value for name, value in scope.items() if name in text} | _type_parameters(scope)
+        mentioned = re.findall(r"\w+", repr(inspect.get_annotations(inspect.unwrap(function))))
+        self._scope = {name: scope[name] for name in mentioned if name in scope} | _type_parameters(scope)
 
     def enter(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Sighting]:
         seen: list[Sighting] = []

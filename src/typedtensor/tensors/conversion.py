@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.shapes.dims import Pattern
 from typedtensor.shapes.errors import ShapeError
+from typedtensor.shapes.nesting import nest
 from typedtensor.tensors.aliases import NDArray
 from typedtensor.tensors.elements import cast_array, cast_objects, common_type, resolve_element
-from typedtensor.tensors.explaining import check
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.wrapping import boxed, element_class, flat_elements
 
@@ -18,8 +19,9 @@ _MOST_AXES = 64
 _TEXT = (str, bytes, bytearray)
 _UNORDERED = (set, frozenset, Mapping)
 _NOT_DATA = (*_TEXT, *_UNORDERED, type(None), Iterator, MappingView)
+_EXACT_SQUARES = {"e": 2.0**22, "f": 2.0**48, "F": 2.0**48}
 _EXACT_SQUARE = 2.0**106
-"""Every integer whose square is below this is also a float."""
+"""Every integer whose square is below this is also a `float`; above are the bounds for narrower ones."""
 
 PLAIN_SCALARS = frozenset({float, int, bool, complex})
 
@@ -120,22 +122,44 @@ def _copy_of_numbers(data: Any, target: np.dtype[Any] | None) -> NDArray | None:
         # A conversion makes its own copy.
         converts = target is not None and data.dtype != target
         return np.asarray(data) if converts else np.array(data, data.dtype.newbyteorder("="))
-    if isinstance(data, _TEXT):
+    is_nested = isinstance(data, list | tuple)
+    if _has_odd_rows(data) if is_nested else isinstance(data, _TEXT):
         return None
     try:
         # An object's `__array__` may hand out its own memory even when asked for a copy.
-        array = np.array(data) if isinstance(data, list | tuple) else np.asarray(data).copy()
+        array = np.array(data) if is_nested else np.asarray(data).copy()
     except ValueError:
         return None
-    kind = array.dtype.kind
-    if kind in "fc":
-        # Integers among floats were rounded if they are huge. Unlike a ufunc, `vdot` overflows in silence.
-        may_be_rounded = array.itemsize >= 8 and not np.vdot(array, array).real < _EXACT_SQUARE
+    dtype = array.dtype
+    if dtype.kind in "fc":
+        bound = _EXACT_SQUARES.get((dtype if target is None else target).char, _EXACT_SQUARE)
+        # Integers among floats get rounded if they are large. Unlike a ufunc, `vdot` overflows in silence.
+        may_be_rounded = is_nested and not float(np.vdot(array, array).real) < bound
         if may_be_rounded and _has_integers(data, array.ndim):
             return None
-    elif kind not in "biu" or (kind == "u" and array.itemsize == 8 and _has_integers(data, array.ndim)):
+    elif dtype.kind not in "biu" or (dtype.kind == "u" and dtype.itemsize == 8 and _has_integers(data, array.ndim)):
         return None
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
+
+
+def _has_odd_rows(data: Sequence[Any]) -> bool:
+    """Whether NumPy would lose a mask or read bytes as numbers. Elements are not visited, only the rows."""
+    depth, first = 0, data
+    while isinstance(first, list | tuple) and first:
+        depth, first = _deeper(depth), first[0]
+    rows = data
+    for level in range(depth - (type(first) in PLAIN_SCALARS)):
+        rows = [item for row in rows if isinstance(row, list | tuple) for item in row] if level else rows
+        for kind in set(map(type, rows)):
+            if kind is not list and kind is not np.ndarray and issubclass(kind, bytearray | np.ndarray):
+                return True
+    return False
+
+
+def _deeper(depth: int) -> int:
+    if depth == _MOST_AXES:
+        raise ShapeError(f"The data is nested more than {_MOST_AXES} deep")
+    return depth + 1
 
 
 def _has_integers(data: Any, rank: int) -> bool:
@@ -169,20 +193,32 @@ def _from_data(elements: Sequence[Any], target: np.dtype[Any] | None) -> NDArray
 
 def _flatten(data: Any, rank: int | None) -> tuple[list[Any], tuple[int, ...]]:
     """The elements of nested data in row-major order, and its shape."""
+    _check_nesting(data, rank, first_only=True)
     level, shape = [data], list[int]()
-    while level and len(shape) != rank:
+    while len(shape) != rank and any(map(_may_nest, set(map(type, level)))):
         rows = [_row(item) for item in level]
         lengths = {None if row is None else len(row) for row in rows}
         if lengths == {None}:
+            level = [_unboxed(item) for item in level]
             break
         if len(lengths) > 1:
-            check("tensor", data)
-            raise ShapeError(f"Ragged data: the items along axis {len(shape) - 1} differ in shape")
-        if len(shape) == _MOST_AXES:
-            raise ShapeError(f"The data is nested more than {_MOST_AXES} deep")
+            _check_nesting(data, rank, first_only=False)
         shape.append(lengths.pop() or 0)
         level = [item for row in rows for item in row or ()]
-    return [_unboxed(item) for item in level], tuple(shape)
+    return level, tuple(shape)
+
+
+def _check_nesting(data: Any, rank: int | None, first_only: bool, depth: int = 0) -> Pattern:
+    """Raise for data that is ragged or too deep, in the checker's words."""
+    row = None if depth == rank else _row(data)
+    if row is None:
+        return ()
+    items = itertools.islice(row, 1 if first_only else None)
+    return nest([_check_nesting(item, rank, first_only, _deeper(depth)) for item in items])
+
+
+def _may_nest(kind: type) -> bool:
+    return issubclass(kind, Sequence) or hasattr(kind, "__array__")
 
 
 def _row(item: Any) -> Sequence[Any] | None:
