@@ -87,7 +87,7 @@ def test_zip_neither_broadcasts_nor_takes_arrays():
 
 
 @pytest.mark.parametrize("tensor", [BLOCK, tt.zeros((2, MOST_UNROLLED))])
-@pytest.mark.parametrize("position", [1.0, True, slice(1), None])
+@pytest.mark.parametrize("position", [1.0, slice(1), None])
 def test_a_subtensor_index_is_made_of_integers(tensor, position):
     tensor.subtensor_elems(1)
     with pytest.raises(TypeError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import numbers
 import types
 import typing
@@ -12,9 +13,9 @@ from typing import Any, Protocol, TypeAlias, TypeGuard, TypeVar, get_args, get_o
 import numpy as np
 
 from typedtensor.boundary.declarations import Declaration, expand, is_unpacked, read_declaration, read_shape, read_size
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly, Variable, symbol, variables_of
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.unify import Solver
+from typedtensor.shapes.unify import Solver, split
 from typedtensor.tensors.aliases import NDArray, T
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.wrapping import element_class
@@ -33,10 +34,26 @@ class Expectation(Protocol):
 @functools.lru_cache(maxsize=4096)
 def agree(seen: tuple[Sighting, ...]) -> None:
     """Raise `ShapeError` unless one value for each dimension variable fits all that was seen."""
+    # Most signatures have only numbers and plain variables, and most calls fit: those need no solver.
+    sizes: dict[object, object] = {}
+    if all(expectation.binds(actual, sizes) for expectation, _, actual in seen):
+        return
     solver = Solver()
     for expectation, source, actual in seen:
         expectation.match(solver, actual, "".join(source))
     solver.finish()
+
+
+def _key(size: Dim | Axes) -> object:
+    """A number or `UNKNOWN` as it is, a plain variable as itself, and arithmetic as None."""
+    if not isinstance(size, Poly):
+        return size
+    name = next(variables_of(size))
+    return name if isinstance(name, Variable) and size == symbol(name) else None
+
+
+def _binds(key: object, size: int, sizes: dict[object, object]) -> bool:
+    return sizes.setdefault(key, size) == size if type(key) is Variable else key is UNKNOWN or key == size
 
 
 class Shaped:
@@ -44,6 +61,19 @@ class Shaped:
 
     def __init__(self, shape: Pattern) -> None:
         self.shape = shape
+        self._head, self._run, self._tail = split(shape)
+        self._keys = [_key(size) for size in (*self._head, *self._tail)]
+
+    def binds(self, actual: tuple[int, ...], sizes: dict[object, object]) -> bool:
+        """Whether it is plain that the shape fits, given the variables' `sizes` so far, to which this adds."""
+        if len(actual) < len(self._keys):
+            return False
+        if self._run is not None:
+            start, stop = len(self._head), len(actual) - len(self._tail)
+            actual, run = actual[:start] + actual[stop:], actual[start:stop]
+            if self._run.name and sizes.setdefault(self._run, run) != run:
+                return False
+        return len(actual) == len(self._keys) and all(map(_binds, self._keys, actual, itertools.repeat(sizes)))
 
     def observe(self, value: Any, source: Source, seen: list[Sighting]) -> None:
         if isinstance(value, tuple) and all(isinstance(size, numbers.Integral) for size in value):
@@ -58,6 +88,10 @@ class Sized:
 
     def __init__(self, size: Dim) -> None:
         self.size = size
+        self._key = _key(size)
+
+    def binds(self, actual: int, sizes: dict[object, object]) -> bool:
+        return _binds(self._key, actual, sizes)
 
     def observe(self, value: Any, source: Source, seen: list[Sighting]) -> None:
         if isinstance(value, int | np.integer):

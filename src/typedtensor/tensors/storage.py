@@ -15,7 +15,7 @@ class Storage:
     __slots__ = ("_array", "_items", "_packed")
 
     _array: np.ndarray[Any, Any]
-    _items: list[Any] | None  # the elements as Python objects, once a traversal has asked for them
+    _items: dict[Any, Any] | None  # what traversals keep of the elements as Python objects
 
 
 _allocate = object.__new__

@@ -47,11 +47,11 @@ def boxed(element: object) -> NDArray:
 def flat_elements(array: NDArray) -> list[Any]:
     """The elements in row-major order, each as indexing a tensor gives it."""
     flat = array.ravel()
-    return flat.tolist() if flat.dtype in _LISTED_AS_THEY_ARE else list(flat)
+    return flat.tolist() if flat.dtype.char in _LISTED_AS_THEY_ARE else list(flat)
 
 
 # `tolist` would turn the elements of any other dtype, such as float32, into Python's wider numbers.
-_LISTED_AS_THEY_ARE = frozenset(map(np.dtype, (*_PYTHON_CLASSES, object)))
+_LISTED_AS_THEY_ARE = frozenset(code for code in np.typecodes["All"] if np.dtype(code) in (*_PYTHON_CLASSES, object))
 
 
 def element_class(array: NDArray) -> type:
