@@ -7,11 +7,12 @@ import os
 import sys
 from typing import Final
 
-from mypy.defaults import RECURSION_LIMIT
 from mypy.util import hard_exit
 
 from typedtensor.plugin import __version__
 
+_RECURSION_LIMIT: Final = 2**14
+"""What mypy's own entry point sets."""
 _COMMANDS: Final = {
     "check": "run mypy with the plugin on, keeping the project's own configuration",
     "shapes": "show the source with the shape of each array, and where annotations would help most",
@@ -30,7 +31,7 @@ def main() -> None:
         commands.add_parser(name, help=summary)
     command = importlib.import_module(f"{__name__}.{parser.parse_args(sys.argv[1:2]).command}")
 
-    sys.setrecursionlimit(RECURSION_LIMIT)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -72,7 +72,8 @@ class Blame:
         if isinstance(expression, CallExpr) and expression.analyzed is None:
             return self._call(frame, expression, parts)
         if isinstance(expression, RefExpr) and isinstance(expression.node, Var) and expression.kind is not None:
-            return self._defined(Cause.VARIABLE, expression.node, expression)
+            is_untyped_import = expression.node.is_suppressed_import
+            return () if is_untyped_import else self._defined(Cause.VARIABLE, expression.node, expression)
         if isinstance(expression, MemberExpr) and (member := _member(frame, expression)) is not None:
             typ = member.type if isinstance(member, Var | FuncBase | Decorator) else None
             if parts[expression.expr] and _is_generic(typ):

@@ -10,7 +10,7 @@ from typing import Final, TypeAlias
 
 from typedtensor.command.records import Knowledge
 from typedtensor.command.report import File, Message, Report, percentage
-from typedtensor.command.text import visible
+from typedtensor.command.text import counted, visible
 
 MOST_SUGGESTIONS: Final = 20
 MOST_OPEN_LINES: Final = 5_000
@@ -57,7 +57,7 @@ def _page(report: Report) -> Iterator[str]:
     yield from _table(
         "Annotate these first",
         [
-            (link(place.path, place.line), _text(str(place)), f"{place.dependents:,} depend on it")
+            (link(place.path, place.line), _text(str(place)), counted(place.dependents, "expression"))
             for place in report.suggestions()[:MOST_SUGGESTIONS]
         ],
     )

@@ -1,6 +1,7 @@
 """A line on standard error that shows a long run to be alive."""
 
 import os
+import shutil
 import sys
 import threading
 import time
@@ -9,6 +10,8 @@ from typing import Final
 
 from typedtensor.command.text import visible
 
+SECONDS_BETWEEN: Final = {True: 1.0, False: 30.0}
+"""On a terminal, and elsewhere."""
 _CLEAR_LINE: Final = "\r\x1b[K"
 
 
@@ -30,10 +33,10 @@ class Progress:
 
     def _show(self) -> None:
         started, is_drawn = time.monotonic(), False
-        while not self._done.wait(1 if self._is_terminal else 30):
+        while not self._done.wait(SECONDS_BETWEEN[self._is_terminal]):
             line = visible(f"[{time.monotonic() - started:.0f} s] {self._status()}")
             if self._is_terminal:
-                columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+                columns = shutil.get_terminal_size().columns
                 print(_CLEAR_LINE + line[: columns - 1], end="", file=sys.stderr, flush=True)
                 is_drawn = True
             else:

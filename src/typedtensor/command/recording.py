@@ -5,21 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Final
 
-from mypy.nodes import ClassDef, Context, MypyFile, TypeInfo, Var
+from mypy.nodes import ClassDef, Expression, MypyFile, TypeInfo, Var
 
 from typedtensor.command.arrays import knowledge_of
+from typedtensor.command.positions import Positions
 from typedtensor.command.records import Cause, Knowledge, Label, Origin, Record, Shaped
-from typedtensor.command.text import character_column
 from typedtensor.command.tracing import Findings, Tracer
 from typedtensor.plugin.flow.frame import Frame
-from typedtensor.plugin.flow.survey import Scope, end_of, start_of
+from typedtensor.plugin.flow.survey import Scope
 from typedtensor.plugin.internals import Checker
 from typedtensor.plugin.session import Session
 from typedtensor.shapes.dims import Pattern, Poly, show
 
 LONGEST_NAME: Final = 24
 """A longer expression is not repeated beside its line: its shape stands alone."""
-LONGEST_QUOTE: Final = 48
 MOST_LABELS: Final = 8
 
 
@@ -28,14 +27,16 @@ class RecordingSession(Session):
         super().__init__(checker)
         self._findings = Findings()
         self._definitions: dict[str, int] = {}
+        self._expressions: list[Expression] = []
 
     def scope_checked(self, frame: Frame) -> None:
         if frame.scope.parent is None:
+            self._expressions = frame.scope.expressions
             self._definitions.update(_definitions(frame.scope, self.checker.tree))
         Tracer(frame, self._findings).walk()
 
     def record(self, lines: list[str]) -> Record:
-        source, arrays = _Source(lines), self._findings.arrays
+        source, arrays = Positions(lines, self._expressions), self._findings.arrays
         expressions: list[Shaped] = sorted(
             (*source.span(node), show(sighting.shape), knowledge_of(sighting.shape))
             for node, sighting in arrays.items()
@@ -51,7 +52,7 @@ class RecordingSession(Session):
         labels = list(self._labels(source))
         return Record(known, len(expressions), labels, origins, self._definitions, json.dumps(expressions))
 
-    def _labels(self, source: "_Source") -> Iterator[Label]:
+    def _labels(self, source: Positions) -> Iterator[Label]:
         """Beside a line stand the arrays that it names, or failing that the outermost ones that it computes."""
         by_line: defaultdict[int, list[tuple[int, str, Pattern | Poly]]] = defaultdict(list)
         for node, (name, shape) in self._findings.bindings.items():
@@ -82,33 +83,6 @@ def _definitions(top: Scope, tree: MypyFile) -> Iterator[tuple[str, int]]:
             yield scope.function.fullname, scope.function.line
     for holder in holders:
         for name, symbol in holder.names.items():
-            node = symbol.node
-            if isinstance(node, Var) and node.line > 0 and (holder is not tree or node.fullname == _own(tree, name)):
-                yield _own(holder, name), node.line
-
-
-def _own(holder: MypyFile | TypeInfo, name: str) -> str:
-    return f"{holder.fullname}.{name}"
-
-
-class _Source:
-    def __init__(self, lines: list[str]) -> None:
-        self._lines = lines
-
-    def span(self, node: Context) -> tuple[int, int, int, int]:
-        """A node's first line and column and its last line and end column, with columns in characters."""
-        (line, column), (end_line, end_column) = start_of(node), end_of(node)
-        return line, self._column(line, column), end_line, self._column(end_line, end_column)
-
-    def quote(self, node: Context) -> str:
-        """The start of a node's text."""
-        line, column, end_line, end_column = self.span(node)
-        end = min(end_column if line == end_line else len(self._line(line)), column + LONGEST_QUOTE)
-        is_whole = (line, end) == (end_line, end_column)
-        return self._line(line)[column:end].expandtabs(1) + ("" if is_whole else "...")
-
-    def _line(self, number: int) -> str:
-        return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
-
-    def _column(self, line: int, column: int) -> int:
-        return character_column(self._line(line), column)
+            node, fullname = symbol.node, f"{holder.fullname}.{name}"
+            if isinstance(node, Var) and node.line > 0 and (holder is not tree or node.fullname == fullname):
+                yield fullname, node.line

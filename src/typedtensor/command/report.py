@@ -115,7 +115,9 @@ class Report:
         for file in self.files:
             for origin in file.record.origins:
                 if origin.definition not in homes:
-                    found.append(Suggestion(file.path, origin.line, origin, origin.dependents))
+                    # Its definition is not listed, so this is a use of it, and the full name must say where it is.
+                    named = origin._replace(name=origin.definition or origin.name)
+                    found.append(Suggestion(file.path, origin.line, named, origin.dependents))
                     continue
                 elsewhere = merged[origin.definition].dependents if origin.definition in merged else 0
                 merged[origin.definition] = Suggestion(*homes[origin.definition], origin, elsewhere + origin.dependents)

@@ -28,10 +28,5 @@ def width(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
-def character_column(line: str, column: int) -> int:
-    """mypy, like Python's parser, counts columns in bytes of UTF-8."""
-    return column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

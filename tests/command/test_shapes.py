@@ -1,0 +1,186 @@
+"""What `typedtensor shapes` finds, on a cold cache and on a warm one."""
+
+import json
+import re
+
+HEADER = "import numpy as np\nfrom numpy.typing import NDArray\n"
+
+
+def report(project, *arguments):
+    return json.loads(project.run("shapes", "--json", *arguments).stdout)
+
+
+def labels(found):
+    return [(label["line"], label["text"]) for file in found["files"] for label in file["labels"]]
+
+
+def suggestions(found):
+    return [(place["path"], place["line"], place["text"], place["expressions"]) for place in found["suggestions"]]
+
+
+def checked_again(project, *arguments):
+    """The modules that mypy parses, by its own log."""
+    return set(re.findall(r"Parsing \S+ \((\S+)\)", project.run(*arguments, "-v").stderr))
+
+
+def test_the_listing(project):
+    project.write(
+        "listed.py",
+        """
+        import numpy as np
+        from typing import Literal, TypeVar
+
+        N = TypeVar("N", bound=int)
+
+        def f(x: np.ndarray[tuple[N, Literal[3]]], path):
+            n, _ = x.shape
+            kept = x[x[:, 0] > 0]
+            low, high = np.split(x.T, [1])
+            x @ x
+            return kept.T, np.loadtxt(path)
+        """,
+    )
+    run = project.run("shapes", "listed.py")
+    assert run.returncode == 1
+    assert [line.rstrip() for line in run.stdout.splitlines()] == [
+        "listed.py  9 of 14 known (64%)",
+        "    1  import numpy as np",
+        "    2  from typing import Literal, TypeVar",
+        "    3",
+        '    4  N = TypeVar("N", bound=int)',
+        "    5",
+        "    6  def f(x: np.ndarray[tuple[N, Literal[3]]], path):  # x: (N, 3)",
+        "    7      n, _ = x.shape                                 # n = N",
+        "    8      kept = x[x[:, 0] > 0]                          # kept: (?, 3)",
+        "    9      low, high = np.split(x.T, [1])                 # low: (1, N)  high: (2, N)",
+        "   10      x @ x                                          # x @ x: (...)",
+        "    >      error: Cannot multiply (N, 3) @ (N, 3): inner sizes 3 and N differ  [shape]",
+        "    >      note: Transposing the right operand would give (N, N)",
+        "   11      return kept.T, np.loadtxt(path)                # kept.T: (3, ?)  np.loadtxt(path): (...)",
+        "",
+        "Annotate these first (array expressions that depend on each):",
+        "    3  listed.py:8   result of x[x[:, 0] > 0]",
+        "    1  listed.py:11  data read by np.loadtxt(path)",
+        "",
+        "The full shape is known for 9 of 14 array expressions (64%) in 1 file",
+        "1 shape error",
+    ]
+
+
+def test_what_counts_as_an_array_and_as_known(project):
+    project.write(
+        "counted.py",
+        """
+        import numpy as np
+        from typing import TypeVarTuple
+        from typedtensor import Array, Shape, L
+
+        Batch = TypeVarTuple("Batch")
+
+        def f(x: Array[Shape[*Batch, L[3]], np.float64], maybe: np.ndarray | None, masked: np.ma.MaskedArray, n: int):
+            print(x, maybe, masked, np.zeros(n), np.sqrt(2.0), n, [1, 2])
+        """,
+    )
+    (file,) = report(project, "counted.py")["files"]
+    found = [(expression["shape"], expression["known"]) for expression in file["expressions"]]
+    assert found == [("(*Batch, 3)", True), ("(...)", False), ("(...)", False), ("(?,)", False)]
+    assert (file["known"], file["total"], file["share"]) == (1, 4, 0.25)
+
+
+def test_unknown_shapes_are_traced_to_their_origins(project):
+    project.write("reading.py", HEADER + "def read() -> NDArray[np.float64]:\n    return np.ones(3)\n")
+    project.write("second.py", "from reading import read\nprint(read().T)\n")
+    project.write(
+        "traced.py",
+        """
+        import numpy as np
+        from numpy.typing import NDArray
+        from reading import read
+
+        class Model:
+            def __init__(self, size: int, dtype) -> None:
+                self.bias = np.zeros(size, dtype=dtype)
+
+            def shift(self, x: NDArray[np.float64], times: int, axis: int):
+                y = x * times
+                z = np.cumsum(y, axis=axis)
+                y = np.ones(3)
+                return z, y, -self.bias
+
+        def carried(path, plain):
+            state = np.zeros(3)
+            for _ in range(3):
+                print(-state)
+                state = np.loadtxt(path)
+            return np.ones(3) + plain, read() + read()
+        """,
+    )
+    expected = [
+        ("reading.py", 3, "return type of read", 5),
+        ("traced.py", 9, "parameter x of Model.shift", 5),
+        ("traced.py", 19, "data read by np.loadtxt(path)", 3),
+        ("traced.py", 7, "attribute Model.bias", 2),
+        ("traced.py", 6, "parameter size of Model.__init__", 1),
+        ("traced.py", 15, "parameter plain of carried", 1),
+    ]
+    assert suggestions(report(project, ".")) == expected
+    project.write("second.py", "from reading import read\nprint(-read())\n")  # Now the function comes from the cache.
+    assert suggestions(report(project, ".")) == expected
+    assert suggestions(report(project, "second.py")) == [("second.py", 2, "return type of reading.read", 2)]
+
+
+def test_a_warm_run_is_right_whatever_came_between(project):
+    def size(number):
+        project.write("sizes.py", f"from typing import Final\nSIZE: Final = {number}\n")
+
+    size(2)
+    project.write("user.py", "import numpy as np\nfrom sizes import SIZE\nx = np.ones(SIZE)\n")
+    assert labels(report(project, "user.py")) == [(3, "x: (2,)")]
+    assert checked_again(project, "check", "user.py") == checked_again(project, "shapes", "user.py") == set()
+    assert labels(report(project, "user.py")) == [(3, "x: (2,)")]
+
+    size(3)
+    assert labels(report(project, "user.py")) == [(3, "x: (3,)")]
+
+    size(4)
+    project.run("check", "user.py")
+    assert checked_again(project, "shapes", "user.py") == {"user"}
+    assert labels(report(project, "user.py")) == [(3, "x: (4,)")]
+
+
+def test_an_edit_and_its_undoing(project):
+    clean, faulty = "import numpy as np\nx = np.ones(2)\n", "x: int = ''\n"
+    for source, expected in ((clean, [(2, "x: (2,)")]), (faulty, []), (faulty, []), (clean, [(2, "x: (2,)")])):
+        project.write("edited.py", source)
+        found = report(project, "edited.py")
+        assert (labels(found), found["errors"]) == (expected, source is faulty)
+
+
+def test_errors_in_imported_files_are_not_lost(project):
+    project.write("imported.py", "x: int = ''\n")
+    project.write("importer.py", "import imported\n")
+    run = project.run("shapes", "importer.py")
+    assert run.returncode == 1 and run.stdout.startswith("imported.py:1: error: Incompatible types")
+    assert run.stdout.endswith("No array expressions in 1 file\nNo shape errors, 1 other error\n")
+
+
+def test_every_way_of_saving_a_file_gives_the_same_report(project):
+    source = (
+        "# coding: {}\nimport numpy as np\nif np:\n\tgröße = np.ones((2, 3)); print('é', größe.T)\n\f\n\tgröße[5]\n"
+    )
+    forms = {
+        "plain": source.format("utf-8").encode(),
+        "crlf": source.format("utf-8").replace("\n", "\r\n").encode(),
+        "bom": source.format("utf-8").encode("utf-8-sig"),
+        "latin": source.format("latin-1").encode("latin-1"),
+        "unterminated": source.format("utf-8").rstrip().encode(),
+    }
+    for name, content in forms.items():
+        project.write(f"my code/{name}.py", content)
+    files = report(project, "my code")["files"]
+    assert len(files) == len(forms)
+    for file in files:
+        spans = [(found["line"], found["column"], found["end_column"]) for found in file["expressions"]]
+        assert spans == [(4, 9, 24), (4, 37, 42), (4, 37, 44), (6, 1, 6), (6, 1, 9)], file["path"]
+        assert file["labels"][0] == {"line": 4, "text": "größe: (2, 3)"}
+        assert [(message["line"], message["code"]) for message in file["messages"]] == [(6, "shape-index")]
