@@ -45,8 +45,8 @@ class _Describer:
             return Slice(*(self.describe(bound, depth + 1) for bound in (obj.start, obj.stop, obj.step)))
         if isinstance(obj, np.dtype):
             return DType(element_of(obj))
-        if isinstance(obj, type):
-            return DType(element_of(np.dtype(obj)) if obj in np.ScalarType else OBJECT)
+        if isinstance(obj, type) and (obj is object or obj in np.ScalarType):
+            return DType(element_of(np.dtype(obj)))
         return _tensor(obj)
 
     def _sequence(self, items: list[Any] | tuple[Any, ...], depth: int) -> Value:

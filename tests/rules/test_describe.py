@@ -22,7 +22,7 @@ from typedtensor.shapes.values import SOME_INT, TRUE, Array, DType, Family, Item
         (range(10**30), Repeated(SOME_INT, 10**30)),
         (float, DType("float64")),
         (np.dtype(">i2"), DType("int16")),
-        (dict, DType("object")),
+        (object, DType("object")),
         ({}, UNKNOWN),
     ],
 )

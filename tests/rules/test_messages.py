@@ -15,6 +15,8 @@ MISTAKES = [
      "Transposing the left operand would give (N, K)"),
     ("a @ b", (M, N), (K, M), "Cannot multiply (M, N) @ (K, M): inner sizes N and K differ",
      "Swapping the operands would give (K, N)"),
+    ("a @ b", (3, 4), (3,), "Cannot multiply (3, 4) @ (3,): inner sizes 4 and 3 differ",
+     "Appending a homogeneous coordinate to the vector would give (3,)"),
     ("a @ b", (BATCH, K), (N, K), "Cannot multiply (*Batch, K) @ (N, K): inner sizes K and N differ",
      "Transposing the right operand would give (*Batch, N)"),
     ("a @ b", (2, 3, 4), (5, 4, 3),

@@ -146,7 +146,9 @@ def _try_matmul(left: Dims, right: Dims) -> Dims | None:
 
 
 def _matmul_repair(left: Dims, right: Dims) -> str | None:
+    is_point = len(left) == 2 and right in ((2,), (3,))
     repairs = {
+        "Appending a homogeneous coordinate to the vector": (left, (right[0] + 1,) if is_point else right),
         "Transposing the right operand": (left, right[:-2] + right[-2:][::-1]),
         "Transposing the left operand": (left[:-2] + left[-2:][::-1], right),
         "Swapping the operands": (right, left),

@@ -80,6 +80,8 @@ class Row:
 
         for case in all_cases():
             attempt(case)
+            if results and results[-1][1] in (None, UNKNOWN):
+                return results[-1][1]  # No other case can add to that.
         if not results:
             if any(may_be_any_object(leaf) for value in given.values() for leaf in leaves(value)):
                 return UNKNOWN

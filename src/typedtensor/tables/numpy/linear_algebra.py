@@ -47,6 +47,12 @@ def _matmul_in_place(target: Dims, operand: Dims) -> Dims:
     return same_shape(target, products.matmul(target, operand), "update {} with @= to a product of {}")
 
 
+def _multi_dot(shapes: Sequence[Dims], has_out: bool) -> Result:
+    """Vectors at the ends of a longer chain are written to `out` as a row and a column, but returned flat."""
+    result = products.multi_dot(shapes)
+    return UNKNOWN if has_out and len(shapes) > 2 and len(result) < 2 else result
+
+
 def _vecdot(left: Dims, right: Dims, axis: int, keepdims: bool) -> Dims:
     result = products.vecdot(left, right, axis)
     return expand_dims(result, [axis]) if keepdims else result
@@ -104,7 +110,7 @@ ROWS: dict[str, AnyRow] = {
     "vecmat": Row(_GUFUNC, products.vecmat, promoted, out=assigned),
     "vecdot linalg.vecdot": Row(f"{_GUFUNC}, axis: axis = -1, keepdims: flag = False", _vecdot, promoted, out=assigned),
     "dot ndarray.dot": Row("a: array, b: array, out", products.dot, promoted),
-    "linalg.multi_dot": Row("arrays: operands, *, out", products.multi_dot, promoted),
+    "linalg.multi_dot": Row("arrays: operands, *, out: given = None", _multi_dot, promoted),
     "inner": Row("a: array, b: array", products.inner, promoted),
     "vdot": Row("a: array, b: array", products.vdot, promoted),
     "outer": Row("a: data, b: data, out", lambda a, b: (product(a), product(b)), promoted, out=assigned),

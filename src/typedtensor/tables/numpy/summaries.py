@@ -14,13 +14,15 @@ from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import Operands, counted, inexact, measured, promoted, same
 from typedtensor.tables.operands import as_items, is_scalar
+from typedtensor.tables.outputs import assigned
 from typedtensor.tables.readers import read_array, read_picks
 from typedtensor.tables.row import Result, Row
 
 
 def _masked(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dims | None) -> Dims:
-    broadcast_to(where or (), shape, "reduce {1} with a where of {0}")
-    return reduce(shape, axes, keepdims)
+    if where is not None:
+        broadcast_to(where, shape, "reduce {1} with a where of {0}")
+    return reduce(shape, axes if where is None else _forgiving(axes, shape), keepdims)
 
 
 def by_ufunc(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dims | None = None) -> Dims:
@@ -99,6 +101,7 @@ def _interpolated(operands: Operands) -> Element:
 _REDUCED = "a: array, axis: axes?"
 _KEPT = "out, keepdims: flag = False"
 _EXTREME = f"{_REDUCED}, {_KEPT}, initial: given = None, where: condition?"
+_MEDIAN = f"{_REDUCED}, out, overwrite_input, keepdims: flag = False"
 _QUANTILE = "a: array, q: data, axis: axes?, out, overwrite_input, method, keepdims: flag = False, *, weights: data?"
 _HISTOGRAM = "a: data, bins: picks = 10, range"
 
@@ -126,10 +129,14 @@ ROWS: dict[str, AnyRow] = {
         by_ufunc,
         measured,
     ),
-    "median nanmedian": Row(f"{_REDUCED}, out, overwrite_input, keepdims: flag = False", reduce, inexact),
-    "quantile percentile": Row(_QUANTILE, statistics.quantiles, _interpolated),
+    "median": Row(_MEDIAN, reduce, inexact),
+    "nanmedian": Row(_MEDIAN, reduce, inexact, out=assigned),
+    "quantile percentile": Row(_QUANTILE, statistics.quantiles, _interpolated, out=assigned),
     "nanquantile nanpercentile": Row(
-        _QUANTILE, lambda shape, *rest: UNKNOWN if 0 in shape else statistics.quantiles(shape, *rest), _interpolated
+        _QUANTILE,
+        lambda shape, *rest: UNKNOWN if 0 in shape else statistics.quantiles(shape, *rest),
+        _interpolated,
+        out=assigned,
     ),
     "average": Row(f"{_REDUCED}, weights: data?, returned: flag = False, *, keepdims: flag = False", _average, inexact),
     "cumsum cumprod nancumsum nancumprod ndarray.cumsum ndarray.cumprod": Row(
