@@ -16,7 +16,7 @@ from tests.checker.running import differences, marks, run_mypy
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = [path for path in sorted(FOLDER.glob("*.py")) if sys.version_info >= (3, 12) or "312" not in path.name]
-FLAGS = ("--strict", "--no-warn-return-any", "--allow-untyped-calls")
+FLAGS = ("--strict", "--allow-untyped-calls")
 DISTINCT = {"M": 5, "N": 7, "K": 11}
 SIZES = (DISTINCT, {"M": 6, "N": 6, "K": 6}, {"M": 5, "N": 6, "K": 4})
 REFUSALS = (AssertionError, NotImplementedError, SystemExit)

@@ -28,14 +28,16 @@ from mypy.nodes import (
     TempNode,
     TupleExpr,
     YieldExpr,
+    YieldFromExpr,
 )
 from mypy.operators import op_methods
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, Instance, TupleType, Type, TypedDictType, get_proper_type
 
+from typedtensor.plugin import names
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.loosening import assigned_variable
-from typedtensor.plugin.flow.objects import arguments_as, is_declared, returned_type, yielded_type
+from typedtensor.plugin.flow.objects import arguments_as, is_declared, returned_type, type_about, yielded_type
 from typedtensor.plugin.flow.survey import functions_of, start_of, targets_of
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import UNKNOWN
@@ -79,7 +81,7 @@ class Locator:
 
     def comparisons(self) -> Iterator[Comparison]:
         statement, code = self.statement, self._code
-        if code == "assignment" or self.is_at(statement, *targets_of(statement)):
+        if code in ("assignment", "typeddict-item") or self.is_at(statement, *targets_of(statement)):
             yield from self._assignments(statement)
         is_return = code == "return-value" and isinstance(statement, ReturnStmt)
         if is_return and isinstance(statement, ReturnStmt) and statement.expr and self.is_at(statement, statement.expr):
@@ -113,6 +115,8 @@ class Locator:
     def _invocations(self, part: Expression) -> Iterator[Comparison]:
         if isinstance(part, CallExpr) and part.analyzed is None and self.is_at(part, part.callee, *part.args):
             callee = self._type(part.callee)
+            if self._code in ("misc", "type-var"):  # mypy's attempt to solve the signature is what failed.
+                callee = type_about(self._frame.values.get(part.callee, UNKNOWN)) or callee
             # For a wrong argument mypy keeps the signature as it had solved it, with what the context demanded.
             if isinstance(part.callee, MemberExpr) and part.callee.node is None and self._code != "arg-type":
                 receiver = self._type(part.callee.expr)
@@ -132,6 +136,8 @@ class Locator:
         typ = get_proper_type(self._type(part))
         if isinstance(part, YieldExpr) and part.expr is not None and self.is_at(part):
             yield Flow(part.expr, yielded_type(self._frame.scope.function) or ANY)
+        elif isinstance(part, YieldFromExpr) and self.is_at(part):
+            yield Flow(self._unpacked(part.expr, 1)[0], yielded_type(self._frame.scope.function) or ANY)
         elif isinstance(typ, TypedDictType) and isinstance(part, DictExpr):
             values = [(getattr(key, "value", ""), value) for key, value in part.items if self.is_at(value)]
             yield from (Flow(value, typ.items.get(key, ANY)) for key, value in values)
@@ -176,6 +182,10 @@ class Locator:
         if isinstance(target, (TupleExpr, ListExpr)):
             for inner, item in zip(target.items, self._unpacked(source, len(target.items)), strict=True):
                 yield from self._assignment(inner, item)
+        elif isinstance(target, IndexExpr) and isinstance(
+            record := get_proper_type(self._type(target.base)), TypedDictType
+        ):
+            yield Flow(source, record.items.get(getattr(target.index, "value", ""), ANY))
         elif isinstance(target, IndexExpr):
             yield Invocation(self._type(target.base), "__setitem__", [target.index, source])
         elif not isinstance(target, StarExpr):
@@ -190,4 +200,9 @@ class Locator:
         typ = get_proper_type(self._type(source))
         if isinstance(typ, TupleType) and len(typ.items) == count:
             return [TempNode(item) for item in typ.items]
+        if isinstance(typ, Instance) and typ.type.fullname == names.NDARRAY:
+            sizes = self._frame.types.sizes
+            return [
+                TempNode(typ.copy_modified(args=[sizes.instance("builtins.tuple", sizes.int), typ.args[1]]))
+            ] * count
         return [TempNode((arguments_as(typ, "typing.Iterable") or (ANY,))[0])] * count

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
-from mypy.nodes import Decorator, FuncBase, SymbolNode, TypeAlias, TypeInfo
+from mypy.nodes import MypyFile, TypeAlias, TypeInfo
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
@@ -19,34 +19,41 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedtensor.plugin import codes, internals, names  # noqa: F401 (mypy must know the codes before it reads its config)
+from typedtensor.plugin import codes, internals, names  # noqa: F401 (mypy must know the codes to read its config)
 
 if TYPE_CHECKING:
+    from typedtensor.plugin.callees import Needs
     from typedtensor.plugin.session import Session
 
 _NUMPY: Final = "numpy."
-_NDARRAY_SHAPE: Final = "numpy.ndarray.shape"
+_STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
 _TYPED_BY_RANK: Final = frozenset(
     ("__getitem__", "__iter__", "__matmul__", "dot", "tolist", "sum", "prod", "mean", "max", "min", "norm", "det")
 )
 """The operations for which NumPy's stubs choose between a scalar and an array by an operand's rank."""
-_STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
 
 
 class ShapePlugin(Plugin):
-    """Hooks give tensors their types. All errors come from one last pass over each module that uses arrays.
+    """Hooks give mypy the types it needs. All errors come from one last pass over each module that uses arrays.
 
-    The rest of the plugin is imported only when a module does, so other programs do not pay for it.
+    The rest of the plugin is imported only when a program has NumPy in it, so others do not pay for it.
     """
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
+        self._loaded: dict[str, MypyFile] = {}
+        self._checks: dict[str, tuple[internals.Checker, Session | None]] = {}
         self._checker: internals.Checker | None = None
         self._current: Session | None = None
-        self._checks: dict[str, tuple[internals.Checker, Session | None]] = {}
-        self._verdicts: dict[str, bool] = {}
+        self._callees: dict[str, Needs | None] = {}
         self._annotations: dict[str, bool] = {}
         self._is_reentering = False
+        self._relaxed: set[str] = set()
+        self._has_unrelaxed_call = False
+
+    def set_modules(self, modules: dict[str, MypyFile]) -> None:
+        super().set_modules(modules)
+        self._loaded = modules
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         if self._is_reentering:
@@ -58,50 +65,87 @@ class ShapePlugin(Plugin):
         return self._analyze_annotation if is_array else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
-        return session.relax_signature if fullname.startswith(names.OURS) and (session := self._session()) else None
+        return self._signature_hook(fullname) if "numpy" in self._loaded else None
 
     def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
-        return session.relax_signature if fullname.startswith(names.OURS) and (session := self._session()) else None
+        return self._signature_hook(fullname) if "numpy" in self._loaded else None
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
-        if fullname == internals.LAST_CALL:
-            return session.last_call if (session := self._session()) else None
+        if "numpy" not in self._loaded or fullname.startswith(_STANDARD):
+            return None
         if fullname.startswith(_NUMPY):
             return self._numpy_hook(fullname)
-        return session.type_of_call if self._computes_result(fullname) and (session := self._session()) else None
+        if fullname == internals.LAST_CALL:
+            return session.last_call if (session := self._session()) else None
+        return session.answers.call if self._computes_result(fullname) and (session := self._session()) else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        if "numpy" not in self._loaded or fullname.startswith(_STANDARD):
+            return None
         if fullname.startswith(_NUMPY):
             return self._numpy_hook(fullname)
         if self._computes_result(fullname) and (session := self._session()):
-            return functools.partial(session.type_of_method, fullname.rpartition(".")[2])
+            return functools.partial(session.answers.method, fullname.rpartition(".")[2])
         return None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        if fullname.startswith(names.LIBRARIES) and (session := self._session()):
-            if fullname == _NDARRAY_SHAPE:
-                return session.type_of_ndarray_shape
-            return session.type_of_attribute if fullname.startswith(names.OURS) else None
-        return None
+        if not fullname.startswith(names.LIBRARIES) or (session := self._session()) is None:
+            return None
+        if fullname.startswith(names.OURS):
+            return session.answers.attribute
+        if fullname == f"{names.NDARRAY}.shape":
+            return session.answers.ndarray_shape
+        return session.answers.ndarray_where_declared if session.expects_declared_shape() else None
 
     def new_session(self, checker: internals.Checker) -> Session:
         from typedtensor.plugin.session import Session
 
         return Session(checker)
 
+    def _signature_hook(self, fullname: str) -> Callable[[FunctionSigContext | MethodSigContext], FunctionLike] | None:
+        if fullname.startswith((*_STANDARD, _NUMPY)):
+            return None
+        if fullname.startswith(names.OURS):
+            session = self._session()
+            # mypy fetched the signature of the very first call before it asked the plugin anything.
+            is_needed, self._has_unrelaxed_call = self._has_unrelaxed_call, False
+        else:
+            is_needed = (needs := self._needs(fullname)) is not None and needs.relaxing
+            session = self._session() if is_needed else None
+        return session.answers.signature if session and is_needed else None
+
     def _numpy_hook(self, fullname: str) -> Callable[[FunctionContext | MethodContext], Type] | None:
         session = self._session()
-        return session.type_from_numpy if session and fullname.rpartition(".")[2] in _TYPED_BY_RANK else None
+        if session is None:
+            return None
+        if session.expects_declared_shape():
+            return session.answers.ndarray_where_declared
+        return session.answers.ndarray_by_rank if fullname.rpartition(".")[2] in _TYPED_BY_RANK else None
+
+    def _computes_result(self, fullname: str) -> bool:
+        return fullname.startswith(names.OURS) or ((needs := self._needs(fullname)) is not None and needs.result)
+
+    def _needs(self, fullname: str) -> Needs | None:
+        """What calls of one of the user's functions or classes need. If it takes arrays, the module is checked."""
+        if self._running_checker() is None:
+            return None
+        if fullname not in self._callees:
+            from typedtensor.plugin.callees import needs_of
+
+            self._callees[fullname] = needs_of(names.lookup(fullname, self._loaded))
+            if self._callees[fullname] is not None:
+                self._session()
+        return self._callees[fullname]
 
     def _names_array(self, fullname: str) -> bool:
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
         if fullname == names.NDARRAY or fullname in names.TENSOR_CLASSES:
             return True
-        if fullname.startswith((*_STANDARD, _NUMPY)) or not self._modules or "numpy" not in self._modules:
+        if "numpy" not in self._loaded or fullname.startswith((*_STANDARD, _NUMPY)):
             return False
         from typedtensor.plugin.types.parameters import holds_shapes
 
-        node = names.lookup(fullname, self._modules)
+        node = names.lookup(fullname, self._loaded)
         return isinstance(node, TypeAlias) and bool(node.alias_tvars) and holds_shapes(node.target)
 
     def _analyze_annotation(self, context: AnalyzeTypeContext) -> Type:
@@ -110,33 +154,7 @@ class ShapePlugin(Plugin):
         self._is_reentering = True  # So that mypy analyses the annotation as it would without this hook.
         typ = context.api.analyze_type(context.type)
         self._is_reentering = False
-        return canonical(typ, self._modules or {}) if context.type.args else typ
-
-    def _computes_result(self, fullname: str) -> bool:
-        """Whether the plugin knows more than mypy of what a callable returns. Starts a session if it takes arrays."""
-        if fullname.startswith(_STANDARD) or not self._modules or "numpy" not in self._modules:
-            return False
-        if self._running_checker() is None:
-            return False
-        if fullname not in self._verdicts:
-            self._verdicts[fullname] = self._judge(fullname, names.lookup(fullname, self._modules))
-        return self._verdicts[fullname]
-
-    def _judge(self, fullname: str, node: SymbolNode | None) -> bool:
-        from typedtensor.plugin.types import parameters
-
-        if fullname.startswith(names.OURS):
-            return True
-        if isinstance(node, TypeInfo) and parameters.size_parameters(node):
-            parameters.make_sizes_covariant(node)
-            return True
-        method = node.get_method("__init__") if isinstance(node, TypeInfo) else node
-        function = method.func if isinstance(method, Decorator) else method
-        if not isinstance(function, FuncBase) or not isinstance(function.type, FunctionLike):
-            return False
-        if parameters.holds_shapes(function.type):
-            self._session()
-        return any(parameters.has_sizes_to_solve(item.ret_type) for item in function.type.items)
+        return canonical(typ, self._loaded) if context.type.args else typ
 
     def _running_checker(self) -> internals.Checker | None:
         if self._checker is None or not self._checker.is_running():
@@ -145,7 +163,7 @@ class ShapePlugin(Plugin):
                 return None
             if module not in self._checks or not self._checks[module][0].is_running():
                 self._checks[module] = internals.Checker(), None
-            (self._checker, self._current), self._verdicts = self._checks[module], {}
+            (self._checker, self._current), self._callees = self._checks[module], {}
         return self._checker
 
     def _session(self) -> Session | None:
@@ -156,6 +174,21 @@ class ShapePlugin(Plugin):
         if self._current is None:
             self._current = self.new_session(checker)
             self._checks[checker.tree.fullname] = checker, self._current
+            self._relax_libraries()
         if not self._current.is_scheduled:
             self._current.schedule()
         return self._current
+
+    def _is_analysed(self, fullname: str) -> bool:
+        """Whether a class is ready. A module that does not import it may be checked before it is."""
+        info = names.lookup(fullname, self._loaded)
+        return isinstance(info, TypeInfo) and bool(info.defn.type_vars)
+
+    def _relax_libraries(self) -> None:
+        from typedtensor.plugin import relaxing
+
+        for fullname, relax in ((names.NDARRAY, relaxing.relax_ndarray), (names.TENSOR, relaxing.relax_tensors)):
+            if fullname not in self._relaxed and self._is_analysed(fullname):
+                self._relaxed.add(fullname)
+                self._has_unrelaxed_call = True
+                relax(self._loaded)

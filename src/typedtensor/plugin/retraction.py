@@ -11,24 +11,24 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from mypy.errors import ErrorInfo
-from mypy.nodes import AssignmentStmt, Expression, LambdaExpr, TempNode
+from mypy.nodes import AssignmentStmt, Expression, ReturnStmt, TempNode
 from mypy.subtypes import find_member, is_subtype
-from mypy.types import AnyType, FunctionLike, Instance, Type, get_proper_type
+from mypy.types import AnyType, Instance, Type, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.comparisons import Flow, Invocation, Locator, span
 from typedtensor.plugin.flow.frame import Finding, Frame
 from typedtensor.plugin.flow.loosening import is_measurement
-from typedtensor.plugin.flow.objects import arguments_as
+from typedtensor.plugin.flow.objects import arguments_as, returned_type
 from typedtensor.plugin.lattice import Public, as_shape, as_size
-from typedtensor.plugin.types.parameters import holds_shapes, parts
+from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes
 from typedtensor.plugin.types.sizes import ANY, is_instance
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.values import Array, Family, Items, Other
 
 _CODES: Final = {
     *("assignment", "return-value", "arg-type", "call-overload", "operator", "index", "type-var", "var-annotated"),
-    *("list-item", "dict-item", "typeddict-item"),
+    *("list-item", "dict-item", "typeddict-item", "no-any-return"),
 }
 _MISC: Final = (
     "Cannot infer",
@@ -71,6 +71,12 @@ class _Judge:
         statement = self._locator.statement
         if code == "var-annotated":
             return isinstance(statement, AssignmentStmt) and isinstance(self._frame.values.get(statement.rvalue), Array)
+        if code == "no-any-return":  # NumPy's stubs gave up on a value that the interpreter has checked.
+            declared = returned_type(self._frame.scope.function)
+            value = (
+                self._frame.values.get(statement.expr) if isinstance(statement, ReturnStmt) and statement.expr else None
+            )
+            return isinstance(value, Array) and declared is not None and is_about_sizes(declared)
         if not _may_be_about_shapes(self._error.message):
             return False
         causes = {
@@ -122,27 +128,19 @@ class _Judge:
             ANY if has_row and self._is_shape_argument(given) else self._shapeless(given) for given in arguments
         ]
         # Where mypy could not solve a call, or bind its receiver, it left no signature that fails again.
-        is_unsolved = self._error.message.startswith(("Cannot infer", "Invalid self")) and holds_shapes(
-            invocation.callee
-        )
+        is_unsolved = self._error.message.startswith(
+            ("Cannot infer", "Invalid self", "Value of type variable")
+        ) and holds_shapes(invocation.callee)
         if not accepts(self._types.erase_integers(erased), shapeless, invocation.call):
             return Cause.OTHER
         if not is_unsolved and accepts(callee, stated, invocation.call):
             return Cause.NONE
-        has_function = any(self._locator.is_at(given) and self._is_plain_function(given) for given in arguments)
-        return Cause.OTHER if has_function else Cause.SHAPES
+        return Cause.SHAPES
 
     def _is_shape_argument(self, argument: Expression) -> bool:
         """As in `return np.zeros((n, k))`, where mypy holds the tuple to the declared result's shape."""
         is_shape = as_shape(self._types.read.declared(self._type(argument))) is not None
         return is_shape and self._locator.is_at(argument) and 'expected "tuple[' in self._error.message
-
-    def _is_plain_function(self, argument: Expression) -> bool:
-        """mypy alone compares a function's signature with a `Callable`, and it can unless there is arithmetic."""
-        typ = get_proper_type(self._type(argument))
-        if not isinstance(typ, FunctionLike) or isinstance(argument, LambdaExpr) or typ.is_type_obj():
-            return False
-        return not any(isinstance(part, Instance) and part.type.fullname in names.ARITHMETIC for part in parts(typ))
 
 
 def _may_be_about_shapes(message: str) -> bool:

@@ -222,7 +222,7 @@ def floor_divide(dividend: Dim, divisor: Dim) -> Dim:
     if (quotient := divide_exactly(dividend, divisor)) is not None:
         return quotient
     if isinstance(divisor, Poly):
-        return _opaque("//", dividend, divisor)
+        return _divide_reduced(dividend, divisor)
     if divisor < 0:
         return floor_divide(-dividend, -divisor)
     # Whole multiples leave the division, so that (2 * N + 3) // 2 is N + 1.
@@ -232,10 +232,29 @@ def floor_divide(dividend: Dim, divisor: Dim) -> Dim:
     return whole + (_opaque("//", rest, divisor) if isinstance(rest, Poly) else rest // divisor)
 
 
+def _divide_reduced(dividend: int | Poly, divisor: Poly) -> Dim:
+    """Cancel the variables that both have as a factor, so that `B * D // (B * H)` is `D // H`."""
+    for atom in divisor.terms[0][0]:
+        top, bottom = divide_exactly(dividend, symbol(atom)), divide_exactly(divisor, symbol(atom))
+        if top is not None and bottom is not None:
+            return floor_divide(top, bottom)
+    return _opaque("//", dividend, divisor)
+
+
 def at_least(larger: Dim, smaller: Dim) -> bool:
     """Whether `larger >= smaller` is certain, given only that sizes are not negative."""
     gap = larger - smaller
-    return gap is not UNKNOWN and all(factor >= 0 for _, factor in terms_of(gap))
+    return gap is not UNKNOWN and all(
+        factor >= 0 and all(map(_is_never_negative, monomial)) for monomial, factor in terms_of(gap)
+    )
+
+
+def _is_never_negative(atom: Atom) -> bool:
+    """`-N // 4`, of the idiom for rounding up, is an atom that can be negative."""
+    if not isinstance(atom, Opaque):
+        return True
+    sides = at_least(atom.left, 0), at_least(atom.right, 0)
+    return any(sides) if atom.operation == "max" else all(sides)
 
 
 def minimum(first: Dim, second: Dim) -> Dim:

@@ -155,3 +155,16 @@ def interrupted(a: Vec[L[2]]) -> None:
         a = np.zeros(2)
     except ValueError:
         a + np.ones(3)
+
+
+def guards_that_cannot_be_read(x: Mat[M, N], v: Vec[N]) -> None:
+    if np.isscalar(v) or v.size == 1:
+        v.item()
+    if len({len(x), len(v)}) == 1:
+        x.T @ v
+
+
+def guard_in_a_loop(x: Mat[M, N]) -> None:
+    if any(size != wanted for size, wanted in zip(x.shape, (6, 6))):
+        raise NotImplementedError
+    x + np.ones((6, 6))

@@ -1,8 +1,9 @@
 """Shapes across calls, returns, annotations and classes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypedDict, assert_type, overload
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, NamedTuple, TypedDict, assert_type, overload
 from typing import Literal as L
 
 import numpy as np
@@ -244,3 +245,61 @@ def attributes() -> None:
     tracker.noise @ np.ones(3)
     tracker.second() @ tracker.gain
     tracker.gain @ tracker.state  # error: Cannot multiply (4, 2) @ (4,): inner sizes 2 and 4 differ  [shape]
+
+
+def optional_argument(v: Vec[N], y: Vec[N] | None = None, scale: Vec[N] | float = 1.0) -> Vec[N]:
+    y = y if y is not None else np.zeros(len(v))
+    if isinstance(scale, float):
+        scale = np.full(len(v), scale)
+    return (y + v) * scale.copy()
+
+
+def optional_from_a_local(v: Vec[N], y: Vec[N] | None = None) -> Vec[N]:
+    zeros = np.zeros(len(v))
+    if y is None:
+        y = zeros
+    return y + v
+
+
+@dataclass
+class Lazy:
+    EYE: ClassVar[Mat[L[3], L[3]]] = np.eye(3)
+    position: Vec[L[3]] = field(default_factory=lambda: np.zeros(3))
+    cached: Vec[L[3]] | None = None
+
+    def get(self, up: Vec[L[3]] = np.array([0.0, 0.0, 1.0])) -> Vec[L[3]]:
+        if self.cached is None:
+            self.cached = np.zeros(3)
+        return self.cached
+
+
+def _spring(x: Vec[L[2]]) -> Vec[L[2]]:
+    return np.array([x[1], -x[0]])
+
+
+def other_sinks(a: Mat[M, N]) -> Iterator[Vec[N]]:
+    Lazy().get()
+    integrate(_spring, np.array([1.0, 0.0]))
+    table: dict[int, Vec[N]] = defaultdict(lambda: np.zeros(a.shape[1]))
+    record: Record = {"position": np.ones(3)}
+    record["position"] = np.ones(3) * 2
+    low: Vec[N]
+    low, high = np.zeros((2, a.shape[1]))
+    parts = [low, np.zeros(3)]
+    np.concatenate(parts)
+    total([table[0], a.sum(0)])
+    sum(apply(a, row) for row in a) + np.array([apply(a, row) for row in a])
+    yield from a
+
+
+def callback_of_another_size() -> None:
+    integrate(_spring, np.zeros(3))  # error
+
+
+def lambda_of_another_size() -> None:
+    integrate(lambda v: v + np.ones(2), np.zeros(3))  # error
+
+
+def rounding_up(v: Vec[N]) -> Vec[N]:
+    n = len(v)
+    return np.pad(v, (0, -n % 4)).reshape(-1, 4).ravel()[:n] + v

@@ -213,3 +213,8 @@ def later_constant() -> Vector[L[2], float]:
 
 
 LATE = tt.ones((4,))
+
+
+def text_that_is_not_ascii(α: Matrix[L[2], L[3], float]) -> None:
+    θ = α.T; print("形状 größe", assert_type(α @ θ, Matrix[L[2], L[2], float])); θ = θ[0]
+    print("形状形状形状", (θ @ α).sum(), "é", θ + α)  # error

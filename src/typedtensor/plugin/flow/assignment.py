@@ -14,7 +14,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.subtypes import find_member
-from mypy.types import Instance, TupleType, Type
+from mypy.types import Instance, TupleType, Type, TypedDictType
 
 from typedtensor.plugin.flow.builtin_functions import range_bounds
 from typedtensor.plugin.flow.conformance import check_value
@@ -23,7 +23,7 @@ from typedtensor.plugin.flow.indexing import index_array
 from typedtensor.plugin.flow.loosening import loosen, loosen_container
 from typedtensor.plugin.flow.objects import arguments_as, is_declared, type_about
 from typedtensor.plugin.flow.rows import apply_method
-from typedtensor.plugin.flow.sequences import change_list, item_of, iterate, release, subscript
+from typedtensor.plugin.flow.sequences import change_list, item_of, iterate, release, subscript, visit_each
 from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.lattice import Stream, as_shape, as_size, join, length_of, without_lists, without_none
 from typedtensor.shapes.decide import differ
@@ -133,6 +133,9 @@ def _store_item(frame: Frame, target: IndexExpr, value: Value, source: Expressio
         elif as_size(index) is not None:
             changed = Repeated(join(item_of(base), value), length_of(base), is_list=True)
         change_list(frame, target.base, changed)
+    elif isinstance(record := type_about(base), TypedDictType):
+        if isinstance(index, str) and index in record.items:
+            check_value(frame, source, record.items[index], value, f'Value assigned to "{index}"')
     elif arguments := arguments_as(type_about(base), "typing.Mapping") or (
         not isinstance(index, Slice) and arguments_as(type_about(base), "typing.Sequence")
     ):
@@ -191,7 +194,7 @@ def enter_loop(
     if sequence is not None and length_of(sequence) == 0:
         frame.state = frame.state.copy()
         frame.state.is_reachable = False
-    _store(frame, target, item_of(sequence), source)
+    _store(frame, target, visit_each(frame, sequence), source)
     variable = variable_of(target)
     if (
         runs_to_end

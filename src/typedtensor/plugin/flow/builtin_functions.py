@@ -8,7 +8,7 @@ from mypy.nodes import Context
 
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.rows import apply_method
-from typedtensor.plugin.flow.sequences import item_of, iterate, spread
+from typedtensor.plugin.flow.sequences import item_of, iterate, spread, visit_each
 from typedtensor.plugin.lattice import Stream, as_shape, as_size, from_size, join_all, length_of
 from typedtensor.shapes.dims import UNKNOWN, Dim, maximum, minimum, product
 from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
@@ -64,13 +64,19 @@ def _reversed(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value
 def _enumerate(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     sequence = iterate(frame, where, arguments[0])
     length = UNKNOWN if sequence is None else length_of(sequence)
-    return Other(Stream(Repeated(Items((SOME_INT, item_of(sequence))), length)))
+    return Other(Stream(Repeated(Items((SOME_INT, visit_each(frame, sequence))), length)))
 
 
 def _zip(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     sequences = [iterate(frame, where, argument) for argument in arguments]
     lengths = [UNKNOWN if sequence is None else length_of(sequence) for sequence in sequences]
-    return Other(Stream(Repeated(Items(tuple(map(item_of, sequences))), functools.reduce(minimum, lengths))))
+    return Other(
+        Stream(
+            Repeated(
+                Items(tuple(visit_each(frame, sequence) for sequence in sequences)), functools.reduce(minimum, lengths)
+            )
+        )
+    )
 
 
 def _extreme(choose: Callable[[Dim, Dim], Dim], frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
@@ -119,7 +125,7 @@ def _abs(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
         return apply_method(frame, where, value, "__abs__")
     if isinstance(value, Number) and isinstance(value.element, str):
         return Number({"complex128": "float64", "bool": "int64"}.get(value.element, value.element))
-    return abs(value) if isinstance(value, int) else UNKNOWN if as_size(value) is None else SOME_INT
+    return UNKNOWN if (size := as_size(value)) is None else from_size(maximum(size, -size))
 
 
 def _round(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:

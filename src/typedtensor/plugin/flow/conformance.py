@@ -66,6 +66,8 @@ class Conformer:
             self._meet_tuple(typ, value, source)
         elif isinstance(typ, UnionType):
             self._meet_union(typ, value, source)
+        elif isinstance(typ, CallableType):
+            self._meet_callable(typ, type_about(value), source)
         elif is_shape_variable(typ) and (shape := as_shape(value)) is not None:
             self._match(read_shape(typ), shape, source)
 
@@ -133,6 +135,16 @@ class Conformer:
             for place, (declared, item) in enumerate(zip(typ.items, value.items, strict=True)):
                 self.meet(declared, item, f"Item {place} of {_lower(source)}")
 
+    def _meet_callable(self, typ: CallableType, actual: ProperType | None, source: str) -> None:
+        """A function with variables of its own may be at any sizes, so it says nothing."""
+        if isinstance(actual, CallableType) and not actual.variables:
+            read, narrow = self._frame.types.read.declared, self._frame.state.narrow
+            parameters = zip(typ.arg_types, actual.arg_types, actual.arg_kinds, strict=False)
+            for place, (wanted, got, kind) in enumerate(parameters, 1):
+                if kind.is_positional():
+                    self.meet(wanted, narrow(read(got)), f"Parameter {place} of {_lower(source)}")
+            self.meet(typ.ret_type, narrow(read(actual.ret_type)), result_of(source))
+
     def _meet_union(self, typ: UnionType, value: Value, source: str) -> None:
         members = [get_proper_type(item) for item in flatten_nested_unions(typ.items, handle_recursive=False)]
         candidates = [member for member in members if _may_hold(member, value)]
@@ -163,6 +175,10 @@ def _may_hold(member: ProperType, value: Value) -> bool:
 
 def _lower(source: str) -> str:
     return source[0].lower() + source[1:]
+
+
+def result_of(source: str) -> str:
+    return f"The result of {_lower(source)}"
 
 
 def _part_of(source: str) -> str:

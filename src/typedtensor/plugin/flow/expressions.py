@@ -18,7 +18,6 @@ from mypy.nodes import (
     GeneratorExpr,
     IndexExpr,
     IntExpr,
-    LambdaExpr,
     ListComprehension,
     ListExpr,
     MemberExpr,
@@ -33,19 +32,17 @@ from mypy.nodes import (
     YieldExpr,
     YieldFromExpr,
 )
-from mypy.server.subexpr import get_subexpressions
 from mypy.types import TypedDictType
 
 from typedtensor.plugin.flow.assignment import assign, enter_loop
 from typedtensor.plugin.flow.calls import call_method
 from typedtensor.plugin.flow.conformance import check_result
-from typedtensor.plugin.flow.frame import Frame, Mode, evaluates
-from typedtensor.plugin.flow.guards import branch
+from typedtensor.plugin.flow.frame import Frame, evaluates
+from typedtensor.plugin.flow.guards import branch, sizes_in
 from typedtensor.plugin.flow.indexing import index_array
 from typedtensor.plugin.flow.objects import arguments_as, type_about, yielded_type
 from typedtensor.plugin.flow.rows import apply_row
-from typedtensor.plugin.flow.sequences import concatenate, iterate, release, subscript
-from typedtensor.plugin.flow.survey import variable_of
+from typedtensor.plugin.flow.sequences import concatenate, item_of, iterate, release, subscript
 from typedtensor.plugin.lattice import Public, Stream, as_shape, length_of, sequence_of, without_lists
 from typedtensor.shapes.dims import MAX_MAGNITUDE, UNKNOWN, Dim, show
 from typedtensor.shapes.errors import ShapeIndexError
@@ -104,7 +101,9 @@ def _spread(frame: Frame, item: Expression) -> Value:
 def _container(frame: Frame, expression: SetExpr | DictExpr) -> Value:
     parts = expression.items if isinstance(expression, SetExpr) else itertools.chain(*expression.items)
     for part in filter(None, parts):
-        frame.evaluate(part.expr if isinstance(part, StarExpr) else part)
+        value = frame.evaluate(part.expr if isinstance(part, StarExpr) else part)
+        if isinstance(expression, SetExpr):  # `len({n, m}) == 1` is a guard that cannot be read.
+            frame.state.forget(sizes_in(value))
     release(frame, expression)
     return UNKNOWN
 
@@ -145,28 +144,11 @@ def _generate(
             frame.state, _ = branch(frame, condition)
             frame.state.counters = {}
     values = [frame.evaluate(result) for result in results]
+    forgotten = [name for name, size in frame.state.equalities.items() if size is UNKNOWN]
     frame.state = before
     before.equalities, before.not_negative, before.counters = facts
+    before.forget(forgotten)
     return values[-1], length
-
-
-@evaluates(LambdaExpr)
-def _lambda(frame: Frame, expression: LambdaExpr) -> Value:
-    before, failed = frame.state, frame.has_failed
-    frame.state = before.scratch()
-    frame.state.counters, frame.state.attributes = {}, {}
-    # The body runs later, when a reassigned variable may have any of its values.
-    for part in get_subexpressions(expression.body):
-        variable = variable_of(part)
-        if variable is not None and variable in before.variables:
-            value = UNKNOWN if frame.survey.is_reassigned(variable) else without_lists(before.variables[variable])
-            frame.state.variables[variable] = value
-            before.variables[variable] = without_lists(before.variables[variable])
-    for argument in expression.arguments:
-        frame.state.variables[argument.variable] = UNKNOWN
-    frame.evaluate(expression.expr())
-    frame.state, frame.has_failed = before, failed
-    return UNKNOWN
 
 
 @evaluates(IndexExpr)
@@ -233,8 +215,7 @@ def _cast(frame: Frame, expression: CastExpr) -> Value:
 
 @evaluates(AssertTypeExpr, RevealExpr)
 def _inspected(frame: Frame, expression: AssertTypeExpr | RevealExpr) -> Value:
-    if frame.mode is Mode.REAL:
-        frame.inspections.append(expression)
+    frame.inspections[expression] = None
     return UNKNOWN if expression.expr is None else frame.evaluate(expression.expr)
 
 
@@ -248,6 +229,7 @@ def _await(frame: Frame, expression: AwaitExpr) -> Value:
 def _yield(frame: Frame, expression: YieldExpr | YieldFromExpr) -> Value:
     if expression.expr is not None:
         value = frame.evaluate(expression.expr)
-        if isinstance(expression, YieldExpr):
-            check_result(frame, expression.expr, yielded_type(frame.scope.function), value, "Yielded value")
+        if isinstance(expression, YieldFromExpr):
+            value = item_of(iterate(frame, expression.expr, value))
+        check_result(frame, expression.expr, yielded_type(frame.scope.function), value, "Yielded value")
     return UNKNOWN

@@ -77,7 +77,7 @@ class Frame:
         self.call_types: dict[Context, Type] = {}
         """The solved return types of calls to the user's own functions."""
         self.findings: list[Finding] = []
-        self.inspections: list[AssertTypeExpr | RevealExpr] = []
+        self.inspections: dict[AssertTypeExpr | RevealExpr, None] = {}
         self.settled: dict[Var, Value] = {}
         """The values of variables that are assigned once, for the scopes inside this one."""
         self.definitions: dict[FuncDef, State] = {}
@@ -86,6 +86,8 @@ class Frame:
         """All that has been assigned to each attribute of `self`."""
         self.consulted: dict[Expression, ProperType | None] = {}
         """The types that the last preview took from mypy."""
+        self.previewed: Context | None = None
+        """An expression whose preview stands, as it changed nothing and found no mistake."""
         self.current: Expression | None = None
         self.condition: Expression | None = None
         """The simple condition being evaluated, if any, with the values of its parts in `operands`."""
@@ -102,6 +104,8 @@ class Frame:
         self._depth = 0
 
     def evaluate(self, expression: Context) -> Value:
+        if expression is self.previewed:
+            return self.values[expression]
         evaluator = _evaluators.get(type(expression))
         value: Value = UNKNOWN
         if evaluator is not None and self._depth < MAX_DEPTH:
@@ -175,6 +179,11 @@ class Frame:
     def fail(self, where: Context, error: ShapeError) -> None:
         self.has_failed = True
         self.report(where, codes.SHAPE_INDEX if isinstance(error, IndexError) else codes.SHAPE, str(error), error.hint)
+
+    def excuse_failures(self, had_failed: bool) -> None:
+        """A failure in code that may not run, such as one arm of a conditional, does not end a rehearsal's path."""
+        if self.mode is Mode.REHEARSAL:
+            self.has_failed = had_failed
 
     def report(self, where: Context, code: ErrorCode, message: str, hint: str | None) -> None:
         if self.mode is Mode.REAL and not self.expects_failure and self.state.is_reachable:

@@ -13,7 +13,6 @@ from mypy.nodes import (
     MemberExpr,
     NameExpr,
     OpExpr,
-    SetExpr,
     UnaryExpr,
     Var,
 )
@@ -105,9 +104,11 @@ def branch(frame: Frame, condition: Expression) -> tuple[State, State]:
         return when_false, when_true
     if isinstance(condition, OpExpr) and condition.op in ("and", "or"):
         return _connect(frame, condition)
-    frame.condition, frame.operands = condition, {}
+    enclosing = frame.condition, frame.operands
+    operands: dict[Expression, Value] = {}
+    frame.condition, frame.operands = condition, operands
     value = frame.latest = frame.evaluate(condition)
-    operands, frame.condition = frame.operands, None
+    frame.condition, frame.operands = enclosing
     known = truth(value)
     states = frame.state.copy(), frame.state.copy()
     for state, holds in zip(states, (True, False), strict=True):
@@ -124,11 +125,20 @@ def _connect(frame: Frame, condition: OpExpr) -> tuple[State, State]:
     frame.state = when_true if is_and else when_false
     if frame.state.is_reachable:
         second_true, second_false = branch(frame, condition.right)
-        when_true, when_false = (
-            (second_true, merge(when_false, second_false)) if is_and else (merge(when_true, second_true), second_false)
-        )
+        if is_and:
+            when_true, when_false = second_true, _either(when_false, second_false)
+        else:
+            when_true, when_false = _either(when_true, second_true), second_false
     frame.latest = UNKNOWN
     return when_true, when_false
+
+
+def _either(first: State, second: State) -> State:
+    """After `is_scalar(x) or x.size == 1`, the size may be the only reason that the condition ever holds."""
+    merged = merge(first, second)
+    tied = [name for state in (first, second) if state.is_reachable for name in state.equalities]
+    merged.forget(name for name in tied if name not in merged.equalities)
+    return merged
 
 
 class _Guard:
@@ -181,8 +191,7 @@ class _Guard:
             self._learn(left, second)
             self._learn(right, first)
         elif symbol == "in":
-            options = right.items if isinstance(right, SetExpr) else [right]
-            self._state.forget(name for part in (left, *options) for name in sizes_in(self._value(part)))
+            self._state.forget((*sizes_in(first), *sizes_in(second)))
         elif symbol in _ORDERS and (one := as_size(first)) is not None and (other := as_size(second)) is not None:
             gap = one - other if symbol[0] == ">" else other - one
             self._state.assume_not_negative(gap if symbol[1:] else gap - 1)

@@ -50,7 +50,7 @@ def loosen_container(frame: Frame, receiver: Expression | None) -> None:
 def loosen(frame: Frame, variable: Var, value: Value) -> None:
     typ = get_proper_type(variable.type)
     loosened = None if typ is None else _loosened(frame, typ, value, variable in frame.survey.parameters)
-    if loosened is not None and frame.mode is Mode.REAL:
+    if loosened is not None and frame.mode is not Mode.REHEARSAL:
         variable.type = loosened
         frame.has_changed_rank |= stated_rank(typ) != stated_rank(loosened)
         if holds_tensors(loosened):

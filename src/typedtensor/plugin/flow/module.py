@@ -9,12 +9,27 @@ from typing import Final
 from mypy.erasetype import erase_typevars
 from mypy.errors import ErrorInfo
 from mypy.expandtype import expand_type_by_instance
-from mypy.nodes import ARG_STAR, ARG_STAR2, Context, FuncDef, NameExpr, Node, TryStmt, Var, WithStmt
+from mypy.nodes import (
+    ARG_STAR,
+    ARG_STAR2,
+    AssignmentStmt,
+    Context,
+    Expression,
+    ExpressionStmt,
+    FuncDef,
+    NameExpr,
+    Node,
+    ReturnStmt,
+    TryStmt,
+    Var,
+    WithStmt,
+)
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, Instance, Type, TypeVarLikeType, UnpackType
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import codes
+from typedtensor.plugin.destinations import indirect_sources
 from typedtensor.plugin.flow.attributes import Attributes
 from typedtensor.plugin.flow.effects import expects_failure, shields
 from typedtensor.plugin.flow.frame import Frame, Mode
@@ -22,7 +37,7 @@ from typedtensor.plugin.flow.loosening import loosen
 from typedtensor.plugin.flow.statements import Step, Steps, run
 from typedtensor.plugin.flow.survey import Scope, Survey, end_of, start_of
 from typedtensor.plugin.internals import Checker
-from typedtensor.plugin.lattice import join
+from typedtensor.plugin.lattice import Maybe, join
 from typedtensor.plugin.types.parameters import is_about_sizes, parts
 from typedtensor.plugin.types.translation import Translation
 from typedtensor.shapes.dims import UNKNOWN
@@ -38,34 +53,51 @@ class Run:
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self.pass_number = frame.checker.pass_number
-        self._steps = _enter(frame)
         self.step: Step | None = Step(Context(0), ())
+        self._steps = _enter(frame)
         self._previews = 0
+        self._is_preview_final = False
 
     def finish(self) -> None:
-        for _ in self._steps:
-            pass
-        self.step = None
+        while self.step is not None:
+            self._take_step(self.step)
 
     def advance_to(self, node: Context) -> None:
         """Run every step that ends before a node starts."""
         position = start_of(node)
         while self.step is not None and end_of(self.step.extent) <= position:
-            self.step, self._previews = next(self._steps, None), 0
+            self._take_step(self.step)
 
     def value_at(self, node: Context) -> Value:
         """The value of an expression that mypy is checking now."""
         self.advance_to(node)
-        frame, step = self.frame, self.step
-        if step is not None and start_of(step.extent) <= start_of(node) and self._is_stale():
-            self._previews += 1
-            frame.consulted = {}
-            state, frame.state = frame.state, frame.state.scratch()
-            with frame.in_mode(Mode.PREVIEW):
-                for part in step.parts:
-                    frame.evaluate(part)
-            frame.state = state
-        return frame.values.get(node, UNKNOWN)
+        step = self.step
+        if step is not None and step.extent.line <= node.line and self._is_stale():
+            self._preview(step)
+        return self.frame.values.get(node, UNKNOWN)
+
+    def _take_step(self, step: Step) -> None:
+        self.frame.previewed = step.parts[0] if self._is_preview_final and not self._is_stale() else None
+        self._previews, self._is_preview_final = 0, False
+        self.step = next(self._steps, None)
+        self.frame.previewed = None
+
+    def _preview(self, step: Step) -> None:
+        frame = self.frame
+        self._previews += 1
+        state, scratch = frame.state, frame.state.scratch()
+        frame.state, frame.consulted, frame.has_failed, frame.mode = scratch, {}, False, Mode.PREVIEW
+        for part in step.parts:
+            frame.current = part if isinstance(part, Expression) else None
+            frame.evaluate(part)
+        self._is_preview_final = (
+            isinstance(step.extent, (AssignmentStmt, ExpressionStmt, ReturnStmt))
+            and self._previews < MAX_PREVIEWS
+            and not (frame.has_failed or state.counters or frame.module.checks_broadcasts)
+            and frame.state is scratch
+            and scratch.is_unchanged_scratch_of(state)
+        )
+        frame.state, frame.mode = state, Mode.REAL
 
     def _is_stale(self) -> bool:
         if not 0 < self._previews < MAX_PREVIEWS:
@@ -80,7 +112,9 @@ class Run:
 def _says_more(frame: Frame, expression: Context, typ: Type | None) -> bool:
     """Whether a type that mypy has found since the preview might change a value."""
     value, inferred = frame.values.get(expression), frame.types.read.inferred(typ)
-    return isinstance(value, Other) or (inferred is not UNKNOWN and inferred != value)
+    return (isinstance(value, Other) and isinstance(value.about, Maybe)) or (
+        inferred is not UNKNOWN and inferred != value
+    )
 
 
 def _enter(frame: Frame) -> Steps:
@@ -120,6 +154,7 @@ class Module:
         self.checker = checker
         self.types = Translation(checker.modules)
         self.survey = Survey(checker.tree)
+        self.indirect_sources = indirect_sources(self.survey)
         self.attributes = Attributes(self)
         self.checks_broadcasts = checker.is_enabled(codes.SHAPE_BROADCAST)
         self.definitions: dict[object, Value] = {}

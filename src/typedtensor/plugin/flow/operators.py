@@ -192,6 +192,7 @@ def _either(frame: Frame, counters: Any, paths: list[tuple[State, Expression | N
             frame.state = state
             values.append(known if expression is None else frame.evaluate(expression))
             ends.append(frame.state)
-    frame.state, frame.has_failed = merge(*ends), failed
+    frame.state = merge(*ends)
+    frame.excuse_failures(failed)
     frame.state.counters = counters
     return join_all(values)

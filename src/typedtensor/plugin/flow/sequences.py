@@ -33,7 +33,7 @@ from typedtensor.plugin.lattice import (
     sequence_of,
     without_lists,
 )
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, variables_of
 from typedtensor.shapes.unify import split
 from typedtensor.shapes.values import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice, Value
 
@@ -56,6 +56,14 @@ def iterate(frame: Frame, where: Context, value: Value) -> Items | Repeated | No
 
 def item_of(sequence: Items | Repeated | None) -> Value:
     return UNKNOWN if sequence is None else join_all(items_of(sequence))
+
+
+def visit_each(frame: Frame, sequence: Items | Repeated | None) -> Value:
+    """The item of a loop. One over sizes may be a guard that cannot be read: `all(a == b for a, b in zip(...))`."""
+    item = item_of(sequence)
+    if isinstance(sequence, Items) and item == SOME_INT:
+        frame.state.forget(name for size in sequence.items if isinstance(size, Poly) for name in variables_of(size))
+    return item
 
 
 def spread(sequence: Items | Repeated | None) -> tuple[Value, ...] | None:

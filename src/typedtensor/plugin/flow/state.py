@@ -43,6 +43,14 @@ class State:
         """A copy that costs nothing to make, for use while this state stays as it is."""
         return self._with(ChainMap({}, self.variables))
 
+    def is_unchanged_scratch_of(self, other: State) -> bool:
+        is_written = not isinstance(self.variables, ChainMap) or bool(self.variables.maps[0])
+        return (
+            not is_written
+            and self.is_reachable
+            and (self.attributes, self.equalities) == (other.attributes, other.equalities)
+        )
+
     def _with(self, variables: MutableMapping[Var, Value]) -> State:
         attributes = dict(self.attributes)
         return State(variables, attributes, self.equalities, self.not_negative, self.counters, self.is_reachable)

@@ -203,7 +203,7 @@ class Scope:
 
     def child_at(self, position: Position) -> Scope | None:
         place = bisect.bisect_right(self.children, position, key=lambda child: child.start) - 1
-        return self.children[place] if place >= 0 and position < end_of(self.children[place].node) else None
+        return self.children[place] if place >= 0 and position[0] <= end_of(self.children[place].node)[0] else None
 
 
 class Survey:

@@ -25,7 +25,8 @@ from mypy.types import (
 )
 
 from typedtensor.plugin import names
-from typedtensor.plugin.types.sizes import is_shape_variable, is_size_variable
+from typedtensor.plugin.types.sizes import is_shape_variable, is_size_variable, read_shape
+from typedtensor.shapes.dims import ANY_SHAPE
 
 ARRAY_CLASSES: Final = frozenset((names.NDARRAY, *names.TENSOR_CLASSES))
 _SHAPELESS_MODULES: Final = ("builtins", "typing", "collections", "_typeshed", "_collections_abc", "types")
@@ -60,10 +61,16 @@ def holds_shapes(typ: Type) -> bool:
 
 
 def is_about_sizes(typ: Type) -> bool:
-    """The same, or a dimension variable."""
-    return any(
-        size_parameters(part.type) if isinstance(part, Instance) else is_size_variable(part) for part in parts(typ)
-    )
+    """Whether a type has anything for the plugin to check or solve. A plain `NDArray` has not."""
+    for part in parts(typ):
+        if not isinstance(part, Instance):
+            if is_size_variable(part):
+                return True
+        elif size_parameters(part.type) and not (
+            part.type.fullname == names.NDARRAY and read_shape(part.args[0]) == ANY_SHAPE
+        ):
+            return True
+    return False
 
 
 def has_sizes_to_solve(result: Type) -> bool:

@@ -29,9 +29,16 @@ class Writer:
     def __init__(self, sizes: SizeWriter, erase: Eraser) -> None:
         self._sizes = sizes
         self._erase = erase
+        self._written: dict[Value, ProperType] = {}
 
     def __call__(self, value: Value) -> ProperType:
         """A value's type, with `Any` for whatever mypy knows better."""
+        typ = self._written.get(value)
+        if typ is None:
+            typ = self._written[value] = self._write(value)
+        return typ
+
+    def _write(self, value: Value) -> ProperType:
         sizes = self._sizes
         match value:
             case Array(shape, _, Family.NDARRAY):
@@ -71,6 +78,12 @@ class Writer:
         if isinstance(over, AnyType):
             return self._erase(theirs)
         if isinstance(base, Instance) and isinstance(over, Instance):
+            if (
+                over.type.fullname == names.TENSOR
+                and isinstance(element := over.args[1], Instance)
+                and not element.args
+            ):
+                return over
             if base.type is over.type:
                 return self._overlay_arguments(base, over)
             if base.type.fullname in names.TENSOR_CLASSES and over.type.fullname in names.TENSOR_CLASSES:
