@@ -23,7 +23,6 @@ TIME_LIMIT_SECONDS = 2
 SHAPE_FAILURE = re.compile(
     r"shape|dimension|broadcast|axis|axes|size|length|unpack|square|ind(ex|ices)|sequence|\d-?[dD]"
 )
-SHAPE_COMPLAINT = re.compile(r"ndarray\[tuple|Need type annotation|\[shape")
 
 
 class Report(NamedTuple):
@@ -31,6 +30,9 @@ class Report(NamedTuple):
 
     line: int
     message: str
+
+
+Reports = defaultdict[str, set[Report]]
 
 
 def time_out(*_: object) -> NoReturn:
@@ -66,7 +68,7 @@ def crashing_mutants(source: str, count: int, seed: int) -> list[Mutant]:
     return sorted(islice(filter(crashes_on_shapes, candidates), count), key=lambda mutant: mutant.line)
 
 
-def check(sources: list[str], plugin: bool) -> dict[str, set[Report]]:
+def check(sources: list[str], plugin: bool) -> Reports:
     """Check all the programs in one run of mypy, and map each source to its errors."""
     with tempfile.TemporaryDirectory() as folder:
         for number, source in enumerate(sources):
@@ -75,15 +77,22 @@ def check(sources: list[str], plugin: bool) -> dict[str, set[Report]]:
         mypy = subprocess.run([sys.executable, "-m", "mypy", "."], cwd=folder, capture_output=True, text=True)
     if mypy.returncode not in (0, 1) or mypy.stderr:
         raise SystemExit(f"mypy failed:\n{mypy.stdout[-2000:]}{mypy.stderr}")
-    reports = defaultdict(set)
+    reports: Reports = defaultdict(set)
     for number, line, message in re.findall(r"(?m)^program_(\d+)\.py:(\d+): error: (.*)", mypy.stdout):
         reports[sources[int(number)]].add(Report(int(line), message))
     return reports
 
 
-def false_alarms(checked: set[Report], bare: set[Report]) -> list[Report]:
-    """The errors in a correct program that the plugin adds, and those about shapes that it fails to remove."""
-    return sorted(report for report in checked if report not in bare or SHAPE_COMPLAINT.search(report.message))
+def print_false_alarms(programs: dict[Path, str], checked: Reports, bare: Reports) -> None:
+    """List every error in the correct programs, whether the plugin adds it or fails to remove it."""
+    origins: Counter[str] = Counter()
+    for file, source in programs.items():
+        for report in sorted(checked[source]):
+            origin = "kept" if report in bare[source] else "added"
+            origins[origin] += 1
+            print(f"{file.name}:{report.line}: false alarm, {origin}: {report.message}")
+    without_plugin = sum(len(bare[source]) for source in programs.values())
+    print(f"False alarms: {origins['added']} added, {origins['kept']} kept of bare mypy's {without_plugin}")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -116,18 +125,12 @@ def main() -> None:
             found[mutant.kind] += 1
         elif options.misses:
             print(f"{file.name}:{mutant.line}: missed {mutant.kind}: {mutant.before}  ->  {mutant.after}")
-    alarms = [
-        f"{file.name}:{line}: false alarm: {message}"
-        for file, source in programs.items()
-        for line, message in false_alarms(checked[source], bare[source])
-    ]
-    print(*alarms, sep="\n")
     for kind, total in Counter(mutant.kind for _, mutant in planted).most_common():
         print(f"{kind:20}{found[kind]:4} of {total}")
     print(
         f"Found {found.total()} of {len(planted)} slips ({found.total() / len(planted):.0%}) in {len(files)} programs"
     )
-    print(f"False alarms: {len(alarms)} (errors without the plugin: {sum(map(len, bare.values()))})")
+    print_false_alarms(programs, checked, bare)
 
 
 if __name__ == "__main__":
