@@ -47,12 +47,15 @@ def inferred(
         if rank is not None and len(shapes[position]) not in (rank, rank + 1):
             name = parameters[position].name
             raise ShapeError(f"{name} is declared with {rank} axes, so {shapes[position]} is neither one nor a batch")
-    declared = frozenset(position for position, rank in ranks.items() if rank == len(shapes[position]) - 1)
+    certain = frozenset(position for position, rank in ranks.items() if rank == len(shapes[position]) - 1)
     undeclared = [position for position, rank in ranks.items() if rank is None]
-    readings = list(_readings(declared, undeclared, shapes))
+    # Small matrix code rarely has an operand of three axes, so sharing one would more often hide a wrong length.
+    certain |= {position for position in undeclared if len(shapes[position]) > 2}
+    undeclared = [position for position in undeclared if position not in certain]
+    readings = list(_readings(certain, undeclared, shapes))
     if not readings:
         raise ShapeError("No argument has a leading axis to map over")
-    if len(readings) > 1:
+    if len(readings) > 1 or len(readings[0]) < len(shapes):
         # A vector or square matrix whose size recurs in the call may well be one operand; anything else is a batch.
         ratings = {reading: (rate(reading), bool(reading - _doubtful(undeclared, shapes))) for reading in readings}
         best = max(ratings.values(), key=lambda rating: (bool(rating[0]), rating[1], rating[0]))
@@ -64,8 +67,8 @@ def inferred(
     return readings[0]
 
 
-def _readings(declared: Mapped, undeclared: Sequence[int], shapes: Shapes) -> Iterator[Mapped]:
-    lengths = {shapes[position][0] for position in _of_one_length(declared, shapes) or undeclared}
+def _readings(certain: Mapped, undeclared: Sequence[int], shapes: Shapes) -> Iterator[Mapped]:
+    lengths = {shapes[position][0] for position in _of_one_length(certain, shapes) or undeclared}
     for length in sorted(lengths, reverse=True):
         with_axis = frozenset(position for position in undeclared if shapes[position][0] == length)
         doubtful = with_axis & _doubtful(undeclared, shapes)
@@ -73,7 +76,7 @@ def _readings(declared: Mapped, undeclared: Sequence[int], shapes: Shapes) -> It
             raise ShapeError(f"Cannot tell which of {_listed(shapes, shapes)} have the batch axis. {_WAY_OUT}")
         for count in range(len(doubtful) + 1):
             for shared in itertools.combinations(doubtful, count):
-                if reading := declared | with_axis.difference(shared):
+                if reading := certain | with_axis.difference(shared):
                     yield reading
 
 

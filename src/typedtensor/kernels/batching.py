@@ -19,7 +19,7 @@ from typedtensor.tensors.storage import Storage, wrap
 from typedtensor.tensors.tensor import Tensor
 
 if TYPE_CHECKING:
-    from typedtensor.kernels.native.table import Kernel
+    from typedtensor.kernels.native.kernel import Kernel
 
 _STACKABLE = (np.ndarray, np.generic, Storage, numbers.Number)
 
@@ -74,17 +74,17 @@ class _Stacks:
 
     def result(self, as_tensors: bool) -> Any:
         """The model with stacks for its parts. Those of numbers are tensors or ndarrays, as the batch was."""
-        stacks = iter(self.arrays)
+        return _rebuilt(self._model, iter(self.arrays), as_tensors)
 
-        def rebuilt(part: Any) -> Any:
-            if container := take_apart(part):
-                return container[0](*map(rebuilt, container[1]))
-            if not isinstance(part, _STACKABLE):
-                return part
-            is_tensor = isinstance(part, Storage) or (as_tensors and not isinstance(part, np.ndarray))
-            return wrap(next(stacks)) if is_tensor else next(stacks)
 
-        return rebuilt(self._model)
+def _rebuilt(model: Any, stacks: Iterator[Any], as_tensors: bool) -> Any:
+    if container := take_apart(model):
+        build, parts = container
+        return build(*(_rebuilt(part, stacks, as_tensors) for part in parts))
+    if not isinstance(model, _STACKABLE):
+        return model
+    is_tensor = isinstance(model, Storage) or (as_tensors and not isinstance(model, np.ndarray))
+    return wrap(next(stacks)) if is_tensor else next(stacks)
 
 
 def _stackable(result: Any) -> Iterator[Any]:
@@ -132,16 +132,15 @@ def _run_natively(plan: Plan, kernel: "Kernel", batch: _Batch) -> tuple[_Stacks,
             outputs.append(stack)
         else:
             stack[...] = array_of(part)
-    inputs, steps = [], []
+    inputs, mapped = [], []
     for source in plan.inputs:
         array = np.asarray(array_of(source.read.fetch(batch.arguments)), source.dtype, order="C")
         is_mapped = source.read.kind == "argument" and source.read.key in batch.mapped
         if array.shape != (len(batch),) * is_mapped + source.shape:
             return stacks, list(range(len(batch)))  # Another thread has just replaced it.
         inputs.append(array)
-        steps.append(array.nbytes // len(batch) if is_mapped else 0)
-    steps += [stack.nbytes // len(batch) for stack in outputs]
-    return stacks, np.flatnonzero(~kernel.run_rows([*inputs, *outputs], steps, len(batch))).tolist()
+        mapped.append(is_mapped)
+    return stacks, np.flatnonzero(~kernel.run_rows(inputs, tuple(mapped), outputs, len(batch))).tolist()
 
 
 def _model(plan: Plan, batch: _Batch, computed: list[Any]) -> Any:

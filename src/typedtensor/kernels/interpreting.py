@@ -26,7 +26,7 @@ class Interpreter:
 
     @functools.cached_property
     def _kernel(self) -> PythonKernel | None:
-        return self.plan.program and compile_python(self.plan.program)
+        return compile_python(self.plan.program) if self.plan.program else None
 
     def run(self, arguments: Sequence[Any]) -> Any:
         """The result of a call that the plan covers, or None if the plain definition must give it."""

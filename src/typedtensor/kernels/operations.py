@@ -76,7 +76,7 @@ class Operation(Entry):
 
     def _kind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
         """What calls that share a kernel have in common; None if this one cannot have a kernel."""
-        kind: list[Hashable] = [*kwargs]
+        kind: list[object] = [*kwargs]
         for value in (*args, *kwargs.values()):
             cls = type(value)
             if isinstance(value, Storage) or cls is np.ndarray:
@@ -90,7 +90,7 @@ class Operation(Entry):
                 kind.append((cls, value))
             else:
                 return None
-        return tuple(kind)
+        return tuple(kind) if any(part is not int for part in kind) else None  # integers alone could overflow
 
     def _count(self, kind: Hashable) -> int:
         """The number of calls of this kind, with the present one; 0 if the kind is left to NumPy for good."""

@@ -69,7 +69,7 @@ class Input(NamedTuple):
         if type(value) is not self.cls:
             return False
         array = array_of(value)
-        return array.shape == self.shape and array.dtype.char == self.dtype.char
+        return (array.shape, array.dtype.char) == (self.shape, self.dtype.char)
 
 
 class Leaf(NamedTuple):
@@ -133,7 +133,7 @@ def fill(template: Template, make_leaf: Callable[[Leaf], Any], arguments: Sequen
     return make_leaf(template) if isinstance(template, Leaf) else template.fetch(arguments)
 
 
-def as_instance(cls: type, array: np.ndarray[Any, Any]) -> Any:
+def as_instance(cls: type[Any], array: np.ndarray[Any, Any]) -> Any:
     """A new array as a tensor, an ndarray or a scalar."""
     if issubclass(cls, Storage):
         return wrap(array, cls)

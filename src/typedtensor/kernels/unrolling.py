@@ -15,7 +15,7 @@ from typedtensor.kernels.sizes import is_small
 from typedtensor.tensors.storage import Storage
 
 if TYPE_CHECKING:
-    from typedtensor.kernels.native.table import Kernel
+    from typedtensor.kernels.native.kernel import Kernel
     from typedtensor.kernels.plan import Plan
 
 __all__ = ["UnrollError", "Unrolled", "unroll"]
@@ -128,7 +128,7 @@ class Unrolled(Entry, Generic[P, R]):
         return self.definition.__qualname__
 
     @functools.cached_property
-    def portable(self) -> types.FunctionType:
+    def portable(self) -> Any:
         """The definition under a name of its own: pickle finds it there, and cloudpickle sends its code along.
 
         The workers of a cluster do not have the client's `__main__`.

@@ -7,6 +7,7 @@ from typing import Any, Protocol, overload
 
 import numpy as np
 
+from typedtensor.kernels.operations import accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Data, Operand, S, Scalar
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
@@ -74,7 +75,7 @@ def _result_for(arguments: tuple[object, ...], result: Any) -> Any:
     return as_tensor(result) if has_tensor else as_reduced(result)
 
 
-abs = _unary("abs")
+abs = accelerated_exactly(_unary("abs"))
 acos = _unary("acos")
 acosh = _unary("acosh")
 asin = _unary("asin")
@@ -98,7 +99,7 @@ log10 = _unary("log10")
 log1p = _unary("log1p")
 log2 = _unary("log2")
 logical_not = _unary("logical_not")
-negative = _unary("negative")
+negative = accelerated_exactly(_unary("negative"))
 positive = _unary("positive")
 real = _unary("real")
 reciprocal = _unary("reciprocal")
@@ -106,13 +107,13 @@ sign = _unary("sign")
 signbit = _unary("signbit")
 sin = _unary("sin")
 sinh = _unary("sinh")
-sqrt = _unary("sqrt")
-square = _unary("square")
+sqrt = accelerated_exactly(_unary("sqrt"))
+square = accelerated_exactly(_unary("square"))
 tan = _unary("tan")
 tanh = _unary("tanh")
 trunc = _unary("trunc")
 
-add = _binary("add")
+add = accelerated_exactly(_binary("add"))
 atan2 = _binary("atan2")
 bitwise_and = _binary("bitwise_and")
 bitwise_left_shift = _binary("bitwise_left_shift")
@@ -120,7 +121,7 @@ bitwise_or = _binary("bitwise_or")
 bitwise_right_shift = _binary("bitwise_right_shift")
 bitwise_xor = _binary("bitwise_xor")
 copysign = _binary("copysign")
-divide = _binary("divide")
+divide = accelerated_exactly(_binary("divide"))
 equal = _binary("equal")
 floor_divide = _binary("floor_divide")
 greater = _binary("greater")
@@ -134,12 +135,12 @@ logical_or = _binary("logical_or")
 logical_xor = _binary("logical_xor")
 maximum = _binary("maximum")
 minimum = _binary("minimum")
-multiply = _binary("multiply")
+multiply = accelerated_exactly(_binary("multiply"))
 nextafter = _binary("nextafter")
 not_equal = _binary("not_equal")
 pow = _binary("pow")
 remainder = _binary("remainder")
-subtract = _binary("subtract")
+subtract = accelerated_exactly(_binary("subtract"))
 
 
 @explained("where")

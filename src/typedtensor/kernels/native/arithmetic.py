@@ -22,13 +22,8 @@ _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "copysign": "copysign"}
 _CONVERSIONS = {"bi": "zext", "bf": "uitofp", "if": "sitofp"}
 
 
-def compute_function(program: Program) -> str:
-    """The function and the declarations that it needs. It returns whether its outputs stand."""
-    return _Writer(program).text
-
-
-def _chunks(nodes: Sequence[Node], width: int = _MOST_LANES) -> Iterator[Lanes]:
-    return (tuple(nodes[start : start + width]) for start in range(0, len(nodes), width))
+def _chunks(nodes: Sequence[Node]) -> Iterator[Lanes]:
+    return (tuple(nodes[start : start + _MOST_LANES]) for start in range(0, len(nodes), _MOST_LANES))
 
 
 def _type(dtype: DType, width: int) -> str:
@@ -41,27 +36,43 @@ def _literal(node: Node) -> str:
     return str(node.value).lower()
 
 
-class _Writer:
+class Writer:
+    """Writes the function `compute`, which returns whether its outputs stand."""
+
     def __init__(self, program: Program) -> None:
+        self._program = program
         self._lines: list[str] = []
         self._declarations: dict[str, None] = {}
         self._registers: dict[Lanes, str] = {}
         self._homes: dict[Node, tuple[Lanes, int]] = {}  # the instruction that computed a step, and its lane there
-        self._tables = [
+        self._bases = [
             self._emit(f"load ptr, ptr {self._emit(f'getelementptr ptr, ptr %pointers, i64 {index}')}")
             for index in range(len(program.input_sizes) + len(program.outputs))
         ]
-        for _, row in groupby(program.steps, lambda step: step.row):
-            steps = list(row)
-            for lanes in _chunks(steps, 1 if steps[0].op in LIBRARY_CALLS else _MOST_LANES):
-                self._registers[lanes] = self._compute(lanes)
-                self._homes.update((node, (lanes, lane)) for lane, node in enumerate(lanes))
-        for output, base in zip(program.outputs, self._tables[len(program.input_sizes) :], strict=True):
-            self._store(output.nodes, base)
-        verdicts = [*self._finiteness(program.finite), *(self._value((node,)) for node in program.required)]
+
+    def text(self) -> str:
+        """The function and the declarations that it needs."""
+        program = self._program
+        self._compute_steps()
+        for output, base in zip(program.outputs, self._bases[len(program.input_sizes) :], strict=True):
+            self._store_output(output.nodes, base)
+        verdicts = [*self._finiteness(self._grouped(program.finite)), *map(self._all, self._grouped(program.required))]
         stands = reduce(lambda left, right: self._emit(f"and i1 {left}, {right}"), verdicts, "true")
         header = "define i1 @compute(ptr %pointers) noinline nounwind {"
-        self.text = "\n".join([*self._declarations, header, *self._lines, f"  ret i1 {stands}", "}", ""])
+        return "\n".join([*self._declarations, header, *self._lines, f"  ret i1 {stands}", "}", ""])
+
+    def _compute_steps(self) -> None:
+        for _, row in groupby(self._program.steps, lambda step: step.row):
+            for lanes in _chunks(list(row)):
+                self._registers[lanes] = self._compute(lanes)
+                self._homes.update((node, (lanes, lane)) for lane, node in enumerate(lanes))
+
+    def _grouped(self, nodes: Sequence[Node]) -> list[Lanes]:
+        """Nodes in any order, as vectors that are cheap to come by."""
+        groups: dict[object, list[Node]] = {}
+        for node in nodes:
+            groups.setdefault(self._homes[node][0] if node in self._homes else node.dtype, []).append(node)
+        return [lanes for group in groups.values() for lanes in _chunks(group)]
 
     def _emit(self, instruction: str) -> str:
         name = f"%v{len(self._lines)}"
@@ -72,16 +83,17 @@ class _Writer:
         first, width = lanes[0], len(lanes)
         columns = list(zip(*(node.operands for node in lanes), strict=True))
         if first.op in ("select", "swap"):
-            condition = columns[0][:1] if len(set(columns[0])) == 1 else columns[0]
-            return self._emit(f"select {self._typed(condition)}, {self._typed(columns[1])}, {self._typed(columns[2])}")
+            choices = ", ".join(map(self._typed, columns[1:]))
+            return self._emit(f"select {self._typed(self._condition(columns[0]))}, {choices}")
+        if first.op in LIBRARY_CALLS:
+            calls = [
+                self._library_call(first, [self._lane(column, lane) for column in columns]) for lane in range(width)
+            ]
+            return self._joined(first.dtype, calls)
         source = first.operands[0].dtype
         kind, values = _type(source, width), [self._value(column) for column in columns]
         if first.op == "convert":
             return self._convert(values[0], source, first.dtype, width)
-        if first.op in LIBRARY_CALLS:
-            self._declarations[f"declare double @c.{first.op}({', '.join(['double'] * len(values))})"] = None
-            arguments = ", ".join(f"double {self._convert(value, source, FLOAT64, 1)}" for value in values)
-            return self._convert(self._emit(f"call double @c.{first.op}({arguments})"), FLOAT64, source, 1)
         if first.op in _INTRINSICS:
             return self._intrinsic(_INTRINSICS[first.op], kind, *values)
         if first.op == "exceeds":
@@ -92,6 +104,32 @@ class _Writer:
             )
         instruction = (_ON_FLOATS if source.kind == "f" else _ON_INTEGERS).get(first.op, first.op)
         return self._emit(f"{instruction} {kind} {', '.join(values)}")
+
+    def _condition(self, lanes: Lanes) -> Lanes:
+        return lanes[:1] if len(set(lanes)) == 1 else lanes
+
+    def _library_call(self, step: Node, values: list[str]) -> str:
+        self._declarations[f"declare double @c.{step.op}({', '.join(['double'] * len(values))})"] = None
+        arguments = ", ".join(f"double {self._convert(value, step.dtype, FLOAT64, 1)}" for value in values)
+        return self._convert(self._emit(f"call double @c.{step.op}({arguments})"), FLOAT64, step.dtype, 1)
+
+    def _lane(self, lanes: Lanes, lane: int) -> str:
+        return self._value(lanes[lane : lane + 1])
+
+    def _joined(self, dtype: DType, scalars: Sequence[str]) -> str:
+        if len(scalars) == 1:
+            return scalars[0]
+        vector = "poison"
+        for lane, scalar in enumerate(scalars):
+            vector = self._emit(
+                f"insertelement {_type(dtype, len(scalars))} {vector}, {_TYPES[dtype]} {scalar}, i32 {lane}"
+            )
+        return vector
+
+    def _load(self, node: Node, width: int, offset: int = 0) -> str:
+        index, position = node.value
+        address = self._emit(f"getelementptr {_TYPES[node.dtype]}, ptr {self._bases[index]}, i64 {position + offset}")
+        return self._emit(f"load {_type(node.dtype, width)}, ptr {address}, align 1")
 
     def _intrinsic(self, name: str, kind: str, *values: str) -> str:
         return self._emit(f"call {kind} @llvm.{name}({', '.join(f'{kind} {value}' for value in values)})")
@@ -119,8 +157,7 @@ class _Writer:
         if first.op == "input":
             index, start = first.value
             if all(node.op == "input" and node.value == (index, start + lane) for lane, node in enumerate(lanes)):
-                address = self._emit(f"getelementptr {scalar}, ptr {self._tables[index]}, i64 {start}")
-                return self._emit(f"load {kind}, ptr {address}, align 1")
+                return self._load(first, width)
         home, lane = self._homes.get(first, ((), 0))
         if width == 1:
             return self._emit(f"extractelement {self._typed(home)}, i32 {lane}")
@@ -129,37 +166,79 @@ class _Writer:
         if len(set(lanes)) == 1:
             single = self._emit(f"insertelement {kind} poison, {self._typed(lanes[:1])}, i32 0")
             return self._shuffle(f"{kind} {single}", [0] * width)
-        vector = "poison"
-        for lane, node in enumerate(lanes):
-            vector = self._emit(f"insertelement {kind} {vector}, {self._typed((node,))}, i32 {lane}")
-        return vector
+        return self._joined(first.dtype, [self._value((node,)) for node in lanes])
 
     def _shuffle(self, vector: str, order: list[int]) -> str:
         mask = f"<{len(order)} x i32> <{', '.join(f'i32 {lane}' for lane in order)}>"
         return self._emit(f"shufflevector {vector}, {vector.partition('>')[0]}> poison, {mask}")
 
-    def _store(self, nodes: Sequence[Node], base: str) -> None:
+    def _store_output(self, nodes: Sequence[Node], base: str) -> None:
         position = 0
         for _, run in groupby(nodes, lambda node: self._homes.get(node) and self._homes[node][0]):
-            for lanes in _chunks(list(run), 1 if nodes[0].dtype == BOOL else _MOST_LANES):
-                scalar, value = _TYPES[lanes[0].dtype], self._typed(lanes)
-                if lanes[0].dtype == BOOL:
-                    scalar, value = "i8", f"i8 {self._emit(f'zext {value} to i8')}"
-                address = self._emit(f"getelementptr {scalar}, ptr {base}, i64 {position}")
-                self._lines.append(f"  store {value}, ptr {address}, align 1")
+            for lanes in _chunks(list(run)):
+                self._store(self._value(lanes), lanes[0].dtype, len(lanes), base, position)
                 position += len(lanes)
 
-    def _finiteness(self, nodes: Sequence[Node]) -> Iterator[str]:
+    def _store(self, value: str, dtype: DType, width: int, base: str, position: int) -> None:
+        kind = _type(dtype, width)
+        if dtype == BOOL:
+            value = self._emit(f"zext {kind} {value} to {kind.replace('i1', 'i8')}")
+            kind = kind.replace("i1", "i8")
+        address = self._emit(f"getelementptr i8, ptr {base}, i64 {position * dtype.itemsize}")
+        self._lines.append(f"  store {kind} {value}, ptr {address}, align 1")
+
+    def _finiteness(self, groups: Sequence[Lanes]) -> Iterator[str]:
         """`x - x` is zero for a finite `x` and NaN for any other, and a sum of those keeps a NaN."""
-        groups: dict[object, list[Node]] = {}
-        for node in nodes:
-            groups.setdefault(self._homes[node][0] if node in self._homes else node.dtype, []).append(node)
         totals: dict[tuple[DType, int], str] = {}
-        for lanes in (chunk for group in groups.values() for chunk in _chunks(group)):
+        for lanes in groups:
             key, value = (lanes[0].dtype, len(lanes)), self._value(lanes)
             zero = self._emit(f"fsub {_type(*key)} {value}, {value}")
             totals[key] = self._emit(f"fadd {_type(*key)} {totals[key]}, {zero}") if key in totals else zero
         for (dtype, width), total in totals.items():
-            is_nan = self._emit(f"fcmp uno {_type(dtype, width)} {total}, {total}")
-            bits = self._emit(f"bitcast {_type(BOOL, width)} {is_nan} to i{width}")
-            yield self._emit(f"icmp eq i{width} {bits}, 0")
+            yield self._all_set(self._emit(f"fcmp ord {_type(dtype, width)} {total}, {total}"), width)
+
+    def _all(self, lanes: Lanes) -> str:
+        return self._all_set(self._value(lanes), len(lanes))
+
+    def _all_set(self, mask: str, width: int) -> str:
+        bits = self._emit(f"bitcast {_type(BOOL, width)} {mask} to i{width}")
+        return self._emit(f"icmp eq i{width} {bits}, -1")
+
+
+class SideBySideWriter(Writer):
+    """Writes a `compute` for `ROWS` consecutive rows of a batch at once, one in each lane.
+
+    A single row leaves the processor waiting on one division after another. `mapped` tells which inputs have rows.
+    """
+
+    ROWS = 4
+
+    def __init__(self, program: Program, mapped: Sequence[bool]) -> None:
+        super().__init__(program)
+        self._strides = [size * has_rows for size, has_rows in zip(program.input_sizes, mapped, strict=True)]
+
+    def _compute_steps(self) -> None:
+        for lanes in self._grouped(self._program.steps):
+            self._registers[lanes] = self._compute(lanes)
+
+    def _grouped(self, nodes: Sequence[Node]) -> list[Lanes]:
+        return [(node,) * self.ROWS for node in nodes]
+
+    def _condition(self, lanes: Lanes) -> Lanes:
+        return lanes
+
+    def _lane(self, lanes: Lanes, lane: int) -> str:
+        return self._emit(f"extractelement {self._typed(lanes)}, i32 {lane}")
+
+    def _gather(self, lanes: Lanes) -> str:
+        node = lanes[0]
+        if node.op != "input":
+            return super()._gather(lanes)
+        return self._joined(
+            node.dtype, [self._load(node, 1, row * self._strides[node.value.input]) for row in range(self.ROWS)]
+        )
+
+    def _store_output(self, nodes: Sequence[Node], base: str) -> None:
+        for row in range(self.ROWS):
+            for position, lanes in enumerate(self._grouped(nodes)):
+                self._store(self._lane(lanes, row), lanes[0].dtype, 1, base, row * len(nodes) + position)

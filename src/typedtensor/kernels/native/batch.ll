@@ -1,4 +1,4 @@
-; Call `compute` for each row, advancing its `count` pointers by their strides, and record whether its results stand.
+; Call `compute` for each of at least one row, advancing its `count` pointers by their strides, and record whether its results stand.
 ; This touches no Python object, so it runs without the GIL.
 define void @each_row(ptr %compute, ptr %pointers, ptr %strides, i64 %count, ptr %stands, i64 %rows) nounwind {
 start:

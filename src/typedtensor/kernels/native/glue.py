@@ -17,6 +17,7 @@ _SIGNATURES = {
     "Py_IncRef": "void (ptr)",
     "Py_DecRef": "void (ptr)",
     "PyBool_FromLong": "ptr (i64)",
+    "PyDict_GetItemWithError": "ptr (ptr, ptr)",
     "PyFloat_FromDouble": "ptr (double)",
     "PyLong_AsLongLongAndOverflow": "i64 (ptr, ptr)",
     "PyLong_FromLongLong": "ptr (i64)",
@@ -76,6 +77,14 @@ class Glue:
             self._ask("equals", "%keywords", self._object(plan.keywords), expected=1)
 
     def _check(self, guard: Guard) -> None:
+        read = guard.read
+        if guard.test == "is" and read.kind == "item" and read.parent and type(read.parent.key) is dict:
+            # The commonest guard, on a global such as `np`, needs no reference of its own.
+            found = self._call(
+                "PyDict_GetItemWithError", f"ptr {self._fetch(read.parent)}", f"ptr {self._object(read.key)}"
+            )
+            self._require(f"icmp eq ptr {found}, {self._object(guard.expected)}", "decline")
+            return
         value = self._fetch(guard.read)
         other = self._fetch(guard.expected) if isinstance(guard.expected, Read) else self._object(guard.expected)
         if guard.test == "equals":

@@ -10,6 +10,7 @@ declare void @Py_DecRef(ptr)
 declare ptr @PyBytes_FromStringAndSize(ptr, i64)
 declare void @PyErr_Clear()
 declare i32 @PyErr_ExceptionMatches(ptr)
+declare ptr @PyErr_Occurred()
 declare void @PyErr_SetNone(ptr)
 declare i32 @PyObject_RichCompareBool(ptr, ptr, i32)
 declare ptr @PyObject_Vectorcall(ptr, ptr, i64, ptr)
@@ -191,6 +192,10 @@ other:
 
 ; What a kernel returns when a premise could not be checked: a miss, unless that was an interrupt.
 define ptr @decline() nounwind {
+  %error = call ptr @PyErr_Occurred()
+  %has_error = icmp ne ptr %error, null
+  br i1 %has_error, label %classify, label %miss
+classify:
   %matches = call i32 @PyErr_ExceptionMatches(ptr $EXCEPTION)
   %is_ordinary = icmp ne i32 %matches, 0
   br i1 %is_ordinary, label %miss, label %interrupt
@@ -331,7 +336,7 @@ define i32 @set_array(ptr %tensor, ptr %array, ptr %closure) nounwind {
 
 ; ---- Choosing a kernel
 
-; The layouts of `Table` and `Link` in table.py.
+; The layouts of `_Table` in table.py and `Link` in kernel.py.
 %Table = type {ptr, ptr, ptr, [$BUCKETS x ptr]}
 %Link = type {ptr, ptr}
 

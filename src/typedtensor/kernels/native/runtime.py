@@ -63,7 +63,7 @@ def _load(file_name: str, values: dict[str, object], symbols: dict[str, int]) ->
 @functools.cache
 def runtime() -> dict[str, int]:
     """The addresses of the functions in runtime.ll, and of those of NumPy that kernels call."""
-    dtypes = (ctypes.py_object * (1 + len(DTYPES)))(None, *DTYPES)
+    dtypes = (ctypes.c_void_p * (1 + len(DTYPES)))(None, *map(id, DTYPES))
     values = {
         **vars(layout),
         **{name: layout.pointer(id(value)) for name, value in _OBJECTS.items()},
@@ -77,9 +77,8 @@ def runtime() -> dict[str, int]:
     addresses = _load("runtime.ll", values, numpy_functions)
     # Until now `_array` was a plain slot, which is all that it ever is without llvmlite.
     accessors = _immortal_address(_GetSet(b"_array", addresses["get_array"], addresses["set_array"]))
-    Storage._array = _python_api("PyDescr_NewGetSet", ctypes.py_object, ctypes.py_object, ctypes.c_void_p)(
-        Storage, accessors
-    )
+    new_descriptor = _python_api("PyDescr_NewGetSet", ctypes.py_object, ctypes.py_object, ctypes.c_void_p)
+    Storage._array = new_descriptor(Storage, accessors)  # type: ignore[misc]
     return addresses | numpy_functions
 
 

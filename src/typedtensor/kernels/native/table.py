@@ -6,22 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.kernels.entry import LOCK, Entry, NativeFields
+from typedtensor.kernels.entry import Entry, NativeFields
 from typedtensor.kernels.native import layout
-from typedtensor.kernels.native.arithmetic import compute_function
-from typedtensor.kernels.native.glue import Glue
-from typedtensor.kernels.native.jit import Library
-from typedtensor.kernels.native.runtime import row_loop, runtime
+from typedtensor.kernels.native.kernel import Kernel, Link
+from typedtensor.kernels.native.runtime import runtime
 from typedtensor.kernels.plan import Plan, array_of
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.unit_vector import UnitVector
 
 _ADDRESS = ctypes.c_void_p
 _Dispatch = ctypes.PYFUNCTYPE(ctypes.py_object, _ADDRESS, _ADDRESS, ctypes.c_int64, _ADDRESS, ctypes.py_object)
-
-
-class _Link(ctypes.Structure):
-    _fields_ = (("next", _ADDRESS), ("kernel", _ADDRESS))
 
 
 class _Table(ctypes.Structure):
@@ -33,38 +27,12 @@ class _Table(ctypes.Structure):
     )
 
 
-class Kernel:
-    """The machine code of one plan."""
-
-    def __init__(self, plan: Plan) -> None:
-        glue = Glue(plan)
-        self._objects = glue.objects
-        if plan.program:
-            self.library = Library(glue.text + compute_function(plan.program), ("kernel", "compute"), runtime())
-        else:
-            self.library = Library(glue.text, ("kernel",), runtime())
-        self.link = _Link(None, self.library.addresses["kernel"])
-
-    def run_rows(self, arrays: Sequence[np.ndarray[Any, Any]], steps: Sequence[int], rows: int) -> np.ndarray[Any, Any]:
-        """Compute at least one row, and tell for each whether its results stand.
-
-        `arrays` are the program's inputs and outputs, with row-major elements, and `steps` the bytes between rows.
-        """
-        with LOCK:
-            each_row = row_loop()
-        pointers = (_ADDRESS * len(arrays))(*(array.ctypes.data for array in arrays))
-        strides = (ctypes.c_int64 * len(arrays))(*steps)
-        stands = np.empty(rows, bool)
-        each_row(self.library.addresses["compute"], pointers, strides, len(arrays), stands.ctypes.data, rows)
-        return stands
-
-
 class KernelTable:
     """Kernels are only ever added, behind those already there, so a call that had a kernel keeps that one."""
 
     def __init__(self, entry: Entry) -> None:
         self._kernels: list[Kernel] = []
-        self._last_links: dict[int, _Link] = {}
+        self._last_links: dict[int, Link] = {}
         self._callables = entry.definition, entry.miss
         self._table = _Table(*map(id, self._callables), runtime()["no_kernel"])
         self._dispatch = _Dispatch(runtime()["dispatch"])
@@ -101,4 +69,4 @@ class KernelTable:
         """Disconnect from the entry, which is being destroyed, and give up the code."""
         self._fields.vectorcall = None
         for kernel in self._kernels:
-            kernel.library.release()
+            kernel.release()

@@ -8,6 +8,7 @@ import numpy as np
 
 from typedtensor.kernels.program import DTYPES, DType, Node
 from typedtensor.kernels.tracing.graph import Nodes
+from typedtensor.kernels.tracing.nested import map_nested
 from typedtensor.kernels.tracing.values import (
     LOWERINGS,
     Traced,
@@ -20,7 +21,6 @@ from typedtensor.kernels.tracing.values import (
     from_nodes,
     is_constant,
     lowers,
-    map_nested,
     tracks_memory,
 )
 
@@ -111,15 +111,21 @@ def _array(object: Any, dtype: Any = None, *, copy: bool | None = True, order: A
         return as_traced(real) if real.dtype in DTYPES else real
     traced = as_traced(object)
     nodes = traced.nodes if dtype is None else cast(traced.nodes, np.dtype(dtype))
-    if isinstance(object, TracedArray) and nodes is traced.nodes and not copy and nodes.ndim >= ndmin:
-        return object
-    return TracedArray(np.array(nodes, ndmin=ndmin))
+    may_share = not copy and isinstance(object, TracedArray)
+    nodes = np.array(nodes, copy=None if may_share else True, order=order, ndmin=ndmin)
+    return object if nodes is traced.nodes else TracedArray(nodes)
 
 
-@lowers(np.asarray, np.asanyarray, np.ascontiguousarray)
+@lowers(np.asarray, np.asanyarray)
 @tracks_memory
 def _asarray(a: Any, dtype: Any = None, *, copy: bool | None = None, order: Any = None) -> Any:
-    return _array(a, dtype, copy=copy)
+    return _array(a, dtype, copy=copy, order=order)
+
+
+@lowers(np.ascontiguousarray)
+@tracks_memory
+def _ascontiguousarray(a: Any, dtype: Any = None) -> Any:
+    return _array(a, dtype, copy=None, order="C", ndmin=1)
 
 
 @lowers(np.astype, np.ndarray.astype)

@@ -159,7 +159,17 @@ def _elementwise(ufunc: np.ufunc, *values: Any, dtype: Any = None) -> Any:
         return call_numpy(ufunc, *operands, out=values[ufunc.nin])
     common = common_dtype(*operands) if dtype is None else np.dtype(dtype)
     working = BOOL if ufunc in _LOGICAL else ufunc.resolve_dtypes((common,) * ufunc.nin + (None,))[0]
-    return from_nodes(formula(ufunc, working)(*(cast(operand.nodes, working) for operand in operands))[()])
+    result = formula(ufunc, working)(*(cast(operand.nodes, working) for operand in operands))
+    return from_nodes(_laid_out_like(operands, result)[()])
+
+
+def _laid_out_like(operands: list[Traced], result: Nodes) -> Nodes:
+    """NumPy keeps its operands' order in memory, and that decides whether a later `reshape` copies or makes a view."""
+    if result.ndim < 2 or all(operand.nodes.flags.c_contiguous for operand in operands):
+        return result
+    laid_out = np.empty_like(np.equal(operands[0].nodes, operands[-1].nodes), object)
+    laid_out[...] = result
+    return laid_out
 
 
 LOWERINGS.update({ufunc: partial(_elementwise, ufunc) for ufunc in (*_ON_FLOATS, *_ON_BOOLS)})
@@ -201,7 +211,7 @@ def _round(a: Any, decimals: int = 0) -> Any:
 
 @lowers(np.sinc)
 def _sinc(x: Any) -> Any:
-    angle = as_traced(x) * np.pi
+    angle = call_numpy(np.multiply, x, np.pi)
     angle = where(angle, angle, np.finfo(angle.dtype).eps)
     return call_numpy(np.sin, angle) / angle
 

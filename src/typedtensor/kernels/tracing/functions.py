@@ -5,6 +5,7 @@ import dis
 import functools
 import types
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from typedtensor.kernels.plan import Read
@@ -92,21 +93,21 @@ def _inspect_code(code: types.CodeType) -> None:
         instructions = _instructions(nested)
         for index, instruction in enumerate(instructions):
             action, _, scope = instruction.opname.partition("_")
-            line = instruction.positions and instruction.positions.lineno
+            place = nested.co_filename, (instruction.positions and instruction.positions.lineno) or 0
             is_outer = scope == "GLOBAL" or (scope == "DEREF" and instruction.argval in outer_names)
             if action in ("STORE", "DELETE") and is_outer:
                 problem = f"The code assigns to the outer variable {instruction.argval!r}, which would happen only once"
-                raise Refusal(problem, "Return the new value instead", at=(nested.co_filename, line or 0))
-            if instruction.opname == "IS_OP" and instructions[index - 1].opname != "LOAD_CONST":
-                if any(_loads_type_of_dtype(*instructions[i - 1 : i + 1]) for i in range(max(index - 3, 1), index)):
-                    problem = "`dtype.type is ...` is not supported"
-                    raise Refusal(problem, "Compare the dtype with ==", at=(nested.co_filename, line or 0))
-                current_premises().note_identity_test()
+                raise Refusal(problem, "Return the new value instead", at=place)
+            if instruction.opname == "IS_OP":
+                _inspect_identity_test(instructions[max(index - 4, 0) : index], place)
 
 
-def _loads_type_of_dtype(first: dis.Instruction, second: dis.Instruction) -> bool:
-    """That gives the real `np.float64`, while the name gives its stand-in."""
-    return (first.argval, second.opname, second.argval) == ("dtype", "LOAD_ATTR", "type")
+def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, int]) -> None:
+    # The attribute gives the real `np.float64`, and the name gives its stand-in.
+    if ("dtype", "type") in pairwise(instruction.argval for instruction in operands):
+        raise Refusal("`dtype.type is ...` is not supported", "Compare the dtype with ==", at=place)
+    if operands[-1].opname != "LOAD_CONST" or operands[-1].argval is not None:
+        current_premises().note_identity_test(with_bool=isinstance(operands[-1].argval, bool))
 
 
 @functools.lru_cache(maxsize=256)

@@ -49,7 +49,8 @@ class Refusal(Abort):
 class Graph:
     """Nodes in the order of their making. Asking twice for the same operation gives the same node."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, tests_identity_of_bools: bool) -> None:
+        self.tests_identity_of_bools = tests_identity_of_bools
         self.abort: Abort | None = None
         self.watched: list[Node] = []
         self.required: list[Node] = []

@@ -7,10 +7,8 @@ import numpy as np
 
 # Importing these registers their lowerings.
 from typedtensor.kernels.tracing import arranging, elementwise, factorisations, products, reductions  # noqa: F401
-from typedtensor.kernels.tracing.stand_ins import Indexed, Known, Substitute
-from typedtensor.kernels.tracing.values import LOWERINGS, Conversion, as_traced, call_numpy
-
-CONVERSIONS = {cls: Conversion(cls) for cls in (float, int, bool, np.float64, np.float32)}
+from typedtensor.kernels.tracing.stand_ins import Indexed, Known, Substitute, real_form
+from typedtensor.kernels.tracing.values import LOWERINGS, as_traced, call_numpy
 
 # Functions that take arrays, but for these, have no side effects: NumPy can run any of them on constants.
 _TAKES_ARRAYS = type(np.sum)
@@ -30,7 +28,7 @@ def numpy_stand_in(value: Any) -> Any:
     if value is np.r_ or value is np.c_:
         return Indexed(value, partial(_joined, value))
     if value is np.mgrid or value is np.ogrid:
-        return Indexed(value, lambda key: call_numpy(value.__getitem__, key))
+        return Indexed(value, partial(_call, value.__getitem__))
     if isinstance(ufunc := getattr(value, "__self__", None), np.ufunc):
         return getattr(numpy_stand_in(ufunc), value.__name__)
     if not (isinstance(value, np.ufunc) or str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"):
@@ -39,7 +37,11 @@ def numpy_stand_in(value: Any) -> Any:
         is_pure = getattr(np, value.__name__, None) is value  # `np.frompyfunc` makes ufuncs of anything
     else:
         is_pure = value in LOWERINGS or value in _PURE or (type(value) is _TAKES_ARRAYS and value not in _WITH_EFFECTS)
-    return Substitute(value, partial(call_numpy, _PURE.get(value, value))) if is_pure else Known(value)
+    return Substitute(value, partial(_call, _PURE.get(value, value))) if is_pure else Known(value)
+
+
+def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return call_numpy(function, *real_form(args), **real_form(kwargs))
 
 
 def _is_scalar_class(value: object) -> bool:
@@ -54,4 +56,4 @@ def _joined(joiner: Any, key: Any) -> Any:
     arrays = [call_numpy(np.r_.__getitem__, part) if isinstance(part, slice) else part for part in parts]
     dtype = elementwise.common_dtype(*map(as_traced, arrays))
     arrays = [call_numpy(np.array, array, dtype, ndmin=1) for array in arrays]
-    return call_numpy(np.concatenate if joiner is np.r_ else np.column_stack, arrays)
+    return call_numpy(np.concatenate, arrays) if joiner is np.r_ else call_numpy(np.column_stack, arrays)

@@ -29,6 +29,7 @@ class Premises:
     def __init__(self) -> None:
         self.pinned: set[Read] = set()
         self.compares_identity = False
+        self.tests_identity_of_bools = False
         self._reads: dict[tuple[object, ...], Read] = {}
         self.restart()
 
@@ -79,9 +80,12 @@ class Premises:
             self.guard(read, "same", first)
         return first
 
-    def note_identity_test(self) -> None:
-        if not self.compares_identity:
-            self.compares_identity = True
+    def note_identity_test(self, with_bool: bool) -> None:
+        """The code has an `is`, which stand-ins cannot see: between objects, or with True or False."""
+        before = self.compares_identity, self.tests_identity_of_bools
+        self.compares_identity |= not with_bool
+        self.tests_identity_of_bools |= with_bool
+        if (self.compares_identity, self.tests_identity_of_bools) != before:
             raise Retrace
 
     def pin(self, needed: Iterable[Node]) -> bool:

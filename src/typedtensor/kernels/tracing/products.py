@@ -1,5 +1,6 @@
 """Products of traced arrays. Each is a sum of broadcast elementwise products."""
 
+import operator
 from collections import Counter
 from functools import reduce
 from string import ascii_letters
@@ -137,7 +138,7 @@ def _einsum(pattern: str, /, *values: Any, optimize: Any = False) -> Any:
         present = "".join(label for label in labels if label in own)
         arranged = np.asarray(np.einsum(f"{own}->{present}", nodes))
         factors.append(TracedArray(np.expand_dims(arranged, [i for i, label in enumerate(labels) if label not in own])))
-    return call_numpy(np.sum, reduce(lambda x, y: x * y, factors), tuple(range(len(summed))))
+    return call_numpy(np.sum, reduce(operator.mul, factors), tuple(range(len(summed))))
 
 
 def _spelled_out(pattern: str, ranks: list[int]) -> tuple[list[str], str]:

@@ -11,14 +11,14 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from typedtensor.kernels.program import BOOL, FLOAT64, INT64, DType
 from typedtensor.kernels.tracing.elementwise import Formula, formula
 from typedtensor.kernels.tracing.graph import Nodes, apply
-from typedtensor.kernels.tracing.values import LOWERINGS, as_traced, call_numpy, cast, from_nodes, lowers
+from typedtensor.kernels.tracing.values import as_traced, call_numpy, cast, from_nodes, lowers, supported
 
 _ASSOCIATIVE = (np.add, np.multiply, np.maximum, np.minimum, np.logical_and, np.logical_or)
 
 
 def _working_dtype(ufunc: np.ufunc, given: DType, requested: Any) -> DType:
     if requested is not None:
-        return np.dtype(requested)
+        return supported(np.dtype(requested))
     if ufunc in (np.logical_and, np.logical_or):
         return BOOL
     return INT64 if given == BOOL and ufunc in (np.add, np.multiply) else given
@@ -90,20 +90,16 @@ def _running(ufunc: np.ufunc, a: Any, axis: int | None = None, dtype: Any = None
     return from_nodes(np.stack(list(accumulate(np.unstack(nodes, axis=axis or 0), formula(ufunc, working))), axis or 0))
 
 
-LOWERINGS.update(
-    {
-        np.sum: partial(_total, np.add),
-        np.prod: partial(_total, np.multiply),
-        **dict.fromkeys((np.max, np.amax), partial(_extreme, np.maximum)),
-        **dict.fromkeys((np.min, np.amin), partial(_extreme, np.minimum)),
-        np.all: partial(_extreme, np.logical_and),
-        np.any: partial(_extreme, np.logical_or),
-        np.argmax: partial(_position, np.greater),
-        np.argmin: partial(_position, np.less),
-        np.cumsum: partial(_running, np.add),
-        np.cumprod: partial(_running, np.multiply),
-    }
-)
+lowers(np.sum)(partial(_total, np.add))
+lowers(np.prod)(partial(_total, np.multiply))
+lowers(np.max, np.amax)(partial(_extreme, np.maximum))
+lowers(np.min, np.amin)(partial(_extreme, np.minimum))
+lowers(np.all)(partial(_extreme, np.logical_and))
+lowers(np.any)(partial(_extreme, np.logical_or))
+lowers(np.argmax)(partial(_position, np.greater))
+lowers(np.argmin)(partial(_position, np.less))
+lowers(np.cumsum)(partial(_running, np.add))
+lowers(np.cumprod)(partial(_running, np.multiply))
 
 
 @lowers(np.mean)

@@ -8,8 +8,10 @@ import copy
 import enum
 import functools
 import numbers
+import operator
 import types
 import typing
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -22,8 +24,10 @@ from typedtensor.kernels.program import DTYPES
 from typedtensor.kernels.sizes import is_small
 from typedtensor.kernels.tracing.functions import Function
 from typedtensor.kernels.tracing.graph import Unsuited, current_graph
-from typedtensor.kernels.tracing.numpy_names import CONVERSIONS, numpy_stand_in
+from typedtensor.kernels.tracing.nested import map_nested
+from typedtensor.kernels.tracing.numpy_names import numpy_stand_in
 from typedtensor.kernels.tracing.premises import current_premises
+from typedtensor.kernels.tracing.scalar_classes import SCALAR_CLASSES
 from typedtensor.kernels.tracing.shadows import can_shadow, is_library, make_shadow, shadow_of_object
 from typedtensor.kernels.tracing.stand_ins import (
     Known,
@@ -32,18 +36,20 @@ from typedtensor.kernels.tracing.stand_ins import (
     OutsideList,
     StandIn,
     Substitute,
+    TypeStandIn,
     real_class,
     real_form,
     real_type,
 )
 from typedtensor.kernels.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
-from typedtensor.kernels.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced, map_nested
+from typedtensor.kernels.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
+from typedtensor.kernels.unrolling import BoundUnrolled
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.tensor_type import TensorType
 
-_SINGLETONS = (type(None), bool, type(...), type(NotImplemented))
-_VALUES = (int, str, bytes, range, Fraction)
+_VALUES = (int, bool, str, bytes, range, Fraction, type(None), type(...), type(NotImplemented))
 _NUMPY_VALUES = (np.number, np.bool_, np.dtype)
+_PARTIALS = (functools.partial, BoundUnrolled)
 _FLOATS = (float, np.float64, np.float32)
 
 # These only compute with what they are given, which has been admitted.
@@ -68,11 +74,11 @@ def admit(value: Any, read: Read | None) -> Any:
         return _admit_fixed(value)
     premises = current_premises()
     if type(value) in _FLOATS:
-        return premises.once("data", read, lambda: _admit_float(value, read))
-    if type(value) in _SINGLETONS or type(value) in _VALUES or _is_plain_enum(type(value)):
+        return premises.once("data", read, functools.partial(_admit_float, value, read))
+    if type(value) in _VALUES or isinstance(value, np.integer | np.bool_ | np.dtype) or _is_plain_enum(type(value)):
         premises.guard(read, "equals", value)
         return value
-    if isinstance(value, _NUMPY_VALUES) or type(value) is complex:
+    if isinstance(value, np.inexact) or type(value) is complex:
         _guard_by(repr, value, read)
         return value
     read = premises.first_read(value, read)
@@ -123,7 +129,7 @@ def _admit_object(value: Any, read: Read) -> Any:
         return slice(attribute("start"), attribute("stop"), attribute("step"))
     if cls is types.MethodType:
         return functools.partial(attribute("__func__"), attribute("__self__"))
-    if cls is functools.partial:
+    if cls in _PARTIALS:
         return functools.partial(attribute("func"), *attribute("args"), **attribute("keywords"))
     if can_shadow(cls) and not isinstance(value, tuple):
         return shadow_of_object(admit(cls, None), value, read)
@@ -161,6 +167,8 @@ def _admit_fixed(value: Any) -> Any:
     """Data of typedtensor itself, or a constant of NumPy. Classes in its tables must be the sandbox's."""
     if type(value) in (dict, list, tuple):
         return map_nested(lambda item: admit(item, None), value)
+    if callable(value):  # a bound method or the like, which has state
+        return admit(value, current_premises().fixed(value))
     if type(value) is Contract:
         return CheckedAtTraceTime(value)
     return as_traced(value) if type(value) is np.ndarray else value
@@ -168,7 +176,7 @@ def _admit_fixed(value: Any) -> Any:
 
 def _is_code(value: object) -> bool:
     """Whether identity is all there is to guard."""
-    if type(value) in (types.MethodType, functools.partial):
+    if type(value) in _PARTIALS or type(value) is types.MethodType:
         return False
     is_object = not isinstance(value, type | Entry) and callable(value) and can_shadow(type(value))
     if is_object and type(value).__module__ != "typing":
@@ -192,7 +200,8 @@ def _is_plain_enum(cls: object) -> bool:
     functions = [getattr(raw, "fget", None) or getattr(raw, "__func__", raw) for raw in own]
     if any(isinstance(function, types.FunctionType) and function.__module__ != "enum" for function in functions):
         return False
-    return all(isinstance(member.value, numbers.Number | str) for member in cls.__members__.values())  # type: ignore[var-annotated]
+    members: Iterable[enum.Enum] = cls.__members__.values()
+    return all(isinstance(member.value, numbers.Number | str) for member in members)
 
 
 _library_code: dict[int, tuple[object, Any]] = {}
@@ -214,8 +223,8 @@ def _code_stand_in(value: Any) -> Any:
         return Namespace(value, admit)
     if _is_annotation(value) and not isinstance(value, type):
         return _Annotation(value)
-    if isinstance(value, type) and value in CONVERSIONS:
-        return CONVERSIONS[value]
+    if isinstance(value, type) and value in SCALAR_CLASSES:
+        return SCALAR_CLASSES[value]
     if isinstance(value, types.FunctionType | types.BuiltinFunctionType | type) and value in _SUBSTITUTES:
         return Substitute(value, _SUBSTITUTES[value])
     if stand_in := numpy_stand_in(value):
@@ -241,14 +250,16 @@ def _is_pure(value: Any) -> bool:
     if module == "builtins" or getattr(value, "__self__", None) is tuple:
         return value.__name__ in _PURE_BUILTINS.split()
     is_slot = getattr(value, "__objclass__", None) in (tuple, object)
-    return is_slot or module in _PURE_MODULES or any(value is function for function in _PURE)
+    is_stateless = isinstance(value, type | types.BuiltinFunctionType | operator.itemgetter | operator.attrgetter)
+    return is_slot or (is_stateless and module in _PURE_MODULES) or any(value is function for function in _PURE)
 
 
 def _call_blindly(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return function(*real_form(args), **{name: real_form(value) for name, value in kwargs.items()})
+    result = function(*real_form(args), **real_form(kwargs))
+    return admit(result, None) if isinstance(result, types.ModuleType) else result
 
 
-class _Annotation(Known):
+class _Annotation(TypeStandIn):
     """A subscripted class or another construct of `typing`. A tensor type can be called."""
 
     def __getitem__(self, arguments: Any) -> "_Annotation":

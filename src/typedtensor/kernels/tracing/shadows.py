@@ -4,7 +4,6 @@ Being real classes, they need no help with operators, `super()`, properties or `
 """
 
 import abc
-import collections
 import functools
 import inspect
 import types
@@ -12,7 +11,7 @@ import typing
 from typing import Any
 
 from typedtensor.kernels.entry import Entry
-from typedtensor.kernels.plan import Read
+from typedtensor.kernels.plan import Guard, Read
 from typedtensor.kernels.tracing.graph import Refusal
 from typedtensor.kernels.tracing.premises import current_premises
 from typedtensor.kernels.tracing.stand_ins import Admit, StandIn, real_class, real_form, refuse_write
@@ -23,7 +22,7 @@ _KEPT_BASES = (tuple, Storage)
 _DROPPED_BASES = (object, abc.ABC, typing.Generic, typing.Protocol, types.SimpleNamespace)
 _NOT_COPIED = {"__slots__", "__module__", "__doc__", "__init_subclass__", "__class_getitem__", "__del__"}
 _FIELDS = (types.MemberDescriptorType, types.GetSetDescriptorType)
-_TUPLE_FIELD = type(collections.namedtuple("Sample", "field").field)
+_TUPLE_FIELD = type(vars(Guard)["read"])
 _ORIGINAL = "<original>"  # in the `__dict__` of a shadow of an outside object: that object and its `Read`
 _MISSING = object()
 # CPython rejects a traced result of these methods with a TypeError. Converting it gives the proper refusal.
@@ -153,7 +152,7 @@ class _Attribute:
 class _Property(_Attribute):
     def __set__(self, instance: object, value: object) -> None:
         raw = self._found(type(instance))
-        setter = self._admit(raw.fset, None) if type(raw) is property else StandIn(raw)
+        setter = self._admit(raw.fset, None) if type(raw) is property else StandIn(raw)._refuse
         setter(instance, value)
 
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 import types
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from typedtensor.kernels.plan import Read
 from typedtensor.kernels.tracing.arranging import specimen
 from typedtensor.kernels.tracing.graph import Refusal
+from typedtensor.kernels.tracing.nested import map_nested
 from typedtensor.kernels.tracing.premises import current_premises
-from typedtensor.kernels.tracing.values import TAKE_OUTSIDE, Conversion, Traced, call_numpy, map_nested
+from typedtensor.kernels.tracing.values import TAKE_OUTSIDE, Traced, call_numpy
 from typedtensor.tensors.storage import Storage, wrap
 
 Admit = Callable[[Any, Read | None], Any]
@@ -44,14 +45,9 @@ class StandIn:
             raise Refusal(f"A random draw ({name}) would be frozen in", "Draw outside, and pass the numbers in")
         raise Refusal(f"Using {name} is not supported, as it may have effects or hidden state", TAKE_OUTSIDE)
 
-    __getattr__ = __call__ = __getitem__ = __iter__ = __next__ = __len__ = __contains__ = _refuse
-    __bool__ = __float__ = __index__ = __repr__ = __enter__ = __exit__ = _refuse
-
-    def __eq__(self, other: object) -> Any:
-        return self._refuse()
-
-    def __hash__(self) -> Any:
-        return self._refuse()
+    if not TYPE_CHECKING:  # so that subclasses may give these their proper signatures
+        __getattr__ = __call__ = __getitem__ = __iter__ = __next__ = __len__ = __contains__ = _refuse
+        __bool__ = __float__ = __index__ = __repr__ = __enter__ = __exit__ = __eq__ = __hash__ = _refuse
 
 
 class Known(StandIn):
@@ -65,6 +61,10 @@ class Known(StandIn):
 
     def __hash__(self) -> int:
         return hash(self._real)
+
+
+class TypeStandIn(Known):
+    """Stands for something that describes a type, and has no state."""
 
 
 class Substitute(Known):
@@ -137,7 +137,8 @@ class OutsideDict(Mapping[Any, Any]):
         return self._admit(self._real[key], premises.read("item", self._read, key))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._admit(tuple(self._real), current_premises().read("call", self._read, tuple)))
+        keys: tuple[Any, ...] = self._admit(tuple(self._real), current_premises().read("call", self._read, tuple))
+        return iter(keys)
 
     def __len__(self) -> int:
         return len(list(iter(self)))
@@ -163,8 +164,6 @@ class OutsideList(list[Any]):
 
 def real_class(cls: Any) -> Any:
     """The class that `cls` stands for."""
-    if isinstance(cls, Conversion):
-        return cls.real_type
     if isinstance(cls, StandIn):
         return cls._real
     if isinstance(cls, tuple | types.UnionType):
@@ -178,16 +177,18 @@ def real_type(value: Any) -> Any:
         return value.real_type
     if isinstance(value, StandIn | OutsideDict):
         return type(value._real)
-    if isinstance(value, Conversion | type):
+    if isinstance(value, type):
         return type(real_class(value))
     return list if type(value) is OutsideList else real_class(type(value))
 
 
 def real_form(value: Any) -> Any:
-    """An argument with real classes and functions, for code that runs outside the sandbox."""
-    if type(value) in (list, tuple, frozenset):
-        return type(value)(map(real_form, value))
-    return real_class(value) if isinstance(value, Conversion | Known | type) else value
+    """An argument with real types, for code outside the sandbox. Callbacks stay behind their stand-ins."""
+
+    def real(part: Any) -> Any:
+        return real_class(part) if isinstance(part, type | TypeStandIn) else part
+
+    return map_nested(real, value)
 
 
 def specimens(value: Any) -> Any:

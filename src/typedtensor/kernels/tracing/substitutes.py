@@ -11,6 +11,7 @@ from typedtensor.boundary.checking import Contract
 from typedtensor.kernels.program import FLOAT64, LIBRARY_CALLS
 from typedtensor.kernels.tracing.elementwise import where
 from typedtensor.kernels.tracing.graph import Doubt, apply, require, watch
+from typedtensor.kernels.tracing.nested import map_nested
 from typedtensor.kernels.tracing.stand_ins import real_class, real_form, real_type, specimens
 from typedtensor.kernels.tracing.values import (
     Traced,
@@ -21,7 +22,6 @@ from typedtensor.kernels.tracing.values import (
     call_numpy,
     cast,
     is_constant,
-    map_nested,
 )
 from typedtensor.linalg import vectors
 from typedtensor.tensors import conversion, elements, explaining

@@ -9,7 +9,7 @@ from typing import Any
 from typedtensor.kernels.entry import UnrollError
 from typedtensor.kernels.plan import Plan
 from typedtensor.kernels.program import INT64, Output
-from typedtensor.kernels.tracing.functions import Globals, sandboxed
+from typedtensor.kernels.tracing.functions import Function, Globals, sandboxed
 from typedtensor.kernels.tracing.graph import Abort, Graph, Refusal, Unsuited, recording
 from typedtensor.kernels.tracing.premises import CURRENT_PREMISES, Premises, Retrace
 from typedtensor.kernels.tracing.results import template_of
@@ -34,7 +34,7 @@ def trace(
     token = CURRENT_PREMISES.set(premises)
     try:
         while True:
-            graph = Graph(limit)
+            graph = Graph(limit, premises.tests_identity_of_bools)
             try:
                 with recording(graph):
                     return _attempt(graph, premises, function, args, kwargs, trace_ints)
@@ -66,10 +66,9 @@ def _attempt(
         return admit(value, read)
 
     arguments = [argument(*numbered) for numbered in enumerate((*args, *kwargs.values()))]
-    if isinstance(function, types.FunctionType) and not function.__globals__.get("__name__", "").startswith("numpy"):
-        copy = sandboxed(function, admit)
-    else:
-        copy = admit(function, premises.fixed(function))
+    copy = admit(function, premises.fixed(function))
+    if isinstance(copy, Function):  # without the guard on its code, which only a helper needs
+        copy = sandboxed(copy._real, admit)
     result = copy(*arguments[: len(args)], **dict(zip(kwargs, arguments[len(args) :], strict=True)))
     if graph.abort:
         raise graph.abort

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, partialmethod
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from typedtensor.kernels.program import BOOL, DTYPES, FLOAT64, DType, Node
 from typedtensor.kernels.tracing.graph import Doubt, Nodes, Refusal, Unsuited, apply, current_graph, watch
+from typedtensor.kernels.tracing.nested import map_nested
+from typedtensor.kernels.tracing.spellings import ARITHMETIC, ATTRIBUTES, COMPARISONS, METHODS, UNARY
 from typedtensor.tensors.storage import Storage
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
@@ -60,7 +62,7 @@ class Traced:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.nodes.shape
+        return tuple(self.nodes.shape)
 
     @property
     def ndim(self) -> int:
@@ -85,10 +87,10 @@ class Traced:
     def __getattr__(self, name: str) -> Any:
         if not hasattr(self.real_type, name):
             raise AttributeError(f"{self.real_type.__name__!r} object has no attribute {name!r}")
-        if name in _ATTRIBUTES:
-            return call_numpy(_ATTRIBUTES[name], self)
-        if name in _METHODS:
-            return partial(call_numpy, _METHODS[name], self)
+        if name in ATTRIBUTES:
+            return call_numpy(ATTRIBUTES[name], self)
+        if name in METHODS:
+            return partial(call_numpy, METHODS[name], self)
         if name.startswith("__array_"):
             raise AttributeError(name)  # NumPy probes for these on its way to `__array__`
         raise Refusal(f"{self.real_type.__name__}.{name} is not supported", TAKE_OUTSIDE)
@@ -133,7 +135,10 @@ class Traced:
     def _operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
         return call_numpy(ufunc, *operands)
 
-    def _binary(self, ufunc: np.ufunc, other: Any, reflected: bool) -> Any:
+    def _unary(self, ufunc: np.ufunc) -> Any:
+        return self._operate(ufunc, self)
+
+    def _binary(self, ufunc: np.ufunc, reflected: bool, other: Any) -> Any:
         if self._defers_to(other):
             return NotImplemented
         return self._operate(ufunc, other, self) if reflected else self._operate(ufunc, self, other)
@@ -155,7 +160,8 @@ class TracedScalar(Traced):
 
     @property
     def real_type(self) -> type:
-        return self.dtype.type  # type: ignore[no-any-return, unused-ignore]
+        cls: type = self.dtype.type
+        return cls
 
     def __iter__(self) -> NoReturn:
         raise TypeError(f"{self.real_type.__name__!r} object is not iterable")
@@ -219,6 +225,9 @@ class TracedArray(Traced):
             nodes = nodes[()]  # or the array itself would be stored
         call_checked(self.nodes.__setitem__, index, nodes)
 
+    def _in_place(self, ufunc: np.ufunc, other: Any) -> Any:
+        return call_numpy(ufunc, self, other, out=self)
+
     def setflags(self, write: bool | None = None) -> None:
         """Only ever takes the right to write away."""
         if write is False:
@@ -232,48 +241,23 @@ class TracedArray(Traced):
 
 
 def _define_operators() -> None:
-    arithmetic = {
-        **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide, "pow": np.power},
-        **{"floordiv": np.floor_divide, "mod": np.remainder, "matmul": np.matmul},
-        **{"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
-        **{"lshift": np.left_shift, "rshift": np.right_shift},
-    }
-    comparisons = {
-        **{"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal},
-        **{"eq": np.equal, "ne": np.not_equal},
-    }
-    for name, ufunc in {**arithmetic, **comparisons}.items():
-        setattr(Traced, f"__{name}__", lambda self, other, f=ufunc: self._binary(f, other, False))
-    for name, ufunc in arithmetic.items():
-        setattr(Traced, f"__r{name}__", lambda self, other, f=ufunc: self._binary(f, other, True))
-        setattr(TracedArray, f"__i{name}__", lambda self, other, f=ufunc: call_numpy(f, self, other, out=self))
-    for name, unary in {"neg": np.negative, "pos": np.positive, "abs": np.absolute, "invert": np.invert}.items():
-        setattr(Traced, f"__{name}__", lambda self, f=unary: self._operate(f, self))
+    for name, ufunc in (ARITHMETIC | COMPARISONS).items():
+        setattr(Traced, f"__{name}__", partialmethod(Traced._binary, ufunc, False))
+    for name, ufunc in ARITHMETIC.items():
+        setattr(Traced, f"__r{name}__", partialmethod(Traced._binary, ufunc, True))
+        setattr(TracedArray, f"__i{name}__", partialmethod(TracedArray._in_place, ufunc))
+    for name, ufunc in UNARY.items():
+        setattr(Traced, f"__{name}__", partialmethod(Traced._unary, ufunc))
 
 
 _define_operators()
 
-_ATTRIBUTES: dict[str, Callable[..., Any]] = {
-    "T": np.transpose,
-    "mT": np.matrix_transpose,
-    "real": np.real,
-    "imag": np.imag,
-}
-_METHODS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in ("sum", "prod", "mean", "var", "std", "min", "max", "all", "any", "dot")},
-    **{name: getattr(np, name) for name in ("argmin", "argmax", "cumsum", "cumprod", "trace", "clip", "round")},
-    **{name: getattr(np, name) for name in ("conj", "conjugate", "squeeze", "swapaxes", "diagonal", "take", "repeat")},
-    **{name: getattr(np.ndarray, name) for name in ("reshape", "transpose", "ravel", "flatten", "copy", "astype")},
-    **{name: getattr(np.ndarray, name) for name in ("item", "tolist", "fill")},
-    **{name: getattr(np, name) for name in ("argsort", "nonzero")},
-}
-
 
 def call_numpy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a NumPy function that has no side effects, on arguments that may be or contain traced values."""
-    if isinstance(getattr(function, "__self__", None), np.ufunc):
+    if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
         lowering = LOWERINGS.get(getattr(np.ufunc, function.__name__))
-        lowering = lowering and partial(lowering, function.__self__)  # type: ignore[attr-defined]
+        lowering = lowering and partial(lowering, ufunc)
     else:
         lowering = LOWERINGS.get(function)
     args, options = map_nested(_unwrapped, (args, kwargs))
@@ -327,60 +311,19 @@ def _give_up(problem: str, _flags: int) -> NoReturn:
 
 
 def _unwrapped(value: Any) -> Any:
-    """What NumPy makes of a tensor, and of a class that stands in for a scalar type."""
+    """What NumPy makes of a tensor: a read-only view."""
     if isinstance(value, Storage):
         nodes = as_traced(value._array).nodes.view()
         nodes.setflags(write=False)
         return TracedArray(nodes)
-    return value.real_type if isinstance(value, Conversion) else value
-
-
-class Conversion:
-    """Stands in for a scalar class such as `float`, which could not be called on a traced value."""
-
-    def __init__(self, real_type: type) -> None:
-        self.real_type = real_type
-        self.dtype: DType = np.dtype(real_type)  # NumPy reads this attribute of what is given as a dtype
-        self.__name__ = real_type.__name__
-
-    def __call__(self, *args: Any) -> Any:
-        if is_constant(args := map_nested(_unwrapped, args)):
-            return _evaluate(self.real_type, args, {})
-        traced = as_traced(*args)
-        converted = from_nodes(cast(traced.nodes, self.dtype).copy()[()])
-        if issubclass(self.real_type, np.generic):
-            return converted
-        if traced.ndim:
-            raise Doubt(f"an array is converted to {self.__name__}")
-        return as_number(converted)
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other is self.real_type or (isinstance(other, np.dtype) and other == self.dtype)
-
-    def __hash__(self) -> int:
-        return hash(self.real_type)
-
-    def __or__(self, other: Any) -> Any:
-        return self.real_type | _unwrapped(other)
-
-    def __ror__(self, other: Any) -> Any:
-        return other | self.real_type
-
-
-def map_nested(function: Callable[[Any], Any], value: Any) -> Any:
-    """Apply `function` to whatever is inside lists, tuples and dicts."""
-    if isinstance(value, dict):
-        return {key: map_nested(function, item) for key, item in value.items()}
-    if not isinstance(value, list | tuple):
-        return function(value)
-    items = [map_nested(function, item) for item in value]
-    return items if isinstance(value, list) else tuple.__new__(type(value), items)
+    return value
 
 
 def is_constant(value: Any) -> bool:
     """Whether nothing in a nested value depends on the kernel's inputs."""
     if isinstance(value, list | tuple | dict):
         return all(map(is_constant, value.values() if isinstance(value, dict) else value))
+    value = value._array if isinstance(value, Storage) else value
     return not isinstance(value, Traced) or value.is_constant
 
 
@@ -404,6 +347,8 @@ def as_number(scalar: Any) -> Any:
     """A scalar as `.item()` gives it."""
     scalar = as_traced(scalar)
     number = TracedNumber(cast(scalar.nodes, FLOAT64) if scalar.dtype.kind == "f" else scalar.nodes)
+    if number.dtype == BOOL and current_graph().tests_identity_of_bools:
+        return number.concrete("A traced comparison may meet `is True` or `is False`", "Test it with == or np.where")
     return number.concrete("") if number.is_constant else number
 
 

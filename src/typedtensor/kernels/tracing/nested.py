@@ -1,0 +1,14 @@
+"""Arguments and results that are nested in containers."""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def map_nested(function: Callable[[Any], Any], value: Any) -> Any:
+    """Apply `function` to whatever is inside lists, tuples and dicts."""
+    if isinstance(value, dict):
+        return {key: map_nested(function, item) for key, item in value.items()}
+    if not isinstance(value, list | tuple):
+        return function(value)
+    items = [map_nested(function, item) for item in value]
+    return items if isinstance(value, list) else tuple.__new__(type(value), items)
