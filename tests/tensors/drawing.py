@@ -57,7 +57,7 @@ class Draw:
             return np.asarray(values > 1)
         if name == "real":
             return values.astype(float)
-        element = self._element if name in ("a", "kin", "row") else self._any_element()
+        element = self._element if name in ("a", "kin") else self._any_element()
         if name == "square" and len(shape) >= 2:
             # A dominant diagonal keeps it invertible, and its lower triangle positive definite.
             diagonal = np.eye(*shape[-2:], dtype=int)

@@ -1,6 +1,8 @@
 """Over every public operation, the runtime, its table row and NumPy agree on values, shapes, elements and errors."""
 
 import inspect
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,3 +128,10 @@ def test_every_row_has_a_template():
     # A method that is a function too is one object and one row.
     missing = {name for name in missing if not called & {f"typedtensor.Tensor.{name}", f"typedtensor.{name[7:]}"}}
     assert missing == TESTED_BY_NAME
+
+
+def test_the_manual_names_everything_public():
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
+    public = {*tt.__all__, *tt.linalg.__all__, *dir(tt.Tensor)}
+    assert {name for name in public - named if not name.startswith("_")} == set()

@@ -107,7 +107,6 @@ def test_data_that_contains_itself_is_refused(width):
         lambda t: t.at[:].set(tt.tensor([1.5, 2.0])),
         lambda t: t.at[:].set_elems([1, 1.5]),
         lambda t: t.at[:].map(lambda x: x + 0.5),
-        lambda t: t.append(1.5),
         lambda t: t.prepend(2**63),
         lambda t: tt.full_like(t, 1.5),
         lambda t: tt.full((2,), 1.5, dtype=int),

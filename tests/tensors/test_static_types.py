@@ -18,6 +18,7 @@ from tests.tensors.test_agreement import DATA_DEPENDENT, PLAIN
 DRAWS = 4
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WITHOUT_PLUGIN = Path(__file__).parent / "programs" / "without_plugin.py"
+GENERIC = WITHOUT_PLUGIN.with_name("generic_results.py")
 HEADER = """\
 from typing import Any, assert_type
 import numpy as np
@@ -80,7 +81,7 @@ def test_static_types_agree_with_the_runtime_and_numpy(tmp_path):
     program = tmp_path / "generated.py"
     program.write_text(generated_program(DRAWS))
     assert len(marks(program)) > 100
-    assert differences(program, run_mypy(program)) == []
+    assert differences(program, run_mypy("--strict", program)) == []
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ CORRECT = [EXAMPLES / f"{name}.py" for name in ("kalman", "camera", "attention")
 
 
 def test_strict_mypy_accepts_the_examples_and_finds_the_marked_lines():
-    assert_only_marks(run_mypy("--strict", *CORRECT, WITHOUT_PLUGIN))
+    assert_only_marks(run_mypy("--strict", *CORRECT, WITHOUT_PLUGIN, GENERIC))
 
 
 def test_so_does_mypy_without_the_plugin():
@@ -111,7 +112,7 @@ def test_so_does_mypy_without_the_plugin():
 
 
 def assert_only_marks(messages):
-    assert [fault for path in (*CORRECT, WITHOUT_PLUGIN) for fault in differences(path, messages)] == []
+    assert [fault for path in (*CORRECT, WITHOUT_PLUGIN, GENERIC) for fault in differences(path, messages)] == []
 
 
 def test_so_does_pyright(tmp_path):

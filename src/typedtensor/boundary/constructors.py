@@ -13,7 +13,7 @@ from typedtensor.boundary.declarations import Declaration, read_declaration
 from typedtensor.kernels.traversals import UNZIP
 from typedtensor.linalg.vectors import euclidean
 from typedtensor.shapes.declaring import fill_declared, fit_declared, overfilled
-from typedtensor.shapes.dims import Axes, Pattern, product, show
+from typedtensor.shapes.dims import Pattern, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.tensors.aliases import NDArray
 from typedtensor.tensors.conversion import to_array, to_flat_array
@@ -23,10 +23,9 @@ from typedtensor.tensors.unit_vector import UnitVector
 
 def from_nested(annotation: object, data: object) -> Any:
     declared = _declaration(annotation)
-    is_fixed = not any(isinstance(size, Axes) for size in declared.shape)
-    array = to_array(data, declared.element, len(declared.shape) if is_fixed else None)
+    array = to_array(data, declared.element, declared.rank)
     if array.shape != declared.shape:
-        array = array.reshape(_sizes(fit_declared(declared.shape, array.shape)))
+        array = array.reshape(_fitted(declared, array.shape))
     return _made(declared, array)
 
 
@@ -47,6 +46,11 @@ def _declaration(annotation: object) -> Declaration:
     declared = read_declaration(annotation)
     assert declared is not None
     return declared
+
+
+@functools.lru_cache(maxsize=1024)
+def _fitted(declared: Declaration, shape: tuple[int, ...]) -> tuple[int, ...]:
+    return _sizes(fit_declared(declared.shape, shape))
 
 
 def _listed(declared: Declaration, items: Iterable[Any]) -> list[Any]:

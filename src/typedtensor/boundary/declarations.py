@@ -5,23 +5,24 @@ from __future__ import annotations
 import operator
 import types
 import typing
-from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple, get_args, get_origin
+from typing import Any, Literal, TypeVar, TypeVarTuple, get_args, get_origin
 
 import numpy as np
 
 from typedtensor.annotations import Add, FloorDiv, Mul, Size, Sub
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, product, variable
+from typedtensor.shapes.nesting import fixed
 from typedtensor.tensors.tensor import Tensor
 
 _ARITHMETIC = {Add: operator.add, Sub: operator.sub, Mul: operator.mul, FloorDiv: operator.floordiv}
 
 
-class Declaration(NamedTuple):
+class Declaration:
     """An array type: its class, its shape, and the class of its elements, or None for any."""
 
-    cls: type
-    shape: Pattern
-    element: type | None
+    def __init__(self, cls: type, shape: Pattern, element: type | None) -> None:
+        self.cls, self.shape, self.element = cls, shape, element
+        self.rank = None if fixed(shape) is None else len(shape)
 
 
 def read_declaration(annotation: Any) -> Declaration | None:
@@ -42,7 +43,7 @@ def read_declaration(annotation: Any) -> Declaration | None:
     if arguments and get_origin(base) and base.__parameters__:
         base = _substituted(base, cls, arguments)
     inherited = read_declaration(base)
-    return inherited and inherited._replace(cls=cls)
+    return inherited and Declaration(cls, inherited.shape, inherited.element)
 
 
 def _substituted(base: Any, cls: Any, arguments: tuple[Any, ...]) -> Any:

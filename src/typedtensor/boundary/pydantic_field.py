@@ -8,7 +8,6 @@ from pydantic_core import core_schema as schemas
 
 from typedtensor.boundary.constructors import from_nested
 from typedtensor.boundary.declarations import read_declaration
-from typedtensor.shapes.dims import Axes
 
 
 def core_schema(annotation: Any, schema_of: Callable[[type], Any]) -> Any:
@@ -16,7 +15,7 @@ def core_schema(annotation: Any, schema_of: Callable[[type], Any]) -> Any:
     declared = read_declaration(annotation)
     assert declared is not None
     element = _element_schema(declared.element, schema_of)
-    is_fixed = not any(isinstance(size, Axes) for size in declared.shape)
+    is_fixed = declared.rank is not None
     nested: Any = element if is_fixed else schemas.any_schema()
     for size in reversed(declared.shape if is_fixed else ()):
         length = size if isinstance(size, int) else None

@@ -38,7 +38,7 @@ def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
 def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
     matrices, right = x1._array, x2._array
-    if not _solved_exactly(matrices, right):
+    if matrices.dtype.kind in "fc" or not _solved_exactly(matrices, right):
         return as_tensor(np.linalg.solve(matrices, right))
     columns = right[:, None] if right.ndim == 1 else right
     if columns.shape[-2] != _side(matrices):
@@ -98,7 +98,7 @@ def _without(matrices: NDArray, row: Int, column: Int) -> NDArray:
 
 
 def _determinant(matrices: NDArray, like: NDArray | None = None) -> Any:
-    if not exact.is_exact(matrices):
+    if matrices.dtype.kind in "fc":
         return as_result(np.linalg.det(matrices))
     _side(matrices)
     values = exact.each_matrix(exact.determinant, (), matrices)
@@ -108,7 +108,7 @@ def _determinant(matrices: NDArray, like: NDArray | None = None) -> Any:
 
 
 def _inverse(matrices: NDArray) -> NDArray:
-    if not _solved_exactly(matrices):
+    if matrices.dtype.kind in "fc" or not _solved_exactly(matrices):
         return np.linalg.inv(matrices)
     return _quotients(exact.each_matrix(exact.inverse, (_side(matrices),) * 2, matrices), matrices)
 

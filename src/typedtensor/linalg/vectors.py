@@ -18,6 +18,7 @@ from typedtensor.tensors.wrapping import as_result, as_tensor
 
 Order = float | Literal["fro", "nuc"]
 No = Literal[False]
+_sum: Any = np.add.reduce
 
 
 @overload
@@ -102,25 +103,25 @@ def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
     """The Euclidean norm of floats. Only where squaring left their range are they scaled first."""
     if not array.ndim and axis not in (None, ()):
         raise ValueError("A tensor of rank 0 has no axis")
-    least, most = _SAFE_SQUARES[array.real.dtype.char]
     if axis is None and not keepdims:
-        squares = np.vdot(array, array).real  # It overflows in silence.
-        if least < squares < most:
-            return np.sqrt(squares)
+        squares: Any = np.vdot(array, array).real  # It overflows in silence.
+        if _LEAST_SAFE[type(squares)] < squares < math.inf:
+            return math.sqrt(squares) if type(squares) is np.float64 else np.sqrt(squares)
     else:
-        with np.errstate(over="ignore", under="ignore"):
-            squares = _sum_of_squares(array, axis, keepdims)
-        if not squares.size or (least < squares.min() and squares.max() < most):
-            return np.sqrt(squares)
+        try:
+            with np.errstate(over="raise", under="raise"):
+                return np.sqrt(_sum_of_squares(array, axis, keepdims))
+        except FloatingPointError:
+            pass
     scaled, exponent = _scaled(array, axis)
-    lengths = np.ldexp(np.sqrt(_sum_of_squares(scaled, axis, True)), exponent)
+    with np.errstate(under="ignore"):
+        lengths = np.ldexp(np.sqrt(_sum_of_squares(scaled, axis, True)), exponent)
     return lengths if keepdims else lengths.squeeze(axis)[()]
 
 
 def direction(vector: NDArray) -> NDArray:
     length = euclidean(vector)
-    least, most = _SAFE_SQUARES[length.dtype.char]
-    if not least < length < most:
+    if not _LEAST_SAFE[type(length)] < length < math.inf:
         if length == 0:
             raise ValueError("Cannot normalize the zero vector")
         vector, _ = _scaled(vector, None)
@@ -129,7 +130,11 @@ def direction(vector: NDArray) -> NDArray:
     return result
 
 
-_SAFE_SQUARES = {code: (np.finfo(code).tiny / np.finfo(code).eps, math.inf) for code in "efdg"}
+_LEAST_SAFE: dict[type, Any] = {
+    kind: kind(np.finfo(kind).tiny / np.finfo(kind).eps)
+    for kind in (float, np.float16, np.float32, np.float64, np.longdouble)
+}
+"""For each type of float, the least sum of squares to which an underflow cannot have mattered."""
 
 
 def _scaled(array: NDArray, axis: Any) -> tuple[NDArray, NDArray]:
@@ -150,7 +155,7 @@ def _sum_of_squares(array: NDArray, axis: Any, keepdims: bool) -> Any:
     if axis is None and not keepdims and array.dtype.kind != "O":
         return np.vdot(array, array).real
     squares = (array.conj() * array).real if array.dtype.kind == "c" else array * array
-    return np.asarray(squares).sum(axis, keepdims=keepdims)
+    return _sum(squares, axis, None, None, keepdims)
 
 
 def _inexact(array: NDArray) -> NDArray:

@@ -11,17 +11,20 @@ from typedtensor.shapes.dims import Pattern
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.nesting import nest
 from typedtensor.tensors.aliases import NDArray
-from typedtensor.tensors.elements import cast_array, cast_objects, common_type, resolve_element
+from typedtensor.tensors.elements import EXACT_SQUARE, cast_array, cast_objects, common_type, resolve_element
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.wrapping import boxed, element_class, flat_elements
 
 _MOST_AXES = 64
+_FEW = 16
+_FLOAT = np.dtype(float)
+_ONLY_FLOATS = frozenset({float}).issuperset
+_NESTING = (list, tuple)
 _TEXT = (str, bytes, bytearray)
 _UNORDERED = (set, frozenset, Mapping)
 _NOT_DATA = (*_TEXT, *_UNORDERED, type(None), Iterator, MappingView)
 _EXACT_SQUARES = {"e": 2.0**22, "f": 2.0**48, "F": 2.0**48}
-_EXACT_SQUARE = 2.0**106
-"""Every integer whose square is below this is also a `float`; above are the bounds for narrower ones."""
+"""`EXACT_SQUARE` for the narrower floats."""
 
 PLAIN_SCALARS = frozenset({float, int, bool, complex})
 
@@ -32,6 +35,8 @@ def to_array(data: Any, element: object = None, rank: int | None = None) -> NDAr
     `rank` matters only for elements that are themselves sequences, where it says where the axes end.
     """
     target = None if element is None else resolve_element(element)
+    if (target is None or target is _FLOAT) and _is_few_floats(data):
+        return np.array(data)
     if isinstance(data, Storage):
         array = data._array
     elif isinstance(target, type):
@@ -107,22 +112,41 @@ def to_operand(value: Any, beside: NDArray | None = None) -> Any:
 
 def to_argument(value: object) -> Any:
     """The same for a function, which has nobody to pass an unknown operand on to."""
+    if isinstance(value, Storage):
+        return value._array
     operand = to_operand(value)
     if operand is NotImplemented:
         raise TypeError(f"Expected a tensor or a number, not {type(value).__name__}")
     return operand
 
 
+def _is_few_floats(data: Any) -> bool:
+    """The commonest data needs no checks, which would cost more than it does to convert."""
+    kind = type(data)
+    if kind is not list and kind is not tuple:
+        return kind is float
+    if not 0 < len(data) <= _FEW:
+        return False
+    if type(data[0]) is not list:
+        return _ONLY_FLOATS(map(type, data))
+    width = len(data[0])
+    for row in data:
+        if type(row) is not list or len(row) != width or width > _FEW or not _ONLY_FLOATS(map(type, row)):
+            return False
+    return True
+
+
 def _copy_of_numbers(data: Any, target: np.dtype[Any] | None) -> NDArray | None:
     """NumPy's reading of the data, unless it holds more than plain numbers or NumPy may have changed one."""
     if isinstance(data, np.ndarray):
         _refuse_mask(data)
-        if data.dtype.kind not in "biufc":
+        dtype = data.dtype
+        if dtype.kind not in "biufc":
             return None
-        # A conversion makes its own copy.
-        converts = target is not None and data.dtype != target
-        return np.asarray(data) if converts else np.array(data, data.dtype.newbyteorder("="))
-    is_nested = isinstance(data, list | tuple)
+        if target is not None and dtype != target:
+            return np.asarray(data)  # The conversion will make the copy.
+        return np.array(data) if dtype.isnative else np.array(data, dtype.newbyteorder("="))
+    is_nested = isinstance(data, _NESTING)
     if _has_odd_rows(data) if is_nested else isinstance(data, _TEXT):
         return None
     try:
@@ -132,7 +156,7 @@ def _copy_of_numbers(data: Any, target: np.dtype[Any] | None) -> NDArray | None:
         return None
     dtype = array.dtype
     if dtype.kind in "fc":
-        bound = _EXACT_SQUARES.get((dtype if target is None else target).char, _EXACT_SQUARE)
+        bound = _EXACT_SQUARES.get((dtype if target is None else target).char, EXACT_SQUARE)
         # Integers among floats get rounded if they are large. Unlike a ufunc, `vdot` overflows in silence.
         may_be_rounded = is_nested and not float(np.vdot(array, array).real) < bound
         if may_be_rounded and _has_integers(data, array.ndim):
@@ -145,11 +169,11 @@ def _copy_of_numbers(data: Any, target: np.dtype[Any] | None) -> NDArray | None:
 def _has_odd_rows(data: Sequence[Any]) -> bool:
     """Whether NumPy would lose a mask or read bytes as numbers. Elements are not visited, only the rows."""
     depth, first = 0, data
-    while isinstance(first, list | tuple) and first:
+    while isinstance(first, _NESTING) and first:
         depth, first = _deeper(depth), first[0]
     rows = data
     for level in range(depth - (type(first) in PLAIN_SCALARS)):
-        rows = [item for row in rows if isinstance(row, list | tuple) for item in row] if level else rows
+        rows = [item for row in rows if isinstance(row, _NESTING) for item in row] if level else rows
         for kind in set(map(type, rows)):
             if kind is not list and kind is not np.ndarray and issubclass(kind, bytearray | np.ndarray):
                 return True

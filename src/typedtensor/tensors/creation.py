@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, Literal, overload
 
@@ -172,20 +173,19 @@ def meshgrid(*arrays: Tensor[Any, U], indexing: Literal["xy", "ij"] = "xy") -> t
 @explained("tril")
 def tril(x: Tensor[S, T], /, k: Int = 0) -> Tensor[S, T]:
     """Each matrix with zeros above its `k`th diagonal."""
-    return _masked(x._array, np.tri(*_matrix_shape(x._array), int(k), bool))
+    return _triangle(np.tril, x._array, k)
 
 
 @explained("triu")
 def triu(x: Tensor[S, T], /, k: Int = 0) -> Tensor[S, T]:
     """Each matrix with zeros below its `k`th diagonal."""
-    return _masked(x._array, np.tri(*_matrix_shape(x._array)[::-1], -int(k), bool).T)
+    return _triangle(np.triu, x._array, k)
 
 
 @explained("diag")
 def diag(x: Tensor[Any, T], /, k: Int = 0) -> Tensor[Any, T]:
     """The matrix with a vector as its `k`th diagonal, or that diagonal of a matrix."""
-    result = np.diag(x._array, int(k))
-    return as_tensor(to_elements_of(x._array, result) if result.dtype.hasobject else result)
+    return _with_zeros_of(x._array, np.diag(x._array, operator.index(k)))
 
 
 _ONE = np.ones(())
@@ -203,6 +203,8 @@ def _filled(shape: Any, value: NDArray) -> AnyTensor:
 
 
 def _like(array: NDArray, value: object, element: object) -> AnyTensor:
+    if element is None and type(value) is int and value in (0, 1) and not array.dtype.hasobject:
+        return _filled(array.shape, np.array(value, array.dtype))
     return _filled(array.shape, to_elements_of(array, value) if element is None else to_array(value, element))
 
 
@@ -217,11 +219,12 @@ def _sizes(shape: Any) -> tuple[int, ...]:
     return sizes
 
 
-def _matrix_shape(array: NDArray) -> tuple[int, int]:
-    rows, columns = array.shape[-2:]
-    return rows, columns
+def _triangle(cut: Callable[[NDArray, int], NDArray], array: NDArray, k: Int) -> AnyTensor:
+    if array.ndim < 2:
+        raise ValueError("A triangle is cut from a matrix")
+    return _with_zeros_of(array, cut(array, operator.index(k)))
 
 
-def _masked(array: NDArray, kept: NDArray) -> AnyTensor:
-    zero = to_elements_of(array, 0) if array.dtype.hasobject else np.zeros((), array.dtype)
-    return as_tensor(np.where(kept, array, zero))
+def _with_zeros_of(array: NDArray, result: NDArray) -> AnyTensor:
+    """Among objects, NumPy's zeros are `int`s."""
+    return as_tensor(to_elements_of(array, result) if result.dtype.hasobject else result)

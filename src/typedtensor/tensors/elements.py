@@ -13,6 +13,8 @@ from typedtensor.tensors.wrapping import element_class
 Target: TypeAlias = "np.dtype[Any] | type"
 """A numeric dtype, or the class of elements that are stored as objects."""
 
+EXACT_SQUARE = 2.0**106
+"""Every integer whose square is below this is also a `float`."""
 _PYTHON_DTYPES: dict[object, np.dtype[Any]] = {kind: np.dtype(kind) for kind in (float, int, bool, complex)}
 
 
@@ -21,9 +23,9 @@ def resolve_element(element: Any) -> Target:
     if isinstance(element, type):
         if element in _PYTHON_DTYPES:
             return _PYTHON_DTYPES[element]
-        if not issubclass(element, np.number | np.bool_ | np.object_):
+        if not issubclass(element, (np.number, np.bool_, np.object_)):
             return element
-    elif not isinstance(element, np.dtype | str):
+    elif not isinstance(element, (np.dtype, str)):
         raise TypeError(f"{element!r} is not an element type")
     dtype: np.dtype[Any] = np.dtype(element)
     if dtype.kind == "O":
@@ -73,8 +75,16 @@ def cast_array(array: NDArray, dtype: np.dtype[Any]) -> NDArray:
     source = array.dtype
     if source == dtype:
         return array
-    if np.can_cast(source, dtype) and not (source.kind in "iu" and source.itemsize == 8 and dtype.kind in "fc"):
-        return array.astype(dtype)
+    if np.can_cast(source, dtype):
+        cast = array.astype(dtype)
+        # NumPy calls it safe to make floats of 64-bit integers, which it is only for those below 2**53.
+        if (
+            source.kind not in "iu"
+            or dtype.kind not in "fc"
+            or source.itemsize < 8
+            or np.vdot(cast, cast).real < EXACT_SQUARE
+        ):
+            return cast
     if source.kind == "c" and dtype.kind != "c":
         _refuse_first(array.imag != 0, array, dtype)
         return cast_array(array.real.copy(), dtype)

@@ -45,7 +45,8 @@ def explained(name: str) -> Callable[[Function], Function]:
         @functools.wraps(function)
         def operation(*args: object, **kwargs: object) -> object:
             try:
-                return function(*args, **kwargs)
+                # Passing no keywords on would still copy their dictionary.
+                return function(*args, **kwargs) if kwargs else function(*args)
             except REFUSALS as error:
                 explain(error, name, *args, **kwargs)
                 raise

@@ -6,11 +6,13 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
+import numpy as np
+
 from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain
-from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.storage import Storage, wrap
 from typedtensor.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
@@ -24,32 +26,34 @@ if TYPE_CHECKING:
         def _may_have(self, shape: tuple[int, ...], /) -> None: ...
 
 
-def _binary(name: str, compute: Callable[[Any, Any], Any], wrap: Callable[[Any], Any] = as_tensor) -> Any:
+def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any], Any], is_reflected: bool) -> Any:
     def method(self: Storage, other: Any, /) -> Any:
-        if isinstance(other, Storage):
-            operand = other._array
-        elif type(other) in PLAIN_SCALARS:
+        # `isinstance` is slow to say no, so numbers are told by their class.
+        if type(other) in PLAIN_SCALARS:
             operand = other
+        elif isinstance(other, Storage):
+            operand = other._array
         elif (operand := to_operand(other, self._array)) is NotImplemented:
             return NotImplemented
         try:
-            return wrap(compute(self._array, operand))
+            result = compute(operand, self._array) if is_reflected else compute(self._array, operand)
         except REFUSALS as error:
             explain(error, f"Tensor.{name}", self, other)
             raise
+        return wrap(result) if type(result) is np.ndarray else finish(result)
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"
     return method
 
 
-def _binary_pair(name: str, wrap: Callable[[Any], Any] = as_tensor) -> tuple[Any, Any]:
+def _binary_pair(name: str, finish: Callable[[Any], Any] = as_tensor) -> tuple[Any, Any]:
     """An operator and its reflection."""
     compute = divmod if name == "divmod" else getattr(operator, f"__{name}__")
-    return _binary(f"__{name}__", compute, wrap), _binary(f"__r{name}__", lambda own, other: compute(other, own), wrap)
+    return _binary(f"__{name}__", compute, finish, False), _binary(f"__r{name}__", compute, finish, True)
 
 
 def _comparison(name: str) -> Any:
-    return _binary(name, getattr(operator, name))
+    return _binary(name, getattr(operator, name), as_tensor, False)
 
 
 class Operators(Storage, Generic[S, E]):

@@ -6,9 +6,10 @@ import operator
 from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
-from typedtensor.tensors.aliases import Axis, Data, E, Int, Ints, NDArray, Operand, S
-from typedtensor.tensors.conversion import to_elements_of, to_indices
+from typedtensor.tensors.aliases import AnyTensor, Axis, Data, E, Int, Ints, NDArray, Operand, S
+from typedtensor.tensors.conversion import PLAIN_SCALARS, to_array, to_elements_of, to_indices
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.wrapping import as_tensor
@@ -31,6 +32,13 @@ class Rearrangements(Storage, Generic[S, E]):
     def flatten(self) -> Tensor[Any, E]:
         """The elements as a vector."""
         return as_tensor(self._array.ravel())
+
+    ravel = flatten
+
+    @explained("Tensor.diagonal")
+    def diagonal(self, /, offset: Int = 0, axis1: Int = 0, axis2: Int = 1) -> Tensor[Any, E]:
+        """The diagonal of two axes, as the last axis."""
+        return as_tensor(self._array.diagonal(offset, axis1, axis2))
 
     @explained("Tensor.transpose")
     def transpose(self, /, *axes: Ints) -> Tensor[Any, E]:
@@ -59,12 +67,12 @@ class Rearrangements(Storage, Generic[S, E]):
         return as_tensor(self._array.take(to_indices(indices), axis))
 
     @explained("Tensor.prepend")
-    def prepend(self, /, sub: Operand | E, axis: Int = 0) -> Tensor[Any, E]:
+    def prepend(self, /, sub: Operand | E, axis: Int = 0) -> AnyTensor:
         """With `sub`, which has this shape less `axis`, before the first subtensor along that axis."""
         return as_tensor(np.concatenate((_layer(self._array, sub, axis), self._array), axis))
 
     @explained("Tensor.append")
-    def append(self, /, sub: Operand | E, axis: Int = 0) -> Tensor[Any, E]:
+    def append(self, /, sub: Operand | E, axis: Int = 0) -> AnyTensor:
         """With `sub`, which has this shape less `axis`, after the last subtensor along that axis."""
         return as_tensor(np.concatenate((self._array, _layer(self._array, sub, axis)), axis))
 
@@ -74,6 +82,11 @@ class Rearrangements(Storage, Generic[S, E]):
         return as_tensor(np.delete(self._array, operator.index(index), operator.index(axis)))
 
 
-def _layer(array: NDArray, sub: object, axis: Int) -> NDArray:
-    """`sub` with the element type of `array`, and an axis of size 1 to join it by."""
-    return np.expand_dims(to_elements_of(array, sub), operator.index(axis))
+def _layer(array: NDArray, sub: Any, axis: Int) -> NDArray:
+    """`sub` with an axis of size 1 to join it by. As in arithmetic, a Python number adapts to the array."""
+    if array.dtype.hasobject:
+        layer = to_elements_of(array, sub)
+    else:
+        layer = to_array(sub, np.result_type(array, sub) if type(sub) in PLAIN_SCALARS else None)
+    place = normalize_axis_index(operator.index(axis), layer.ndim + 1)
+    return layer.reshape((*layer.shape[:place], 1, *layer.shape[place:]))

@@ -1,4 +1,4 @@
-"""The reductions of `Tensor`. Each is a function of the package too."""
+"""The reductions of `Tensor`. Most are functions of the package too."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typedtensor.tensors.aliases import AnyTensor, Axis, E, ElementType, Int, S
 from typedtensor.tensors.elements import storage_dtype
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.storage import Storage
-from typedtensor.tensors.wrapping import as_result
+from typedtensor.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
@@ -43,7 +43,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.sum")
     def sum(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The sum over `axis`, or of all elements."""
-        return as_result(_sum(self._array, axis, storage_dtype(dtype), None, keepdims))
+        return as_result(_sum(self._array, axis, None if dtype is None else storage_dtype(dtype), None, keepdims))
 
     @overload
     def prod(self, /, axis: None = None, *, dtype: ElementType | None = None, keepdims: No = False) -> Any: ...
@@ -55,7 +55,7 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.prod")
     def prod(self, /, axis: Any = None, *, dtype: Any = None, keepdims: Any = False) -> Any:
         """The product over `axis`, or of all elements."""
-        return as_result(_product(self._array, axis, storage_dtype(dtype), None, keepdims))
+        return as_result(_product(self._array, axis, None if dtype is None else storage_dtype(dtype), None, keepdims))
 
     @overload
     def max(self, /, axis: None = None, *, keepdims: No = False) -> E: ...
@@ -142,3 +142,18 @@ class Reductions(Storage, Generic[S, E]):
     def argmin(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The position of the first smallest element; with no axis, in row-major order."""
         return as_result(self._array.argmin(axis, keepdims=keepdims))
+
+    @explained("Tensor.trace")
+    def trace(self, /, offset: Int = 0, axis1: Int = 0, axis2: Int = 1) -> Any:
+        """The sum along the diagonal of two axes."""
+        return as_result(self._array.trace(offset, axis1, axis2))
+
+    @explained("Tensor.cumsum")
+    def cumsum(self, /, axis: Int | None = None) -> AnyTensor:
+        """The running sums; with no axis, of all elements in row-major order."""
+        return as_tensor(self._array.cumsum(axis))
+
+    @explained("Tensor.cumprod")
+    def cumprod(self, /, axis: Int | None = None) -> AnyTensor:
+        """The running products; with no axis, of all elements in row-major order."""
+        return as_tensor(self._array.cumprod(axis))

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import math
 import numbers
+import operator
+import types
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
@@ -37,25 +41,20 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     __hash__: ClassVar[None] = None  # type: ignore[assignment]  # `==` is elementwise
 
     def __new__(cls, data: object) -> Self:
-        from typedtensor.boundary.constructors import from_nested
-
-        tensor: Self = from_nested(cls, data)
+        tensor: Self = _constructors().from_nested(cls, data)
         return tensor
 
     @classmethod
     def from_flat(cls, elements: Iterable[Any], /) -> Self:
         """The tensor of this type with these elements, in row-major order. One size may be left unknown."""
-        from typedtensor.boundary.constructors import from_flat
-
-        tensor: Self = from_flat(cls, elements)
+        tensor: Self = _constructors().from_flat(cls, elements)
         return tensor
 
     @classmethod
     def unzip(cls, pairs: Iterable[tuple[Any, Any]], /) -> tuple[Self, Self]:
         """The two tensors of this type whose `zip` is `pairs`."""
-        from typedtensor.boundary.constructors import from_pairs
-
-        return from_pairs(cls, pairs)
+        both: tuple[Self, Self] = _constructors().from_pairs(cls, pairs)
+        return both
 
     if not TYPE_CHECKING:
 
@@ -129,8 +128,8 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     def __getitem__(self, index: object, /) -> Any: ...
     def __getitem__(self, index: Any, /) -> Any:
         try:
-            selected = self._array[index]
-            if type(selected) is np.ndarray and not selected.size:
+            selected = self._array[index._array if type(index) is Tensor else index]
+            if type(index) is tuple and type(selected) is np.ndarray and not selected.size:
                 # NumPy reads an empty index that is no ndarray as integers, even when it is a mask.
                 selected = self._array[to_indices(index)]
         except REFUSALS as error:
@@ -184,11 +183,20 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
         """The elements converted as NumPy does it, which may round or truncate; to a class, by calling it."""
         return as_tensor(convert_array(self._array, dtype))
 
+    def conj(self) -> Tensor[S, E]:
+        """Each element's complex conjugate."""
+        return as_tensor(self._array.conj())
+
+    @explained("Tensor.dot")
+    def dot(self, other: AnyTensor, /) -> Any:
+        """As `numpy.dot`, which for vectors and matrices is `self @ other`."""
+        return as_result(self._array.dot(other._array))
+
     @explained("Tensor.round")
     def round(self, /, decimals: Int = 0) -> Tensor[S, E]:
         """Each element rounded. Halves go to the even neighbour."""
         if self._array.dtype.hasobject:
-            return self.map(lambda element: round(element, decimals))  # type: ignore[call-overload]
+            return as_tensor(np.frompyfunc(round, 2, 1)(self._array, operator.index(decimals)))
         return as_tensor(self._array if self._array.dtype == bool else self._array.round(decimals))
 
     @explained("Tensor.clip")
@@ -209,6 +217,12 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (PICKLE_FORMAT, type(self), np.asarray(self))
+
+
+@functools.cache
+def _constructors() -> types.ModuleType:
+    """That module imports this one, and an import statement in a constructor would cost as much as all the rest."""
+    return importlib.import_module("typedtensor.boundary.constructors")
 
 
 def _show_object(element: object) -> str:

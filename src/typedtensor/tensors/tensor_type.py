@@ -5,17 +5,17 @@ import types
 from typing import Any
 
 _CONSTRUCTORS = frozenset({"from_flat", "unzip"})
+_forwarded = types.GenericAlias.__getattribute__
 
 
 class TensorType(types.GenericAlias):
     """Python's own aliases forget their subscript when called. This one passes itself on as the class."""
 
     def __call__(self, data: object) -> Any:
-        origin: Any = self.__origin__
-        return origin.__new__(self, data)
+        return _forwarded(self, "__origin__").__new__(self, data)
 
     def __getattribute__(self, name: str) -> Any:
-        found = super().__getattribute__(name)
+        found = _forwarded(self, name)
         return types.MethodType(found.__func__, self) if name in _CONSTRUCTORS else found
 
     def __getitem__(self, arguments: Any, /) -> "TensorType":

@@ -84,7 +84,7 @@ _SQUARE = TensorRow("x: pattern", unchanged, integral)
 _both = functools.partial(broadcast, operation="divmod")
 
 ROWS: dict[str, AnyRow] = {
-    "Tensor.__neg__ Tensor.__pos__ Tensor.__invert__": TensorRow("self: pattern", unchanged),
+    "Tensor.__neg__ Tensor.__pos__ Tensor.__invert__ Tensor.conj": TensorRow("self: pattern", unchanged),
     "Tensor.__abs__": TensorRow("self: pattern", unchanged, promotion.magnitude),
     "round Tensor.round": TensorRow("self: pattern, decimals", unchanged),
     "astype Tensor.astype": TensorRow("self: pattern, dtype", unchanged),

@@ -19,14 +19,15 @@ from typedtensor.tables.tensor import promotion
 from typedtensor.tables.tensor.constructors import count_of
 from typedtensor.tables.tensor.row import ElementRow, ReductionRow, TensorRow, as_element
 
-_INDEXED = TensorRow("self: array, index: index", indexing.index)
+_INDEXED = ElementRow("self: array, index: index", indexing.index)
+_SLICED = TensorRow(_INDEXED.signature, _INDEXED.rule)
 
 
 def _get(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     """As in NumPy, an index with an ellipsis always gives a tensor."""
-    selected = _INDEXED(args, kwargs)
     index = args[-1] if args else UNKNOWN
-    return selected if index is ... or (isinstance(index, Items) and ... in index.items) else as_element(selected)
+    has_ellipsis = index is ... or (isinstance(index, Items) and ... in index.items)
+    return (_SLICED if has_ellipsis else _INDEXED)(args, kwargs)
 
 
 def _updating(row: AnyRow) -> AnyRow:
@@ -61,7 +62,7 @@ def _extending(operation: str) -> AnyRow:
     def rule(receiver: Value, sub: Value, axis: int, case: Case) -> Dims:
         return _extend(receiver, sub, axis, operation, case)
 
-    return TensorRow("self: content, sub: value, axis: axis = 0", rule, takes_case=True)
+    return TensorRow("self: content, sub: content, axis: axis = 0", rule, promotion.extended, takes_case=True)
 
 
 def _fold(shape: Dims, has_start: bool) -> Value:
@@ -120,12 +121,16 @@ ROWS: dict[str, AnyRow] = {
     "Tensor.map": TensorRow("self: pattern, f", axes.unchanged, None),
     "Tensor.foldl Tensor.foldr": _folding,
     "reshape Tensor.reshape": lambda args, kwargs: _RESHAPE((*args, *kwargs.values()), {}),
-    "Tensor.flatten": TensorRow("self: pattern", lambda shape: (product(shape),)),
+    "Tensor.flatten Tensor.ravel": TensorRow("self: pattern", lambda shape: (product(shape),)),
     "Tensor.transpose": TensorRow("self: array, *axes: order", axes.permute),
     "Tensor.swapaxes": TensorRow("self: array, axis1: axis, axis2: axis", axes.swap_axes),
     "squeeze Tensor.squeeze": TensorRow.like("squeeze"),
     "repeat Tensor.repeat": TensorRow("self: array, repeats: picks, axis: axis?", editing.repeat),
     "take Tensor.take": TensorRow("self: array, indices: picks, axis: axis?", indexing.take),
+    "Tensor.diagonal": TensorRow.like("diagonal"),
+    "Tensor.trace": ElementRow.like("trace", promotion.summed),
+    "Tensor.cumsum Tensor.cumprod": TensorRow.like("cumsum", promotion.summed),
+    "Tensor.dot": ElementRow.like("dot", promotion.joined),
     "Tensor.prepend": _extending("prepend"),
     "Tensor.append": _extending("append"),
     "Tensor.remove": TensorRow("self: array, index: size, axis: axis = 0", subtensors.remove),

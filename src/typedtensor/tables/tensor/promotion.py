@@ -63,6 +63,11 @@ def promoted(operands: Operands) -> Element:
     return promote([element, "complex64"]) if kind(element) == FLOATING else everything
 
 
+def extended(operands: Operands) -> Element:
+    """Of `append`, which converts what it is given to a tensor's class, and otherwise promotes."""
+    return operands[0].element if kind(operands[0].element) is None else promoted(operands)
+
+
 def integral(operands: Operands) -> Element:
     """Of a power or a shift, which NumPy does not have for booleans."""
     element = promoted(operands)

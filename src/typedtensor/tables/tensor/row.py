@@ -1,5 +1,6 @@
 """Rows whose results are tensors, or where no axis is left, elements."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -26,10 +27,19 @@ class TensorRow(Row):
 
 
 class ElementRow(TensorRow):
-    """An operation that gives the element itself in place of rank 0. Of unknown rank, it may be either."""
+    """An operation that gives the element itself in place of rank 0. Where it may be either, it is unknown."""
 
     def __call__(self, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
-        return as_element(super().__call__(args, kwargs))
+        result = super().__call__(args, kwargs)
+        keeps_an_axis = isinstance(result, Array) and result.shape == ANY_SHAPE and self._has_axes(args, kwargs) == 1
+        return result if keeps_an_axis else as_element(result)
+
+    @functools.cached_property
+    def _has_axes(self) -> Row:
+        """Gives 1 only if the result has an axis however the unknown ranks turn out."""
+        return Row(
+            self.signature, lambda *args, **case: int(self.rule(*args, **case) != ()), takes_case=self.takes_case
+        )
 
 
 class ReductionRow(TensorRow):
