@@ -60,6 +60,8 @@ UNTYPED = Array((N,))
         ("np.array([[1, 2]], dtype=x)", {"x": UNKNOWN}, "(1, 2)"),
         ("np.array([(1, 2)], dtype=x)", {"x": UNKNOWN}, "(1, ...)"),
         ("a + x", {"a": (3,), "x": UNKNOWN}, "?"),
+        ("np.vstack([a, x])", {"a": (2, 3), "x": UNKNOWN}, "?"),
+        ("np.hstack([a, x])", {"a": (3,), "x": UNKNOWN}, "(?,)"),
         ("np.exp(x)", {"x": UNKNOWN}, "?"),
         ("a.sum() * [1, 2]", {"a": Array((3,), "int64")}, "?"),
         ("a[0]", {"a": OBJECTS}, "?"),

@@ -5,10 +5,10 @@ from typing import Literal, TypeAlias
 
 from typedtensor.shapes.axes import length, replace_axis, require_rank, resolve_axis
 from typedtensor.shapes.broadcasting import broadcast
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, maximum, minimum, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.linalg import square
-from typedtensor.shapes.sizes import clamp, exceeds, ordered, require_sizes, same_size
+from typedtensor.shapes.sizes import clamp, exceeds, require_sizes, same_size
 
 Spectrum: TypeAlias = Literal["whole", "to half", "from half"]
 """A real signal needs only half of its spectrum."""
@@ -47,7 +47,7 @@ def convolve(first: Dims, second: Dims, mode: str) -> Dims:
     lengths = [product(require_rank(shape, "A convolution", 0, 1)) for shape in (first, second)]
     if mode == "full":
         return (lengths[0] + lengths[1] - 1,)
-    shorter, longer = ordered(*lengths)
+    shorter, longer = minimum(*lengths), maximum(*lengths)
     return (longer if mode == "same" else longer - shorter + 1 if mode == "valid" else UNKNOWN,)
 
 
@@ -60,7 +60,7 @@ def polynomial_from_roots(shape: Dims) -> Dims:
 def add_polynomials(first: Dims, second: Dims) -> Dims:
     first, second = first or (1,), second or (1,)
     if len(first) == len(second) == 1:
-        return (ordered(first[0], second[0])[1],)
+        return (maximum(first[0], second[0]),)
     return broadcast((UNKNOWN, *first[1:]), (UNKNOWN, *second[1:]), operation="a sum of polynomials")
 
 

@@ -13,7 +13,6 @@ from typedtensor.shapes.dims import (
     Variable,
     at_least,
     maximum,
-    minimum,
     show,
     substitute,
     variables_of,
@@ -60,14 +59,6 @@ def sign(number: Dim) -> int | None:
     values = _when_large(number) if isinstance(number, Poly) else [number]
     signs = {(value > 0) - (value < 0) if isinstance(value, int) else None for value in values}
     return signs.pop() if len(signs) == 1 else None
-
-
-def ordered(first: Dim, second: Dim) -> tuple[Dim, Dim]:
-    """The smaller and the larger, with variables taken to be large."""
-    direction = sign(second - first)
-    if direction is None:
-        return minimum(first, second), maximum(first, second)
-    return (first, second) if direction >= 0 else (second, first)
 
 
 def magnitude(number: Dim) -> Dim:

@@ -68,7 +68,7 @@ def histogram(data: Dims, bins: Picks, weights: Dims | None) -> list[Dims]:
     if weights is not None:
         same_shape(data, weights, "weigh {} by {}")
     count = count_bins(bins)
-    return [(count,), (count + 1,)]
+    return [(count,), bins.shape or (count + 1,)]
 
 
 def bin_count(data: Dims, weights: Dims | None) -> Dims:

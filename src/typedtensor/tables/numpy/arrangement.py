@@ -14,6 +14,7 @@ from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import EACH, kind, promoted
 from typedtensor.tables.generalise import size_value
+from typedtensor.tables.numpy.matrices import unless_matrix
 from typedtensor.tables.operands import MOST_ITEMS, as_array
 from typedtensor.tables.readers import read_array, read_data, read_shape
 from typedtensor.tables.row import Result, Row, Several
@@ -24,6 +25,10 @@ def _each(rule: Callable[[Dims], Dims]) -> Row:
     return Row("*arys: operands", lambda shapes: rule(shapes[0]) if len(shapes) == 1 else list(map(rule, shapes)), EACH)
 
 
+def _join(signature: str, rule: Callable[..., Dims]) -> AnyRow:
+    return unless_matrix(Row(signature, rule, promoted))
+
+
 def _squeeze(shape: Dims, named: Sequence[int] | None) -> Pattern:
     # A scalar may be squeezed along axis 0 or -1.
     return () if not shape and named in ((0,), (-1,)) else axes.squeeze(shape, named)
@@ -32,6 +37,8 @@ def _squeeze(shape: Dims, named: Sequence[int] | None) -> Pattern:
 def _split(shape: Dims, cuts: Picks, axis: int, evenly: bool = True) -> Result:
     """Into so many parts, or at the given positions."""
     unknown_part = axes.replace_axis(shape, axis, UNKNOWN)
+    if cuts.shape[:1] == (0,):
+        return [shape]
     if axes.require_rank(cuts.shape, "The positions of a split", 0, 1):
         return joining.split_at(shape, cuts.known, axis) if cuts.is_known else Several(unknown_part, cuts.shape[0] + 1)
     count = cuts.total
@@ -122,16 +129,14 @@ ROWS: dict[str, AnyRow] = {
     ),
     "broadcast": Row("*arrays: operands", _broadcast_object),
     "broadcast_shapes": Row("*args: value", _broadcast_shapes, takes_case=True),
-    "concatenate concat": Row(f"arrays: arrays, axis: axis? = 0, out, {_JOINED}", joining.concat, promoted),
+    "concatenate concat": _join(f"arrays: arrays, axis: axis? = 0, out, {_JOINED}", joining.concat),
     "stack": Row(f"arrays: arrays, axis: axis = 0, out, {_JOINED}", joining.stack, promoted),
-    "vstack row_stack": Row(f"tup: arrays, {_JOINED}", joining.vstack, promoted),
-    "hstack": Row(f"tup: arrays, {_JOINED}", joining.hstack, promoted),
+    "vstack row_stack": _join(f"tup: arrays, {_JOINED}", joining.vstack),
+    "hstack": _join(f"tup: arrays, {_JOINED}", joining.hstack),
     "dstack": Row("tup: arrays", joining.dstack, promoted),
-    "column_stack": Row("tup: arrays", joining.column_stack, promoted),
+    "column_stack": _join("tup: arrays", joining.column_stack),
     "block": Row("arrays: blocks", joining.block, promoted),
-    "append": Row(
-        "arr: data, values: data, axis: axis?", lambda a, b, axis: joining.concat([a, b], axis, "append"), promoted
-    ),
+    "append": _join("arr: data, values: data, axis: axis?", lambda a, b, axis: joining.concat([a, b], axis, "append")),
     "split": Row(_SPLIT, _split, is_list=True),
     "array_split": Row(_SPLIT, partial(_split, evenly=False), is_list=True),
     "vsplit": _split_along("vsplit", least_rank=2, axis=0),

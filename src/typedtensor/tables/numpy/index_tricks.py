@@ -11,6 +11,7 @@ from typedtensor.shapes.values import Array, Element, Items, Number, Repeated, S
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
 from typedtensor.tables.elements import COMPLEX, kind, widest
+from typedtensor.tables.numpy.matrices import unless_matrix
 from typedtensor.tables.operands import as_array, may_be_none
 from typedtensor.tables.readers import read_data, read_number
 from typedtensor.tables.row import Result, Row
@@ -63,6 +64,11 @@ def _concatenate(index: Value, axis: int, least_rank: int, place: int, case: Cas
     return Array(concat(list(map(widen, shapes)), axis), widest(map(_element, parts)))
 
 
+def _concatenator(axis: int, least_rank: int, place: int) -> AnyRow:
+    rule = partial(_concatenate, axis=axis, least_rank=least_rank, place=place)
+    return unless_matrix(Row("index: value", rule, takes_case=True))
+
+
 def _grid(index: Value, sparse: bool, case: Case) -> Result:
     spans = [part for part in _parts(index) if isinstance(part, Slice)]
     if len(spans) < len(_parts(index)):
@@ -74,8 +80,8 @@ def _grid(index: Value, sparse: bool, case: Case) -> Result:
 
 
 ROWS: dict[str, AnyRow] = {
-    "r_.__getitem__": Row("index: value", partial(_concatenate, axis=0, least_rank=1, place=-1), takes_case=True),
-    "c_.__getitem__": Row("index: value", partial(_concatenate, axis=-1, least_rank=2, place=0), takes_case=True),
+    "r_.__getitem__": _concatenator(axis=0, least_rank=1, place=-1),
+    "c_.__getitem__": _concatenator(axis=-1, least_rank=2, place=0),
     "mgrid.__getitem__": Row("index: value", partial(_grid, sparse=False), takes_case=True),
     "ogrid.__getitem__": Row("index: value", partial(_grid, sparse=True), takes_case=True),
 }

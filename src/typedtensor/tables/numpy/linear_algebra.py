@@ -16,6 +16,7 @@ from typedtensor.shapes.values import Array, Items, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case
 from typedtensor.tables.elements import counted, inexact, measured, promoted
+from typedtensor.tables.numpy.matrices import unless_matrix
 from typedtensor.tables.operands import may_be_none
 from typedtensor.tables.outputs import assigned
 from typedtensor.tables.row import Result, Row
@@ -110,7 +111,7 @@ ROWS: dict[str, AnyRow] = {
     "vecmat": Row(_GUFUNC, products.vecmat, promoted, out=assigned),
     "vecdot linalg.vecdot": Row(f"{_GUFUNC}, axis: axis = -1, keepdims: flag = False", _vecdot, promoted, out=assigned),
     "dot ndarray.dot": Row("a: array, b: array, out", products.dot, promoted),
-    "linalg.multi_dot": Row("arrays: operands, *, out: given = None", _multi_dot, promoted),
+    "linalg.multi_dot": unless_matrix(Row("arrays: operands, *, out: given = None", _multi_dot, promoted)),
     "inner": Row("a: array, b: array", products.inner, promoted),
     "vdot": Row("a: array, b: array", products.vdot, promoted),
     "outer": Row("a: data, b: data, out", lambda a, b: (product(a), product(b)), promoted, out=assigned),

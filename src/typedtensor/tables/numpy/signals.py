@@ -4,9 +4,9 @@ from functools import partial
 
 from typedtensor.shapes import signals
 from typedtensor.shapes.axes import length, require_rank, unchanged
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, minimum, product
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, maximum, minimum, product
 from typedtensor.shapes.signals import Spectrum
-from typedtensor.shapes.sizes import clamp, ordered, require_sizes
+from typedtensor.shapes.sizes import clamp, require_sizes
 from typedtensor.shapes.values import Array
 from typedtensor.tables import AnyRow
 from typedtensor.tables.elements import counted, inexact, promoted
@@ -39,7 +39,7 @@ def _trimmed(*polynomials: Dims) -> Dims:
 
 
 def _divide(dividend: Dims, divisor: Dims) -> Result:
-    quotient = (ordered(product(dividend) - product(divisor) + 1, 1)[1],)
+    quotient = (maximum(product(dividend) - product(divisor) + 1, 1),)
     return [quotient, (UNKNOWN,)] if max(len(dividend), len(divisor)) <= 1 else UNKNOWN
 
 

@@ -68,7 +68,7 @@ def _bins_by_axis(bins: Value, axis_count: Dim, case: Case) -> Dims:
 
 
 def _histogram_2d(x: Dims, y: Dims, bins: Value, weights: Dims | None, case: Case) -> Result:
-    for other in (y, weights):
+    for other in (y, None if x == (0,) else weights):
         same_shape(require_rank(x, "histogram2d", 1, 1), x if other is None else other, "pair {} with {}")
     shared_edges = len(as_items(bins) or ()) > 2
     counts = (statistics.count_bins(read_picks(bins, case)),) * 2 if shared_edges else _bins_by_axis(bins, 2, case)
