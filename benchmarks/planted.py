@@ -83,12 +83,17 @@ def check(sources: list[str], plugin: bool) -> Reports:
     return reports
 
 
+def lines_of(reports: set[Report]) -> set[int]:
+    """Errors are compared by line, as a slip or the plugin may reword one that was there before."""
+    return {report.line for report in reports}
+
+
 def print_false_alarms(programs: dict[Path, str], checked: Reports, bare: Reports) -> None:
     """List every error in the correct programs, whether the plugin adds it or fails to remove it."""
     origins: Counter[str] = Counter()
     for file, source in programs.items():
         for report in sorted(checked[source]):
-            origin = "kept" if report in bare[source] else "added"
+            origin = "kept" if report.line in lines_of(bare[source]) else "added"
             origins[origin] += 1
             print(f"{file.name}:{report.line}: false alarm, {origin}: {report.message}")
     without_plugin = sum(len(bare[source]) for source in programs.values())
@@ -120,8 +125,7 @@ def main() -> None:
 
     found: Counter[str] = Counter()
     for file, mutant in planted:
-        # Lines are compared, as a slip may reword an error that the program has without it.
-        if {report.line for report in checked[mutant.source]} - {report.line for report in checked[programs[file]]}:
+        if lines_of(checked[mutant.source]) - lines_of(checked[programs[file]]):
             found[mutant.kind] += 1
         elif options.misses:
             print(f"{file.name}:{mutant.line}: missed {mutant.kind}: {mutant.before}  ->  {mutant.after}")
