@@ -5,6 +5,7 @@ Run with --without-llvmlite for the cost of the plain definitions.
 
 import re
 import sys
+import timeit
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -77,6 +78,7 @@ def operation_rows(dtype: type, ratios: list[float], overheads: list[float]) -> 
         for size in [3] if "cross" in ours else SIZES:
             rivals = [prefixed(ours, "t"), prefixed(numpy, "n")]
             rivals += [prefixed(pyglm, "g")] if pyglm and size <= 4 else []
+            timeit.timeit(rivals[0], globals=operands_by_size[size], number=100)  # until it has its kernel
             for rival, time in enumerate(best_times(*rivals, names=operands_by_size[size], rounds=7)):
                 times[rival].append(time)
         gains = [theirs / own for own, theirs in zip(times[0], times[1], strict=True)]

@@ -11,8 +11,12 @@ import pytest
 from numpy.linalg import norm
 
 import typedtensor as tt
-from tests.kernels.comparing import assert_unrolls
+from tests.kernels.comparing import assert_same, assert_unrolls
+from tests.tensors.calls import TEMPLATES, calls
 from typedtensor import L, Matrix, Vector
+from typedtensor.kernels.interpreting import Interpreter
+from typedtensor.kernels.tracing.trace import Untraceable, trace
+from typedtensor.kernels.unrolling import MOST_NODES
 
 # Each group is traced as one function of a (3, 3) matrix `m`, a vector `v` in (0.1, 0.9), and a float `t`.
 NUMPY_GROUPS = {
@@ -55,6 +59,10 @@ NUMPY_GROUPS = {
         np.outer(v, v); np.vdot(m, m); np.vecdot(m, v); np.matvec(m, v); np.vecmat(v, m); np.cross(v, m[0])
         np.cross(m, v); np.cross(v, [0, 0, 1]); np.kron(m[:2], v); np.tensordot(m, m); np.tensordot(m, v, (0, 0))
         np.linalg.multi_dot([m, m, v]); np.linalg.matrix_power(m, 5); np.linalg.matrix_power(m, 0)
+    """,
+    "odds and ends": """
+        np.atleast_2d(v, [1.0, 2.0]); np.meshgrid(v, m[0]); divmod(m, 0.3); divmod(2, t); np.linalg.slogdet(m)
+        np.count_nonzero(m > 0); np.average(v, weights=v); v * np.int8(2); v + np.ones(3, np.int32); np.pad(m, (1, 2))
     """,
     "einsum": """
         np.einsum("ij,jk->ki", m, m); np.einsum("ii", m); np.einsum("ii->i", m); np.einsum("ba", m)
@@ -160,3 +168,29 @@ def test_a_sum_of_negative_zeros_is_positive_as_in_numpy():
         return np.arctan2((v * zeros).sum(), -1.0), np.arctan2(np.stack([v, v]) @ zeros, -1.0)
 
     assert_unrolls(angles, np.array([-1.0, -2.0]), np.zeros(2))
+
+
+def test_a_reshape_copies_where_numpy_must():
+    def flattened(m):
+        doubled = m.T * 2
+        doubled.ravel()[0] = np.ascontiguousarray(doubled)[1, 1] = 0
+        return doubled
+
+    assert_unrolls(flattened, operands(np.float64)[0])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_no_public_operation_unrolls_to_a_wrong_program():
+    programs = 0
+    for call in (call for template in TEMPLATES for call in calls(template, 2)):
+        names = call._names()
+        inputs = [name for name, array in call.arrays.items() if array.dtype.kind == "f"]
+        function, args = eval(f"lambda {', '.join(inputs)}: [{call.text}]", names), tuple(map(names.get, inputs))
+        try:
+            result = Interpreter(trace(function, args, {}, MOST_NODES)).run(args)
+        except Untraceable:
+            continue
+        if result is not None:
+            assert_same(result, function(*args), tolerance=1e-4)
+            programs += 1
+    assert programs > len(TEMPLATES) / 2

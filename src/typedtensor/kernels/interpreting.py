@@ -14,6 +14,9 @@ from typedtensor.kernels.tracing.trace import Untraceable, trace
 MOST_NODES = 3000
 """Past this, a kernel gains too little over NumPy to repay its tracing and compiling (see benchmarks/crossover.py)."""
 
+_MOST_COPIED = 200
+"""A kernel that only moves elements, as for a transpose, competes with a view."""
+
 _MOST_INTERPRETERS = 128
 _interpreters: dict[tuple[Operation, Hashable], "Interpreter"] = {}
 
@@ -23,6 +26,7 @@ class Interpreter:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.steps = len(plan.program.steps) if plan.program else 0
 
     @functools.cached_property
     def _kernel(self) -> PythonKernel | None:
@@ -49,9 +53,11 @@ class Interpreter:
 def plan_operation(operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
     """The plan of a call. A form of call that cannot be traced, or that fails, is NumPy's."""
     try:
-        return trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
+        plan = trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
     except Untraceable as failure:
         return failure.plain
+    is_long_copy = plan.program and not plan.program.steps and sum(plan.program.input_sizes) > _MOST_COPIED
+    return plan._replace(program=None) if is_long_copy else plan
 
 
 def interpreted(operation: Operation, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Interpreter:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 CALLS_BEFORE_COMPILING = 64
+_STEPS_BEFORE_COMPILING = 4000
+"""Once llvmlite is loaded, a long program is compiled sooner, as Python runs it far slower than NumPy would."""
 MOST_KINDS = 512
 """How many kinds of call one operation keeps track of. Further kinds are left to NumPy."""
 
@@ -69,8 +71,11 @@ class Operation(Entry):
         from typedtensor.kernels.interpreting import interpreted
 
         interpreter = interpreted(self, kind, args, kwargs)
-        if calls >= CALLS_BEFORE_COMPILING:
+        is_costly = Operation.any_compiled and calls * interpreter.steps >= _STEPS_BEFORE_COMPILING
+        if calls >= CALLS_BEFORE_COMPILING or is_costly:
             self._compile(kind, interpreter.plan, args)
+        if self.table and kind in self.compiled:
+            return self.table.call(args, kwargs, self.definition)
         result = None if self.is_exact else interpreter.run((*args, *kwargs.values()))
         return self.definition(*args, **kwargs) if result is None else result
 

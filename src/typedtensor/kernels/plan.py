@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,14 +9,17 @@ import numpy as np
 from typedtensor.kernels.program import DType, Program
 from typedtensor.tensors.storage import Storage, wrap
 
+ReadKind: TypeAlias = Literal["argument", "fixed", "attribute", "item", "call"]
+Test: TypeAlias = Literal["is", "equals", "type", "lacks", "same", "differs"]
 
-@dataclass(frozen=True, eq=False)
+
 class Read:
     """A path to an object that can change between calls, such as `arguments[0].gain` or `globals["dt"]`."""
 
-    kind: Literal["argument", "fixed", "attribute", "item", "call"]
-    parent: "Read | None"
-    key: Any  # the argument's position, the fixed object, the name, the index, or the function to call on the parent
+    def __init__(self, kind: ReadKind, parent: "Read | None", key: Any) -> None:
+        self.kind = kind
+        self.parent = parent
+        self.key = key  # the argument's position, the fixed object, the name, the index, or the function to call
 
     @property
     def path(self) -> list["Read"]:
@@ -38,7 +40,7 @@ class Guard(NamedTuple):
     """Something that the trace took for granted. For "same" and "differs", `expected` is another `Read`."""
 
     read: Read
-    test: Literal["is", "equals", "type", "lacks", "same", "differs"]
+    test: Test
     expected: Any
 
     def holds(self, arguments: Sequence[Any]) -> bool:
@@ -89,8 +91,7 @@ class Built(NamedTuple):
 Template: TypeAlias = Leaf | Built | Read
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """What to do for calls with these keywords for which all of `premises` hold. With no program: run plainly."""
 
     positional: int

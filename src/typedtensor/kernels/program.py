@@ -1,7 +1,6 @@
 """Straight-line programs over scalars: what tracing produces, and what the two back ends consume."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,8 +52,7 @@ class Output(NamedTuple):
     nodes: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     """Steps without loops or branches. The outputs stand only if all of `finite` are and all of `required` hold."""
 
     input_sizes: tuple[int, ...]

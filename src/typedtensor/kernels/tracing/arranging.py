@@ -27,7 +27,7 @@ from typedtensor.kernels.tracing.values import (
 _REARRANGE = """
     reshape ravel transpose matrix_transpose swapaxes moveaxis rollaxis squeeze expand_dims broadcast_to flip fliplr
     flipud rot90 roll tile repeat take take_along_axis delete diag diagflat diagonal tril triu unstack split array_split
-    hsplit vsplit atleast_1d atleast_2d atleast_3d copy resize
+    hsplit vsplit copy resize
 """
 _REARRANGE_METHODS = "reshape transpose ravel flatten copy"
 _JOIN = "concatenate stack hstack vstack dstack column_stack"
@@ -72,6 +72,20 @@ for _function in (
 LOWERINGS.update({getattr(np, name): partial(_join, getattr(np, name)) for name in _JOIN.split()})
 
 
+def _each(function: Callable[..., Any], *arrays: Any) -> Any:
+    results = tuple(_rearrange(function, array) for array in arrays)
+    return results[0] if len(results) == 1 else results
+
+
+for _function in (np.atleast_1d, np.atleast_2d, np.atleast_3d):
+    LOWERINGS[_function] = tracks_memory(partial(_each, _function))
+
+
+@lowers(np.meshgrid)
+def _meshgrid(*xi: Any, indexing: Any = "xy", sparse: bool = False) -> tuple[Any, ...]:
+    return tuple(map(from_nodes, np.meshgrid(*(as_traced(x).nodes for x in xi), indexing=indexing, sparse=sparse)))
+
+
 @lowers(np.block)
 def _block(arrays: Any) -> Any:
     dtype = np.result_type(*(leaf.dtype for leaf in _leaves(arrays)))
@@ -98,7 +112,9 @@ def _pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values:
     traced = as_traced(array)
     if mode not in ("constant", "edge", "wrap", "reflect", "symmetric"):
         raise ValueError(f"the mode {mode!r} is not supported")
-    filling = {"constant_values": cast(as_traced(constant_values).nodes, traced.dtype)} if mode == "constant" else {}
+    filling = (
+        {"constant_values": cast(as_traced(constant_values).nodes, traced.dtype).tolist()} if mode == "constant" else {}
+    )
     pad: Any = np.pad
     return from_nodes(pad(traced.nodes, as_index(pad_width), mode, **filling))
 

@@ -154,11 +154,13 @@ def common_dtype(*operands: Traced) -> DType:
 
 
 def _elementwise(ufunc: np.ufunc, *values: Any, dtype: Any = None) -> Any:
-    operands = [as_traced(value) for value in values[: ufunc.nin]]
     if len(values) > ufunc.nin:
-        return call_numpy(ufunc, *operands, out=values[ufunc.nin])
+        return call_numpy(ufunc, *values[: ufunc.nin], out=values[ufunc.nin])
+    # Real arrays and scalars may have dtypes that nodes cannot, such as int32, until they are promoted.
+    operands: list[Any] = [x if isinstance(x, np.ndarray | np.generic) else as_traced(x) for x in values]
     common = common_dtype(*operands) if dtype is None else np.dtype(dtype)
     working = BOOL if ufunc in _LOGICAL else ufunc.resolve_dtypes((common,) * ufunc.nin + (None,))[0]
+    operands = [x if isinstance(x, Traced) else as_traced(x.astype(working)) for x in operands]
     result = formula(ufunc, working)(*(cast(operand.nodes, working) for operand in operands))
     return from_nodes(_laid_out_like(operands, result)[()])
 

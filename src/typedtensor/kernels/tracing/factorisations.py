@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from typedtensor.kernels.program import FLOAT32, FLOAT64
-from typedtensor.kernels.tracing.graph import Nodes, apply, require
-from typedtensor.kernels.tracing.values import as_traced, cast, from_nodes, lowers
+from typedtensor.kernels.tracing.graph import Nodes, apply, current_graph, require
+from typedtensor.kernels.tracing.values import as_traced, call_numpy, cast, from_nodes, lowers
 
 # Rounding can make a matrix exactly singular only if its condition number is near 2**52.
 _WORST_CONDITION = 2.0**40
@@ -27,6 +27,7 @@ class _Elimination(NamedTuple):
 
 
 def _eliminate(matrix: Nodes, right_side: Sequence[Nodes] = ()) -> _Elimination:
+    current_graph().check_size(len(matrix) ** 3)
     rows, right, swaps = list(matrix), list(right_side), []
     sides = [rows, right] if right else [rows]
     for k in range(len(rows)):
@@ -120,6 +121,14 @@ def _inv(a: Any) -> Any:
 @lowers(np.linalg.det)
 def _det(a: Any) -> Any:
     return _for_each_matrix(_determinant, a)
+
+
+@lowers(np.linalg.slogdet)
+def _slogdet(a: Any) -> Any:
+    traced = as_traced(a)
+    determinant, dtype = _det(traced.astype(FLOAT64)), np.result_type(traced.dtype, FLOAT32)
+    sign, logarithm = call_numpy(np.sign, determinant), call_numpy(np.log, abs(determinant))
+    return np.linalg.slogdet(np.eye(1))._make([sign.astype(dtype), logarithm.astype(dtype)])
 
 
 @lowers(np.linalg.cholesky)

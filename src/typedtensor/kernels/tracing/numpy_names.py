@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 # Importing these registers their lowerings.
 from typedtensor.kernels.tracing import arranging, elementwise, factorisations, products, reductions  # noqa: F401
@@ -18,7 +19,8 @@ _MAKERS = """
     promote_types issubdtype hanning hamming
 """
 _PURE = {np.empty: np.zeros, **{getattr(np, name): getattr(np, name) for name in _MAKERS.split()}}
-_HARMLESS = (np.ndarray, np.dtype, np.finfo, np.iinfo, np.errstate, np.ndindex, np.s_, np.index_exp)
+_HARMLESS: tuple[object, ...] = (np.ndarray, np.dtype, np.finfo, np.iinfo, np.errstate, np.ndindex, np.s_, np.index_exp)
+_HARMLESS += (normalize_axis_index, normalize_axis_tuple)
 
 
 def numpy_stand_in(value: Any) -> Any:

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from itertools import combinations
 from typing import Any, TypeVar
 
-from typedtensor.kernels.plan import Guard, Input, Read
+from typedtensor.kernels.plan import Guard, Input, Read, ReadKind, Test
 from typedtensor.kernels.program import DType, Node, ancestors
 from typedtensor.kernels.tracing.graph import Abort, Nodes, Unsuited, current_graph
 
@@ -40,7 +40,7 @@ class Premises:
         self._made: dict[tuple[str, int], tuple[object, Any]] = {}
         self._objects: dict[int, tuple[object, Read]] = {}
 
-    def read(self, kind: Any, parent: Read | None, key: Any) -> Read:
+    def read(self, kind: ReadKind, parent: Read | None, key: Any) -> Read:
         """The one `Read` for this path."""
         identity = (kind, parent, id(key) if kind == "fixed" else (type(key), key))
         return self._reads.setdefault(identity, Read(kind, parent, key))
@@ -48,7 +48,7 @@ class Premises:
     def fixed(self, value: object) -> Read:
         return self.read("fixed", None, value)
 
-    def guard(self, read: Read, test: Any, expected: Any) -> None:
+    def guard(self, read: Read, test: Test, expected: Any) -> None:
         self._record((read, test, expected if test in ("lacks", "differs") else None), Guard(read, test, expected))
 
     def input(self, read: Read, cls: type, dtype: DType, shape: tuple[int, ...]) -> Nodes:

@@ -9,9 +9,17 @@ from typing import Any
 import numpy as np
 
 from typedtensor.kernels.tracing.elementwise import formula
-from typedtensor.kernels.tracing.graph import Nodes
+from typedtensor.kernels.tracing.graph import Nodes, current_graph
 from typedtensor.kernels.tracing.reductions import from_zero
-from typedtensor.kernels.tracing.values import TracedArray, as_traced, call_numpy, cast, from_nodes, lowers
+from typedtensor.kernels.tracing.values import (
+    TracedArray,
+    as_traced,
+    call_numpy,
+    cast,
+    from_nodes,
+    lowers,
+    tracks_memory,
+)
 
 
 def _promoted(*values: Any) -> list[Nodes]:
@@ -24,6 +32,7 @@ def _contract(left: Nodes, right: Nodes) -> Nodes:
     """The sum of products over the first axis of both."""
     if len(left) != len(right):
         raise ValueError("the inner sizes of a product differ")
+    current_graph().check_size(len(left) * np.broadcast(left[0], right[0]).size)
     dtype = left.flat[0].dtype
     products = map(formula(np.multiply, dtype), left, right)
     return from_zero(reduce(formula(np.add, dtype), products))
@@ -68,9 +77,16 @@ def _vdot(a: Any, b: Any, /) -> Any:
     return _inner(call_numpy(np.ravel, a), call_numpy(np.ravel, b))
 
 
-@lowers(np.outer, np.linalg.outer)
+@lowers(np.outer)
 def _outer(a: Any, b: Any) -> Any:
     return call_numpy(np.ravel, a)[:, None] * call_numpy(np.ravel, b)
+
+
+@lowers(np.linalg.outer)
+def _outer_of_vectors(x1: Any, x2: Any, /) -> Any:
+    if as_traced(x1).ndim != 1 or as_traced(x2).ndim != 1:
+        raise ValueError("the operands are not vectors")
+    return _outer(x1, x2)
 
 
 @lowers(np.vecdot, np.linalg.vecdot)
@@ -107,17 +123,19 @@ def _kron(a: Any, b: Any) -> Any:
 
 @lowers(np.linalg.multi_dot)
 def _multi_dot(arrays: Any) -> Any:
-    return reduce(_dot, arrays)
+    first, second, *others = arrays
+    return reduce(_dot, others, _dot(first, second))
 
 
 @lowers(np.linalg.matrix_power)
+@tracks_memory
 def _matrix_power(a: Any, n: int) -> Any:
     base = as_traced(call_numpy(np.linalg.inv, a) if n < 0 else a)
     if base.ndim < 2 or base.shape[-1] != base.shape[-2]:
         raise ValueError("only a square matrix has powers")
     if n == 0:
         return as_traced(np.broadcast_to(np.eye(base.shape[-1], dtype=base.dtype), base.shape))
-    power = base.copy()
+    power = base
     for bit in bin(abs(n))[3:]:
         power = _matmul(power, power)
         power = _matmul(power, base) if bit == "1" else power
@@ -125,6 +143,7 @@ def _matrix_power(a: Any, n: int) -> Any:
 
 
 @lowers(np.einsum)
+@tracks_memory
 def _einsum(pattern: str, /, *values: Any, optimize: Any = False) -> Any:
     operands = _promoted(*values)
     np.einsum(pattern, *(np.zeros(nodes.shape) for nodes in operands))  # NumPy checks the pattern

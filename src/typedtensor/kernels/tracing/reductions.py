@@ -102,6 +102,20 @@ lowers(np.cumsum)(partial(_running, np.add))
 lowers(np.cumprod)(partial(_running, np.multiply))
 
 
+@lowers(np.count_nonzero)
+def _count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return _total(np.add, as_traced(a).astype(bool), axis, keepdims=keepdims)
+
+
+@lowers(np.average)
+def _average(a: Any, *, weights: Any = None) -> Any:
+    if weights is None:
+        return _mean(a)
+    if as_traced(a).shape != as_traced(weights).shape:
+        raise TypeError("the weights differ in shape")
+    return _total(np.add, call_numpy(np.multiply, a, weights)) / _total(np.add, weights)
+
+
 @lowers(np.mean)
 def _mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
     traced = as_traced(a)

@@ -1,6 +1,5 @@
 """Taking a function's result apart into arrays, and the containers to put them back in."""
 
-import dataclasses
 import enum
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -34,8 +33,9 @@ def take_apart(value: Any) -> tuple[Callable[..., Any], Sequence[Any]] | None:
         return partial(_named_tuple, cls), value
     if isinstance(type(value), ShadowType) and not isinstance(value, Storage):
         fields = dict(sorted(fields_of(value).items()))
-    elif dataclasses.is_dataclass(cls):
-        names = {*getattr(value, "__dict__", ()), *(field.name for field in dataclasses.fields(cls))}
+    elif hasattr(cls, "__dataclass_fields__"):
+        slots = [name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if name != "__weakref__"]
+        names = {*getattr(value, "__dict__", ()), *slots}
         fields = {name: getattr(value, name) for name in sorted(names)}
     else:
         return None

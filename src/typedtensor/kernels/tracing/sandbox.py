@@ -12,7 +12,6 @@ import operator
 import types
 import typing
 from collections.abc import Iterable
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,7 @@ from typedtensor.kernels.unrolling import BoundUnrolled
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.tensor_type import TensorType
 
-_VALUES = (int, bool, str, bytes, range, Fraction, type(None), type(...), type(NotImplemented))
+_VALUES = (int, bool, str, bytes, range, type(None), type(...), type(NotImplemented))
 _NUMPY_VALUES = (np.number, np.bool_, np.dtype)
 _PARTIALS = (functools.partial, BoundUnrolled)
 _FLOATS = (float, np.float64, np.float32)
@@ -58,8 +57,8 @@ _PURE_BUILTINS = """
     classmethod complex dict enumerate filter frozenset list map object property range reversed set slice
     staticmethod str bytes super tuple zip NoneType
 """
-_PURE_MODULES = ("math", "_operator", "operator", "itertools", "numbers", "collections.abc")
-_PURE = (functools.reduce, functools.partial, copy.copy, copy.deepcopy, typing.cast, Fraction)
+_PURE_MODULES = ("math", "_operator", "operator", "itertools", "numbers", "fractions", "collections.abc")
+_PURE = (functools.reduce, functools.partial, copy.copy, copy.deepcopy, typing.cast)
 # The parts of typedtensor that see only types and shapes, and run as they are.
 _BLIND_MODULES = ("typedtensor.shapes", "typedtensor.boundary.declarations")
 
@@ -78,7 +77,7 @@ def admit(value: Any, read: Read | None) -> Any:
     if type(value) in _VALUES or isinstance(value, np.integer | np.bool_ | np.dtype) or _is_plain_enum(type(value)):
         premises.guard(read, "equals", value)
         return value
-    if isinstance(value, np.inexact) or type(value) is complex:
+    if isinstance(value, np.inexact) or type(value) is complex or type(value).__module__ == "fractions":
         _guard_by(repr, value, read)
         return value
     read = premises.first_read(value, read)

@@ -117,6 +117,12 @@ class Traced:
     def __round__(self, digits: int | None = None) -> Any:
         return round(self.concrete("round() of a traced value is not supported", "Use np.rint"), digits)
 
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return operator.floordiv(self, other), operator.mod(self, other)
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return operator.floordiv(other, self), operator.mod(other, self)
+
     def __hash__(self) -> int:
         return hash(self.concrete("A traced value is used as a key"))
 
@@ -270,7 +276,8 @@ def call_numpy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
         return result
     (target,) = out if isinstance(out, tuple) else (out,)
     result = as_traced(result)
-    if not np.can_cast(result.dtype, target.dtype, "same_kind") or result.ndim > target.ndim:
+    broadcasts = isinstance(function, np.ufunc) and function.signature is None and result.ndim <= target.ndim
+    if not (np.can_cast(result.dtype, target.dtype, "same_kind") and (broadcasts or result.shape == target.shape)):
         raise Doubt("the result does not fit its `out` array")
     target[...] = result
     return target
