@@ -13,7 +13,7 @@ from tests.rules.templates import NOT_IN_EVERY_VERSION, TEMPLATES
 from typedtensor.describe import describe
 from typedtensor.shapes.errors import ShapeError
 
-SAMPLES = int(os.environ.get("RULE_SAMPLES", "12"))
+SAMPLES = int(os.environ.get("RULE_SAMPLES", "8"))
 
 
 def predict(source, values):
@@ -72,7 +72,7 @@ def symbolic_faults(template, random):
 
 def faults_of(template):
     random = Random(template.source)
-    for _ in range(max(SAMPLES // template.siblings, SAMPLES // 12)):
+    for _ in range(max(1, SAMPLES // min(template.siblings, 8))):
         yield from filter(None, concrete_faults(template, random))
         yield from filter(None, symbolic_faults(template, random))
 

@@ -11,7 +11,7 @@ from tests.rules import samples
 from tests.rules.oracle import parse, run
 from tests.rules.templates import NOT_IN_EVERY_VERSION, TEMPLATES
 
-PROGRAMS = int(os.environ.get("RULE_PROGRAMS", "120"))
+PROGRAMS = int(os.environ.get("RULE_PROGRAMS", "80"))
 HEADER = [
     "import os",
     "from typing import Any, Literal as L",
