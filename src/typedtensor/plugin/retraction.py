@@ -94,7 +94,16 @@ class _Judge:
         sizes = value.items if isinstance(value, Items) and not value.is_list else (value,)
         if sizes and all(isinstance(size, int) for size in sizes) and self._frame.is_measured(expression):
             return self._types.write(value)
-        return self._types.erase_integers(self._type(expression))
+        typ = get_proper_type(self._types.erase_integers(self._type(expression)))
+        if isinstance(typ, Instance) and _is_some_float(typ) and self._is_shape_annotated():
+            return typ.copy_modified(
+                args=[ANY, self._types.sizes.instance("numpy.dtype", self._types.sizes.instance("numpy.float64"))]
+            )
+        return typ
+
+    def _is_shape_annotated(self) -> bool:
+        function = self._frame.scope.function
+        return function is not None and function.type is not None and is_about_sizes(function.type)
 
     def _flow(self, flow: Flow) -> Cause:
         actual = self._type(flow.source)
@@ -109,9 +118,7 @@ class _Judge:
         """Whether a variable may go from its first type to one that differs in more than a shape."""
         new, old = self._types.read.declared(actual), self._types.read.declared(first)
         if isinstance(new, Array) and isinstance(old, Array):
-            if new.family in _TENSORS and old.family in _TENSORS:
-                return True
-            return _is_some_float(actual) and old.family is Family.NDARRAY and str(old.element).startswith("float")
+            return new.family in _TENSORS and old.family in _TENSORS
         are_alike = any(None not in (read(new), read(old)) for read in (as_size, as_shape))
         return are_alike and is_measurement(get_proper_type(first))
 

@@ -8,12 +8,13 @@ from typing import Final, TypeVar
 
 from mypy.nodes import (
     Context,
-    NameExpr,
+    Expression,
 )
 from mypy.plugin import FunctionContext
+from mypy.server.subexpr import get_subexpressions
 from mypy.types import Instance, TupleType, Type, TypeAliasType
 
-from typedtensor.plugin import codes, names
+from typedtensor.plugin import codes
 from typedtensor.plugin.answers import Answers
 from typedtensor.plugin.destinations import declared_shape
 from typedtensor.plugin.flow.exports import export_shapes
@@ -97,13 +98,17 @@ class Session:
         if scope.start in self._finished:
             return
         self._finished.add(scope.start)
-        frame, type_of = run.frame, self.checker.type_of
-        findings = [found for found in frame.findings if found.statement is None or type_of(found.statement)]
+        frame = run.frame
+        findings = [found for found in frame.findings if self._is_reachable(found.statement)]
         self.module.retract(shape_complaints(frame, findings))
         correct_inspections(frame)
         for found in findings:
             self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)
         self.scope_checked(frame)
+
+    def _is_reachable(self, expression: Expression | None) -> bool:
+        """mypy gives no types to code that it finds unreachable."""
+        return expression is None or bool(self.checker.final_types(get_subexpressions(expression)))
 
     def scope_checked(self, frame: Frame) -> None:
         """Called with the values of each scope's expressions. For subclasses."""
@@ -116,11 +121,8 @@ class Session:
         types = self.checker.final_types(scope.expressions)
         if not types:
             return False
-        if function.type is not None and self.module.is_about_sizes(function.type):
+        if scope.uses_libraries or (function.type is not None and self.module.is_about_sizes(function.type)):
             return True
-        if any(type(typ) is Instance and typ.args and size_parameters(typ.type) for typ in types):
-            return True
-        references = (part for part in scope.expressions if type(part) is NameExpr)
-        return any(f"{part.fullname}.".startswith(names.LIBRARIES) for part in references) or any(
+        return any(type(typ) is Instance and typ.args and size_parameters(typ.type) for typ in types) or any(
             isinstance(typ, (TypeAliasType, TupleType)) and holds_shapes(typ) for typ in types
         )

@@ -7,6 +7,7 @@ spelling; to ask whether two sizes can be equal, use `typedtensor.shapes.decide`
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final, Literal, NamedTuple, TypeAlias
 
@@ -99,7 +100,7 @@ class Poly:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Poly) and self.terms == other.terms
+        return self is other or (isinstance(other, Poly) and self.terms == other.terms)
 
     def __add__(self, other: Dim) -> Dim:
         return UNKNOWN if other is UNKNOWN else _collect([*self.terms, *terms_of(other)])
@@ -158,6 +159,7 @@ ANY_AXES: Final = Axes("")
 ANY_SHAPE: Final[Pattern] = (ANY_AXES,)
 
 
+@functools.lru_cache(maxsize=4096)
 def symbol(atom: Atom) -> Poly:
     """The polynomial that is just this atom."""
     return Poly((((atom,), 1),))

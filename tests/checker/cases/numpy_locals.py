@@ -320,3 +320,52 @@ def lists_that_change() -> None:
     table = {"a": np.zeros(2)}
     table["b"] = np.zeros((3, 3))
     table["b"] @ np.ones(3)
+
+
+def tuple_assignment(x: Mat[M, N], w: Vec[M]) -> None:
+    x, old = x * w, x  # error
+
+
+def ranges_and_index_iterators(x: Mat[L[2], L[3]]) -> None:
+    assert_type(x[range(2)].shape, tuple[L[2], L[3]])
+    for i, j in np.ndindex(x.shape):
+        x[i, j, 0]  # error
+
+
+def _homogeneous(points, fill=1):  # type: ignore[no-untyped-def]
+    if points.ndim == 1:
+        return np.append(points, fill)
+    return np.hstack([points, np.full((len(points), 1), fill)])
+
+
+def _centred(points):  # type: ignore[no-untyped-def]
+    return points - points.mean(axis=1)
+
+
+def _must_match(a, b):  # type: ignore[no-untyped-def]
+    if len(a) != len(b):
+        raise NotImplementedError
+
+
+def _either_kind(x):  # type: ignore[no-untyped-def]
+    return x[0, 0] if hasattr(x, "rows") else x[0]
+
+
+def unannotated_callees(x: Mat[M, L[3]], v: Vec[N]) -> Mat[M, L[4]]:
+    _centred(x.T @ x)
+    _either_kind(v)
+    _must_match(x, v)
+    return v[:, None] * _homogeneous(x) + _homogeneous(x[0])
+
+
+def unannotated_callee_result(x: Mat[M, L[3]]) -> None:
+    _homogeneous(x) @ np.eye(3)  # error
+
+
+def unannotated_callee_fails(x: Mat[M, L[3]]) -> None:
+    _centred(x)  # error
+
+
+def precision_that_the_stubs_lose(a: Mat[N, N], x: Vec[N]) -> Vec[N]:
+    x = np.linalg.solve(a, x)
+    return np.linalg.solve(a, x)

@@ -66,13 +66,13 @@ class Attributes:
         writers = {name: methods for name in info.names if (methods := self._writers(info, name))}
         for initialiser in {method for methods in writers.values() for method in methods}:
             if initialiser.node.name in _INITIALISERS:
-                stored = self._module.rehearse(initialiser)
+                stored = self._module.rehearse(initialiser).stored
                 values.update({name: value for name, value in stored.items() if name in writers and _is_telling(value)})
         for _ in range(_MAX_ROUNDS):
             rewritten = [name for name, value in values.items() if len(writers[name]) > 1 and value is not UNKNOWN]
             before = dict(values)
             for method in dict.fromkeys(method for name in rewritten for method in writers[name]):
-                for name, value in self._module.rehearse(method).items():
+                for name, value in self._module.rehearse(method).stored.items():
                     if name in rewritten:
                         values[name] = join(values[name], value)
             if values == before:

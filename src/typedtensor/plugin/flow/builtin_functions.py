@@ -9,8 +9,8 @@ from mypy.nodes import Context
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.rows import apply_method
 from typedtensor.plugin.flow.sequences import item_of, iterate, spread, visit_each
-from typedtensor.plugin.lattice import Stream, as_shape, as_size, from_size, join_all, length_of
-from typedtensor.shapes.dims import UNKNOWN, Dim, maximum, minimum, product
+from typedtensor.plugin.lattice import Stream, as_shape, as_size, from_shape, from_size, join_all, length_of
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Dim, maximum, minimum, product
 from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
 
 Builtin: TypeAlias = Callable[[Frame, Context, Sequence[Value]], Value]
@@ -27,10 +27,11 @@ def range_bounds(arguments: Sequence[Value]) -> tuple[Dim, Dim, Dim]:
 
 
 def _range(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
+    """A list, since that is how NumPy takes a range: as an index, a tuple would mean several axes."""
     start, step, length = range_bounds(arguments)
     if isinstance(length, int) and length <= 8:  # Short enough to be a permutation of axes.
-        return Items(tuple(from_size(start + step * place) for place in range(length)))
-    return Repeated(SOME_INT, length)
+        return Items(tuple(from_size(start + step * place) for place in range(length)), is_list=True)
+    return Repeated(SOME_INT, length, is_list=True)
 
 
 def _len(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
@@ -77,6 +78,14 @@ def _zip(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
             )
         )
     )
+
+
+def _ndindex(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
+    shape = as_shape(arguments[0]) or as_shape(Items(tuple(arguments)))
+    if shape is None:
+        return UNKNOWN
+    index = from_shape(tuple(ANY_AXES if isinstance(dim, Axes) else UNKNOWN for dim in shape))
+    return Other(Stream(Repeated(index, product(shape))))
 
 
 def _extreme(choose: Callable[[Dim, Dim], Dim], frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
@@ -170,6 +179,7 @@ BUILTINS: Final[dict[str, Builtin]] = {
     "builtins.divmod": _divmod,
     "builtins.slice": _slice,
     "math.prod": _prod,
+    "numpy.ndindex": _ndindex,
 }
 """Each takes at least one positional argument."""
 

@@ -21,6 +21,7 @@ from typedtensor.plugin.flow.effects import (
     expects_failure,
 )
 from typedtensor.plugin.flow.frame import Frame, evaluates
+from typedtensor.plugin.flow.inlining import inline
 from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.objects import type_about
 from typedtensor.plugin.flow.references import declared_tensor, instance_member
@@ -37,7 +38,8 @@ from typedtensor.tables import find_row
 def _call(frame: Frame, call: CallExpr) -> Value:
     if call.analyzed is not None:
         return frame.evaluate(call.analyzed)
-    callee = frame.evaluate(call.callee)
+    frame.receiver = UNKNOWN
+    callee, receiver = frame.evaluate(call.callee), frame.receiver
     public = callee.about if isinstance(callee, Other) and isinstance(callee.about, Public) else None
     if public is None and (tensor := declared_tensor(frame, type_about(callee))) is not None:
         public = Public(f"{tensor.family}.__new__", (tensor,))
@@ -53,6 +55,8 @@ def _call(frame: Frame, call: CallExpr) -> Value:
     if public is not None:
         return _call_public(frame, call, public, arguments)
     result = call_function(frame, call, signatures, arguments) if isinstance(signatures, FunctionLike) else UNKNOWN
+    if result is UNKNOWN and not frame.has_failed:
+        result = inline(frame, call, receiver, arguments)
     loosen_container(frame, call.callee.expr if isinstance(call.callee, MemberExpr) else None)
     after_foreign_call(frame, call, [argument.value for argument in arguments])
     return result

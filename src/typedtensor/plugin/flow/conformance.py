@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mypy.expandtype import expand_type
 from mypy.maptype import map_instance_to_supertype
-from mypy.nodes import Context, Expression
+from mypy.nodes import Context
 from mypy.types import (
     CallableType,
     Instance,
@@ -199,7 +199,7 @@ def check_value(
     return True
 
 
-def check_result(frame: Frame, expression: Expression, declared: Type | None, value: Value, source: str) -> None:
+def check_result(frame: Frame, where: Context, declared: Type | None, value: Value, source: str) -> None:
     """The same for what a function returns. A variable that only its result mentions stands for some size."""
     if declared is None or not frame.module.is_about_sizes(declared):
         return
@@ -208,7 +208,7 @@ def check_result(frame: Frame, expression: Expression, declared: Type | None, va
     if isinstance(signature, CallableType) and signature.variables:
         given = {part.id for typ in signature.arg_types for part in parts(typ) if isinstance(part, TypeVarLikeType)}
         free = [variable for variable in signature.variables if variable.id not in given]
-    check_value(frame, expression, declared, value, source, free)
+    check_value(frame, where, declared, value, source, free)
 
 
 def with_hint(mismatch: Mismatch) -> ShapeError:

@@ -92,12 +92,20 @@ class Frame:
         self.condition: Expression | None = None
         """The simple condition being evaluated, if any, with the values of its parts in `operands`."""
         self.operands: dict[Expression, Value] = {}
+        self.receiver: Value = UNKNOWN
+        """The object whose attribute was read last."""
         self.latest: Value = UNKNOWN
         """The value of the last condition."""
         self.expects_failure = False
         self.has_failed = False
         self.has_changed_rank = False
         """Whether an ndarray variable has taken another rank than mypy's type gave it."""
+        self.callers: tuple[Scope, ...] = ()
+        """The scopes whose calls led here, when a body stands in for a signature."""
+        self.exits: list[tuple[State, Value]] = []
+        """In a rehearsal, each way out of the function, and what it returns."""
+        self.failure: tuple[int, ShapeError] | None = None
+        """The first mistake, and its line."""
         self.loops: list[Loop] = []
         self.trails: list[dict[Var, Value]] = []
         """For each open `try`, every value that its variables have had."""
@@ -178,6 +186,7 @@ class Frame:
 
     def fail(self, where: Context, error: ShapeError) -> None:
         self.has_failed = True
+        self.failure = self.failure or (where.line, error)
         self.report(where, codes.SHAPE_INDEX if isinstance(error, IndexError) else codes.SHAPE, str(error), error.hint)
 
     def excuse_failures(self, had_failed: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Final
 
 from mypy.erasetype import erase_typevars
@@ -17,10 +17,13 @@ from mypy.nodes import (
     Expression,
     ExpressionStmt,
     FuncDef,
+    IntExpr,
     NameExpr,
     Node,
     ReturnStmt,
+    StrExpr,
     TryStmt,
+    UnaryExpr,
     Var,
     WithStmt,
 )
@@ -50,11 +53,11 @@ MAX_PREVIEWS: Final = 32
 class Run:
     """A frame's progress through its scope."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, given: Mapping[Var, Value] | None = None) -> None:
         self.frame = frame
         self.pass_number = frame.checker.pass_number
         self.step: Step | None = Step(Context(0), ())
-        self._steps = _enter(frame)
+        self._steps = _enter(frame, given)
         self._previews = 0
         self._is_preview_final = False
 
@@ -117,14 +120,16 @@ def _says_more(frame: Frame, expression: Context, typ: Type | None) -> bool:
     )
 
 
-def _enter(frame: Frame) -> Steps:
+def _enter(frame: Frame, given: Mapping[Var, Value] | None) -> Steps:
     function = frame.scope.function
     if function is not None:
         outer = frame.outer
         if outer is not None and outer.scope.function is not None:
             frame.state = outer.definitions.get(function, frame.state).copy()
-            frame.expects_failure = frame.module.is_expected_to_fail(function, outer.scope)
+            frame.expects_failure = frame.mode is Mode.REAL and frame.module.is_expected_to_fail(function, outer.scope)
         _bind_parameters(frame, function)
+        if given is not None:
+            _bind_arguments(frame, function, given)
     return run(frame, frame.scope.body)
 
 
@@ -147,6 +152,18 @@ def _bind_parameters(frame: Frame, function: FuncDef) -> None:
             loosen(frame, variable, value)
         else:
             frame.settled[variable] = value
+
+
+def _bind_arguments(frame: Frame, function: FuncDef, given: Mapping[Var, Value]) -> None:
+    """Use what a call says of the parameters, in place of their annotations."""
+    for parameter in function.arguments:
+        value = given.get(parameter.variable, UNKNOWN)
+        if parameter.variable not in given and isinstance(
+            parameter.initializer, (IntExpr, UnaryExpr, StrExpr, NameExpr)
+        ):
+            value = frame.evaluate(parameter.initializer)
+        frame.bind(parameter.variable, value)
+    frame.settled.clear()
 
 
 class Module:
@@ -201,12 +218,23 @@ class Module:
     def top(self) -> Frame:
         return self.run_of(self.survey.top).frame
 
-    def rehearse(self, method: Scope) -> dict[str, Value]:
-        """What a method assigns to the attributes of `self`."""
-        outer = self._runs[method.parent].frame if method.parent in self._runs else self.top()
-        rehearsal = Run(Frame(self, method, outer, Mode.REHEARSAL))
+    def rehearse(self, scope: Scope, caller: Frame | None = None, given: Mapping[Var, Value] | None = None) -> Frame:
+        """Run a function for its effects alone: as it is declared, or as a caller calls it."""
+        outer = caller
+        while outer is not None and outer.scope is not scope.parent:
+            outer = outer.outer
+        if outer is None:
+            outer = self._runs[scope.parent].frame if scope.parent in self._runs else self.top()
+        frame = Frame(self, scope, outer, Mode.REHEARSAL)
+        if caller is not None:
+            frame.callers = (*caller.callers, caller.scope)
+        rehearsal = Run(frame, given)
+        if caller is not None:
+            frame.state.equalities = caller.state.equalities
         rehearsal.finish()
-        return rehearsal.frame.stored
+        if frame.state.is_reachable:
+            frame.exits.append((frame.state, None))
+        return frame
 
     def is_about_sizes(self, typ: Type) -> bool:
         """Whether a type, or a signature, has shapes or dimension variables for the plugin to check."""

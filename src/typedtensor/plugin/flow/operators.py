@@ -67,7 +67,7 @@ def _operate(frame: Frame, where: Context, symbol: str, left: Value, right: Valu
     if isinstance(right, Array) and (not isinstance(left, Array) or _defers(left, right)):
         if type_about(left) is not None and right.family is Family.NDARRAY:
             return call_method(frame, where, left, method, [(operand, right)])
-        if isinstance(left, (Items, Repeated)) and right.shape == ():
+        if isinstance(left, (Items, Repeated)) and right.shape == () and symbol == "*":
             return UNKNOWN  # A NumPy integer repeats a list.
         return apply_method(frame, where, right, reverse_op_methods[method], left)
     if isinstance(left, Array):

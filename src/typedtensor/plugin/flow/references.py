@@ -60,7 +60,7 @@ def _member(frame: Frame, expression: MemberExpr) -> Value:
     owner = expression.expr.node if isinstance(expression.expr, RefExpr) else None
     if isinstance(owner, MypyFile):
         return _definition(frame, expression, names.member_name(owner.fullname, expression.name))
-    receiver = frame.evaluate(expression.expr)
+    receiver = frame.receiver = frame.evaluate(expression.expr)
     if expression.name in frame.state.attributes and is_self(expression.expr):
         return _as_narrowed(frame, expression, frame.state.attributes[expression.name])
     return _as_narrowed(frame, expression, member_of(frame, expression, receiver, expression.name))

@@ -143,10 +143,11 @@ def _operator_assignment(frame: Frame, statement: OperatorAssignmentStmt) -> Non
 
 
 def _return(frame: Frame, statement: ReturnStmt) -> None:
-    if statement.expr is not None:
-        value = frame.evaluate(statement.expr)
-        check_result(frame, statement.expr, returned_type(frame.scope.function), value, "Return value")
-    frame.state.is_reachable = False
+    value = None if statement.expr is None else frame.evaluate(statement.expr)
+    check_result(frame, statement.expr or statement, returned_type(frame.scope.function), value, "Return value")
+    if frame.callers and frame.state.is_reachable and (frame.expects_failure or not frame.has_failed):
+        frame.exits.append((frame.state, value))
+    frame.state = State(is_reachable=False)
 
 
 def _raise(frame: Frame, statement: RaiseStmt) -> None:

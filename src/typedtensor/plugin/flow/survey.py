@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final, TypeAlias
@@ -50,6 +51,7 @@ Position: TypeAlias = tuple[int, int]
 
 _COMPOUND: Final = frozenset((IfStmt, ForStmt, WhileStmt, WithStmt, TryStmt, MatchStmt, ClassDef, Block))
 _DEFINITIONS: Final = frozenset((FuncDef, Decorator, OverloadedFuncDef))
+_START: Final = operator.attrgetter("start")
 _LAYOUT_ATTRIBUTES: Final = ("shape", "dtype")
 
 
@@ -169,7 +171,7 @@ class Scope:
         self.statements = list(walk(self.body))
         definitions = [statement for statement in self.statements if type(statement) in _DEFINITIONS]
         self.children = [Scope(function, self) for statement in definitions for function in functions_of(statement)]
-        self.children.sort(key=lambda child: child.start)
+        self.children.sort(key=_START)
 
     @functools.cached_property
     def expressions(self) -> list[Expression]:
@@ -184,6 +186,13 @@ class Scope:
             *(part.node for part in references if isinstance(part.node, Var)),
             *(part.name for part in references if isinstance(part, (NameExpr, MemberExpr))),
         }
+
+    @functools.cached_property
+    def uses_libraries(self) -> bool:
+        """Whether the scope names NumPy or typedtensor, or anything imported from them."""
+        return any(
+            f"{part.fullname}.".startswith(names.LIBRARIES) for part in self.expressions if type(part) is NameExpr
+        )
 
     @functools.cached_property
     def captured(self) -> set[Var | str]:
@@ -202,7 +211,7 @@ class Scope:
             yield from child.descendants()
 
     def child_at(self, position: Position) -> Scope | None:
-        place = bisect.bisect_right(self.children, position, key=lambda child: child.start) - 1
+        place = bisect.bisect_right(self.children, position, key=_START) - 1
         return self.children[place] if place >= 0 and position[0] <= end_of(self.children[place].node)[0] else None
 
 
@@ -218,6 +227,7 @@ class Survey:
         self.class_attributes: Counter[str] = Counter()
         self.reshapes: dict[Statement, Expression] = {}
         self._reshaping: list[Scope] = []
+        self.scopes: dict[FuncDef, Scope] = {}
         self._copies: dict[FuncDef, Scope] = {}
         self._add(self.top)
         for part in self.top.expressions:
@@ -272,6 +282,8 @@ class Survey:
 
     def _add(self, root: Scope) -> None:
         for scope in root.descendants():
+            if scope.function is not None:
+                self.scopes[scope.function] = scope
             for argument in scope.function.arguments if scope.function else ():
                 self.parameters.add(argument.variable)
                 self._assigned(argument.variable, scope)
