@@ -8,7 +8,7 @@ import sys
 import weakref
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any, TypeVar, TypeVarTuple
+from typing import Annotated, Any, NamedTuple, TypeVar, TypeVarTuple
 
 import numpy as np
 import pytest
@@ -132,10 +132,14 @@ def test_classes_methods_and_coroutines():
             pass
 
     @tt.checked
+    class Record(NamedTuple):
+        start: Pair
+
+    @tt.checked
     async def later(x: Vector[N, float]) -> "Pair":
         return x
 
-    for call in (Segment, Segment.make, lambda x: asyncio.run(later(x))):
+    for call in (Segment, Record, Segment.make, lambda x: asyncio.run(later(x))):
         call(TWO)
         with refuses("has shape (3,), expected (2,)"):
             call(THREE)

@@ -120,6 +120,12 @@ def test_no_operation_that_stores_a_value_truncates_it(change):
         change(tt.tensor([1, 2]))
 
 
+def test_a_callback_may_mix_integers_and_floats():
+    assert tt.tensor([-1.5, 2.5, np.inf]).map(lambda x: max(x, 0)).tolist() == [0.0, 2.5, np.inf]
+    with pytest.raises(ValueError, match=f"Cannot store {HUGE}"):
+        tt.tensor([-1.5, 1e300]).map(lambda x: min(x, HUGE))
+
+
 def test_where_does_not_wrap_an_integer():
     with pytest.raises(OverflowError):
         tt.where(tt.tensor([False]), tt.tensor([1], dtype=np.uint8), 300)
@@ -152,6 +158,12 @@ def test_open_sizes_follow_from_the_data():
     assert Tensor[Shape[int, ...], float]([[1], [2]]).shape == (2, 1)
     assert Tensor[Shape[()], float].from_flat([1]).item() == 1.0
     assert Tensor([1, 2]).equals(tt.tensor([1, 2]))
+
+
+def test_an_empty_array_keeps_its_shape():
+    assert tt.tensor(np.empty((0, 3)), dtype=Fraction).shape == tt.tensor(np.empty((0, 3), object)).shape == (0, 3)
+    with pytest.raises(tt.ShapeError, match=re.escape("item 1 has (0, 3)")):
+        tt.tensor([np.ones((1, 3)), np.ones((0, 3))])
 
 
 def test_elements_may_be_sequences():

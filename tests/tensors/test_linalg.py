@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -57,6 +58,11 @@ def test_an_integer_determinant_is_never_wrapped():
 def test_an_integer_matrix_solves_for_fractions():
     solution = tt.linalg.solve(3 * tt.eye(2, dtype=int), tt.tensor([1, 0], dtype=Fraction))
     assert solution.tolist() == [Fraction(1, 3), 0]
+
+
+def test_a_class_that_rounds_is_pivoted():
+    matrix = tt.tensor([[Decimal("1e-40"), 1, 2], [1, 1, 1], [3, 1, 2]])
+    assert tt.linalg.det(matrix) == pytest.approx(Decimal(-3))
 
 
 def test_the_empty_matrix_has_determinant_one():

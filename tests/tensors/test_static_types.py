@@ -66,6 +66,10 @@ def function_of(call):
         body = [f"{call.text}  # error: {result}  [{'shape-index' if isinstance(result, IndexError) else 'shape'}]"]
     else:
         return None  # The elements are at fault, not the shapes.
+    return function_with(call, body)
+
+
+def function_with(call, body):
     parameters = ", ".join(f"{name}: {tensor_type(array.shape, array.dtype)}" for name, array in call.arrays.items())
     if "Declared" in call.text:
         body = [line.replace("Declared", tensor_type(call.arrays["a"].shape, np.dtype(float))) for line in body]
@@ -73,8 +77,20 @@ def function_of(call):
 
 
 def generated_program(draws):
-    functions = (function_of(call) for template in TEMPLATES for call in calls(template, draws))
+    return program_of(function_of(call) for template in TEMPLATES for call in calls(template, draws))
+
+
+def program_of(functions):
     return HEADER + "".join(f"def case_{number}{text}" for number, text in enumerate(functions) if text)
+
+
+@pytest.fixture(scope="module")
+def correct_calls(tmp_path_factory):
+    """A program with one call of each template that succeeds, and no claim about its type."""
+    working = (next(call for call in calls(text, 20) if not isinstance(call.run(), Exception)) for text in TEMPLATES)
+    path = tmp_path_factory.mktemp("programs") / "correct_calls.py"
+    path.write_text(program_of(function_with(call, [f"print({call.text})"]) for call in working))
+    return path
 
 
 def test_static_types_agree_with_the_runtime_and_numpy(tmp_path):
@@ -106,22 +122,24 @@ def test_strict_mypy_accepts_the_examples_and_finds_the_marked_lines():
     assert_only_marks(run_mypy("--strict", *CORRECT, WITHOUT_PLUGIN, GENERIC))
 
 
-def test_so_does_mypy_without_the_plugin():
+def test_so_does_mypy_without_the_plugin(correct_calls):
     # A product of two computed shapes may be a number or a tensor, and so is Any.
-    assert_only_marks(run_mypy("--strict", "--no-warn-return-any", *CORRECT, WITHOUT_PLUGIN, plugin=False))
+    messages = run_mypy("--strict", "--no-warn-return-any", *CORRECT, WITHOUT_PLUGIN, correct_calls, plugin=False)
+    assert_only_marks(messages)
+    assert differences(correct_calls, messages) == []
 
 
 def assert_only_marks(messages):
     assert [fault for path in (*CORRECT, WITHOUT_PLUGIN, GENERIC) for fault in differences(path, messages)] == []
 
 
-def test_so_does_pyright(tmp_path):
+def test_so_does_pyright(tmp_path, correct_calls):
     pytest.importorskip("basedpyright")
     config = tmp_path / "pyrightconfig.json"
     config.write_text('{"typeCheckingMode": "standard"}')
     options = ["--outputjson", "--project", config, "--pythonpath", sys.executable]
     run = subprocess.run(
-        [sys.executable, "-m", "basedpyright", *options, *CORRECT, WITHOUT_PLUGIN], capture_output=True
+        [sys.executable, "-m", "basedpyright", *options, *CORRECT, WITHOUT_PLUGIN, correct_calls], capture_output=True
     )
     reports = json.loads(run.stdout)["generalDiagnostics"]
     places = {(Path(report["file"]).name, report["range"]["start"]["line"] + 1) for report in reports}

@@ -33,9 +33,9 @@ def _checked(target: Any, scope: Mapping[str, Any]) -> Any:
     if isinstance(target, classmethod | staticmethod):
         return type(target)(_checked(target.__func__, scope))
     if isinstance(target, type):
-        cls: Any = target
-        cls.__init__ = _checked(cls.__init__, {**scope, **_type_parameters(cls)})
-        return cls
+        name = "__new__" if inspect.getattr_static(target, "__init__") is object.__init__ else "__init__"
+        setattr(target, name, _checked(inspect.getattr_static(target, name), {**scope, **_type_parameters(target)}))
+        return target
     contract = Contract(target, scope)
 
     @functools.wraps(target)

@@ -4,6 +4,7 @@ Bareiss's method divides only where the quotient is a minor of the matrix, so in
 larger than the result needs.
 """
 
+import numbers
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -82,7 +83,7 @@ def _eliminate(rows: Rows, clear_above: bool) -> Any:
     rows[:] = [[one * entry for entry in row] for row in rows]
     previous = one
     for k in range(len(rows)):
-        found = next((i for i in range(k, len(rows)) if rows[i][k] != 0), None)
+        found = _pivot_place([row[k] for row in rows], k)
         if found is None:
             return previous * 0
         if found != k:
@@ -96,3 +97,11 @@ def _eliminate(rows: Rows, clear_above: bool) -> Any:
                 row[k + 1 :] = [divide(pivot * own - factor * other, previous) for own, other in pairs]
         previous = pivot
     return previous
+
+
+def _pivot_place(column: list[Any], start: int) -> int | None:
+    """Any entry but zero will do, unless its class rounds, as `Decimal` does: then the largest is the safest."""
+    places = [place for place in range(start, len(column)) if column[place] != 0]
+    if places and isinstance(column[start], numbers.Number) and not isinstance(column[start], numbers.Rational):
+        return max(places, key=lambda place: abs(column[place]))
+    return places[0] if places else None

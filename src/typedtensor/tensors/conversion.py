@@ -217,6 +217,9 @@ def _from_data(elements: Sequence[Any], target: np.dtype[Any] | None) -> NDArray
 
 def _flatten(data: Any, rank: int | None) -> tuple[list[Any], tuple[int, ...]]:
     """The elements of nested data in row-major order, and its shape."""
+    if isinstance(data, np.ndarray):
+        _refuse_mask(data)
+        return flat_elements(np.asarray(data)), data.shape
     _check_nesting(data, rank, first_only=True)
     level, shape = [data], list[int]()
     while len(shape) != rank and any(map(_may_nest, set(map(type, level)))):
@@ -234,6 +237,9 @@ def _flatten(data: Any, rank: int | None) -> tuple[list[Any], tuple[int, ...]]:
 
 def _check_nesting(data: Any, rank: int | None, first_only: bool, depth: int = 0) -> Pattern:
     """Raise for data that is ragged or too deep, in the checker's words."""
+    if isinstance(data, Storage | np.ndarray):
+        array = data._array if isinstance(data, Storage) else data
+        return tuple(array.shape)[: None if rank is None else rank - depth]
     row = None if depth == rank else _row(data)
     if row is None:
         return ()

@@ -98,7 +98,7 @@ def cast_array(array: NDArray, dtype: np.dtype[Any]) -> NDArray:
         _refuse_first((cast != array) | _out_of_range(array, dtype), array, dtype)
     elif dtype.kind in "biu":
         _refuse_first(cast != array, array, dtype)
-    elif max(int(array.max()), -int(array.min())) > 2 ** (np.finfo(dtype).nmant + 1):
+    elif max(int(array.max()), -int(array.min())) > _largest_exact_integer(dtype):
         # NumPy would compare a large integer with a float by rounding it; Python compares exactly.
         _refuse_first(cast.astype(object) != array.astype(object), array, dtype)
     return cast
@@ -118,13 +118,27 @@ def cast_objects(elements: Sequence[Any], target: Target) -> NDArray:
         if not all(issubclass(kind, target) for kind in kinds):
             elements = [_as_class(element, target) for element in elements]
         return np.fromiter(elements, object, len(elements))
-    if len(kinds) == 1 and _is_plain_number(kind := kinds.pop()):
+    if all(map(_is_plain_number, kinds)):
         try:
-            return cast_array(np.fromiter(elements, kind, len(elements)), target)
+            array = np.fromiter(elements, _common_type(frozenset(kinds)), len(elements))
+            if len(kinds) == 1 or not _may_round_integers(array, target):
+                return cast_array(array, target)
         except OverflowError:
             pass  # The loop below finds the integer at fault, if it is one for the target.
     with np.errstate(all="ignore"):
         return np.fromiter((_as_number(element, target) for element in elements), target, len(elements))
+
+
+def _may_round_integers(mixed: NDArray, target: np.dtype[Any]) -> bool:
+    """Whether some of these numbers are so large that, had they been integers, they might have changed as floats."""
+    if mixed.dtype.kind not in "fc":
+        return False
+    limit = min(_largest_exact_integer(dtype) for dtype in (mixed.dtype, target) if dtype.kind in "fc")
+    return bool((np.isfinite(mixed) & (abs(mixed.real) >= limit)).any())
+
+
+def _largest_exact_integer(floats: np.dtype[Any]) -> int:
+    return 1 << (np.finfo(floats).nmant + 1)
 
 
 def _as_class(element: Any, target: type) -> object:
