@@ -1,6 +1,5 @@
 """The comparisons of types that one of mypy's errors may have come from, found by the error's position."""
 
-import bisect
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -72,9 +71,7 @@ class Locator:
     def __init__(self, frame: Frame, error: ErrorInfo) -> None:
         self._frame, self._error = frame, error
         self._code = error.code.code if error.code else ""
-        statements = frame.scope.statements
-        place = bisect.bisect_right(statements, (error.line, error.column), key=start_of) - 1
-        self.statement = statements[max(place, 0)]
+        self.statement = frame.scope.statement_at((error.line, error.column))
 
     def is_at(self, *nodes: Context | None) -> bool:
         return any(node is not None and span(node) == span(self._error) for node in nodes)

@@ -36,6 +36,18 @@ class Stream:
     sequence: Items | Repeated
 
 
+@dataclass(frozen=True, slots=True)
+class Entries:
+    """A dictionary whose keys are known strings."""
+
+    keys: tuple[str, ...]
+    values: tuple[Value, ...]
+
+
+def entries_of(value: Value) -> Entries | None:
+    return value.about if isinstance(value, Other) and isinstance(value.about, Entries) else None
+
+
 def as_size(value: Value) -> Dim | None:
     """An integer as a size, or None if the value is not known to be an integer."""
     if isinstance(value, (int, Poly)):
@@ -112,6 +124,8 @@ def join(first: Value, second: Value) -> Value:
         return _join_arrays(first, second)
     if isinstance(first, (Items, Repeated)) and isinstance(second, (Items, Repeated)):
         return _join_sequences(first, second)
+    if (mine := entries_of(first)) and (theirs := entries_of(second)) and mine.keys == theirs.keys:
+        return Other(Entries(mine.keys, tuple(map(join, mine.values, theirs.values))))
     one, other = _as_scalar(first), _as_scalar(second)
     if one is None or other is None:
         return UNKNOWN
@@ -164,6 +178,8 @@ def transform(value: Value, change: Callable[[Value], Value]) -> Value:
         value = Repeated(transform(value.item, change), value.length, value.is_list)
     elif isinstance(value, Other) and isinstance(value.about, Maybe):
         value = join(None, transform(value.about.value, change))
+    elif entries := entries_of(value):
+        value = Other(Entries(entries.keys, tuple(transform(item, change) for item in entries.values)))
     return change(value)
 
 
@@ -186,9 +202,9 @@ def substitute_in(value: Value, value_of: Callable[[Variable | Axes], Dim]) -> V
     return transform(value, change)
 
 
-def without_lists(value: Value) -> Value:
-    """What is left of a value once other code can reach it: a list may then hold anything."""
-    return transform(value, lambda part: UNKNOWN if is_list(part) else part)
+def without_mutables(value: Value) -> Value:
+    """What is left of a value once other code can reach it: a list or dictionary may then hold anything."""
+    return transform(value, lambda part: UNKNOWN if is_list(part) or entries_of(part) else part)
 
 
 def is_list(value: Value) -> bool:

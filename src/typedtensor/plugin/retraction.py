@@ -11,24 +11,28 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from mypy.errors import ErrorInfo
-from mypy.nodes import AssignmentStmt, Expression, ReturnStmt, TempNode
+from mypy.maptype import map_instance_to_supertype
+from mypy.nodes import AssignmentStmt, Expression, FuncDef, ReturnStmt, TempNode
 from mypy.subtypes import find_member, is_subtype
 from mypy.types import AnyType, Instance, Type, get_proper_type
+from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
 from typedtensor.plugin.comparisons import Flow, Invocation, Locator, span
 from typedtensor.plugin.flow.frame import Finding, Frame
 from typedtensor.plugin.flow.loosening import is_measurement
 from typedtensor.plugin.flow.objects import arguments_as, returned_type
+from typedtensor.plugin.flow.survey import functions_of
 from typedtensor.plugin.lattice import Public, as_shape, as_size
-from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes
+from typedtensor.plugin.types.annotations import canonical
+from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes, parts
 from typedtensor.plugin.types.sizes import ANY, is_instance
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.values import Array, Family, Items, Other
 
 _CODES: Final = {
     *("assignment", "return-value", "arg-type", "call-overload", "operator", "index", "type-var", "var-annotated"),
-    *("list-item", "dict-item", "typeddict-item", "no-any-return"),
+    *("list-item", "dict-item", "typeddict-item", "no-any-return", "override"),
 }
 _MISC: Final = (
     "Cannot infer",
@@ -71,6 +75,8 @@ class _Judge:
         statement = self._locator.statement
         if code == "var-annotated":
             return isinstance(statement, AssignmentStmt) and isinstance(self._frame.values.get(statement.rvalue), Array)
+        if code == "override":
+            return any(map(self._overrides_once_simplified, functions_of(statement)))
         if code == "no-any-return":  # NumPy's stubs gave up on a value that the interpreter has checked.
             declared = returned_type(self._frame.scope.function)
             value = (
@@ -84,6 +90,19 @@ class _Judge:
             for comparison in self._locator.comparisons()
         }
         return Cause.SHAPES in causes and Cause.OTHER not in causes
+
+    def _overrides_once_simplified(self, method: FuncDef) -> bool:
+        """Whether a method fits those it overrides, given that `Add[L[2], L[1]]` in a base class is `L[3]`."""
+        this = fill_typevars(method.info) if method.info else None
+        if not isinstance(this, Instance):
+            return False
+        owners = [map_instance_to_supertype(this, base) for base in this.type.mro if method.name in base.names]
+        stated = [find_member(method.name, owner, this) or ANY for owner in owners]
+        own, *inherited = [canonical(typ, self._frame.checker.modules) for typ in stated]
+        has_arithmetic = any(
+            is_instance(part, name) for typ in stated for part in parts(typ) for name in names.ARITHMETIC
+        )
+        return has_arithmetic and all(is_subtype(own, typ, ignore_pos_arg_names=True) for typ in inherited)
 
     def _type(self, expression: Expression) -> Type:
         return expression.type if isinstance(expression, TempNode) else self._frame.checker.type_of(expression) or ANY

@@ -369,3 +369,24 @@ def unannotated_callee_fails(x: Mat[M, L[3]]) -> None:
 def precision_that_the_stubs_lose(a: Mat[N, N], x: Vec[N]) -> Vec[N]:
     x = np.linalg.solve(a, x)
     return np.linalg.solve(a, x)
+
+
+def dictionaries(x: Mat[M, N]) -> None:
+    params = {"w": np.ones((x.shape[1], 2)), "b": np.zeros(2)}
+    for name in params:
+        params[name] += 1
+    x @ params["w"] + params["b"]
+    x.T @ params["w"]  # error
+
+
+def dictionaries_that_change(x: Mat[M, N]) -> None:
+    a, b, c = {"w": np.ones(2)}, {"w": np.ones(2)}, {"w": np.ones(2)}
+    a["w"] = np.ones(3)
+    b.update(a)
+    for key in c:
+        c[key] = np.ones(3)
+    a["w"] + b["w"] + c["w"] + np.ones(3)
+    d = {"w": np.ones(2)}
+    e = d
+    e |= a
+    d["w"] + np.ones(3)

@@ -1,5 +1,6 @@
 """Tensors in generic code: reassignment, containers, guards and users' own arithmetic."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeAlias, TypeVar, assert_type, overload
@@ -218,3 +219,22 @@ LATE = tt.ones((4,))
 def text_that_is_not_ascii(α: Matrix[L[2], L[3], float]) -> None:
     θ = α.T; print("形状 größe", assert_type(α @ θ, Matrix[L[2], L[2], float])); θ = θ[0]
     print("形状形状形状", (θ @ α).sum(), "é", θ + α)  # error
+
+
+class Lifter(Generic[N]):
+    def lift(self, x: Vector[N, float]) -> Vector[Add[N, L[1]], float]:
+        return x.append(1.0)
+
+
+class PlaneLifter(Lifter[L[2]]):
+    def lift(self, x: Vector[L[2], float]) -> Vector[L[3], float]:
+        return super().lift(x)
+
+
+class WrongLifter(Lifter[L[2]]):
+    def lift(self, x: Vector[L[2], float]) -> Vector[L[2], float]:  # error
+        return x
+
+
+def copies() -> None:
+    copy.deepcopy(Linear(tt.ones((2, 3))))(ORIGIN)  # error

@@ -18,14 +18,24 @@ from mypy.types import Instance, TupleType, Type, TypedDictType
 
 from typedtensor.plugin.flow.builtin_functions import range_bounds
 from typedtensor.plugin.flow.conformance import check_value
+from typedtensor.plugin.flow.dictionaries import write_entry
 from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.indexing import index_array
 from typedtensor.plugin.flow.loosening import loosen, loosen_container
 from typedtensor.plugin.flow.objects import arguments_as, is_declared, type_about
 from typedtensor.plugin.flow.rows import apply_method
-from typedtensor.plugin.flow.sequences import change_list, item_of, iterate, release, subscript, visit_each
+from typedtensor.plugin.flow.sequences import change_container, item_of, iterate, release, subscript, visit_each
 from typedtensor.plugin.flow.survey import is_self, variable_of
-from typedtensor.plugin.lattice import Stream, as_shape, as_size, join, length_of, without_lists, without_none
+from typedtensor.plugin.lattice import (
+    Stream,
+    as_shape,
+    as_size,
+    entries_of,
+    join,
+    length_of,
+    without_mutables,
+    without_none,
+)
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Unknown, show
 from typedtensor.shapes.errors import ShapeError
@@ -36,7 +46,7 @@ from typedtensor.shapes.values import Array, Family, Items, Other, Repeated, Siz
 def assign(frame: Frame, target: Expression, value: Value, source: Expression) -> None:
     """`target = source`, whose value is known."""
     if not isinstance(target, (TupleExpr, ListExpr)) or isinstance(source, (TupleExpr, ListExpr)):
-        value = without_lists(value) if release(frame, source) else value
+        value = without_mutables(value) if release(frame, source) else value
     _store(frame, target, value, source)
 
 
@@ -49,7 +59,7 @@ def _store(frame: Frame, target: Expression, value: Value, source: Expression) -
     if isinstance(target, NameExpr) and isinstance(target.node, Var):
         _store_variable(frame, target, target.node, value, source)
     elif isinstance(target, MemberExpr):
-        _store_attribute(frame, target, without_lists(value), source)
+        _store_attribute(frame, target, without_mutables(value), source)
     elif isinstance(target, IndexExpr):
         _store_item(frame, target, value, source)
 
@@ -68,7 +78,7 @@ def _store_variable(frame: Frame, target: NameExpr, variable: Var, value: Value,
     if frame.mode is not Mode.REHEARSAL:
         frame.values[target] = value
         if not is_reassigned:
-            frame.settled[variable] = without_lists(frame.state.narrow(value))
+            frame.settled[variable] = without_mutables(frame.state.narrow(value))
 
 
 def _as_declared(frame: Frame, where: Expression, typ: Type, value: Value, source: str) -> Value:
@@ -132,7 +142,9 @@ def _store_item(frame: Frame, target: IndexExpr, value: Value, source: Expressio
             changed = Items(tuple(items), is_list=True)
         elif as_size(index) is not None:
             changed = Repeated(join(item_of(base), value), length_of(base), is_list=True)
-        change_list(frame, target.base, changed)
+        change_container(frame, target.base, changed)
+    elif entries := entries_of(base):
+        write_entry(frame, target.base, entries, index, value)
     elif isinstance(record := type_about(base), TypedDictType):
         if isinstance(index, str) and index in record.items:
             check_value(frame, source, record.items[index], value, f'Value assigned to "{index}"')

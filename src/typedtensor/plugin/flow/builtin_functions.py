@@ -9,7 +9,16 @@ from mypy.nodes import Context
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.rows import apply_method
 from typedtensor.plugin.flow.sequences import item_of, iterate, spread, visit_each
-from typedtensor.plugin.lattice import Stream, as_shape, as_size, from_shape, from_size, join_all, length_of
+from typedtensor.plugin.lattice import (
+    Stream,
+    as_shape,
+    as_size,
+    from_shape,
+    from_size,
+    join_all,
+    length_of,
+    without_mutables,
+)
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Dim, maximum, minimum, product
 from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
 
@@ -154,6 +163,10 @@ def _divmod(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     return Items((from_size(dividend // divisor), from_size(dividend % divisor)))
 
 
+def _copy(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
+    return without_mutables(arguments[0])
+
+
 def _slice(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     return Slice(None, arguments[0], None) if len(arguments) == 1 else Slice(*(*arguments, None)[:3])
 
@@ -178,6 +191,8 @@ BUILTINS: Final[dict[str, Builtin]] = {
     "builtins.round": _round,
     "builtins.divmod": _divmod,
     "builtins.slice": _slice,
+    "copy.copy": _copy,
+    "copy.deepcopy": _copy,
     "math.prod": _prod,
     "numpy.ndindex": _ndindex,
 }

@@ -15,6 +15,7 @@ from mypy.nodes import (
 from mypy.types import CallableType, FunctionLike, Instance
 
 from typedtensor.plugin.flow.builtin_functions import BUILTINS, HARMLESS_KEYWORDS
+from typedtensor.plugin.flow.dictionaries import call_dictionary_method
 from typedtensor.plugin.flow.effects import (
     after_foreign_call,
     call_list_method,
@@ -28,7 +29,7 @@ from typedtensor.plugin.flow.references import declared_tensor, instance_member
 from typedtensor.plugin.flow.rows import apply_row
 from typedtensor.plugin.flow.sequences import iterate, spread
 from typedtensor.plugin.flow.signatures import Argument, call_function
-from typedtensor.plugin.lattice import Public
+from typedtensor.plugin.lattice import Public, entries_of
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.values import Other, Sizes, Value
 from typedtensor.tables import find_row
@@ -95,6 +96,8 @@ def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[A
     starred = [argument for argument in arguments if argument.kind not in (ARG_POS, ARG_NAMED)]
     if callee.name.startswith("builtins.list."):
         return call_list_method(frame, call, callee, None if starred else positional)
+    if callee.bound and (entries := entries_of(callee.bound[0])):
+        return call_dictionary_method(frame, call, entries, callee.name.rpartition(".")[2])
     if callee.name in BUILTINS:
         is_plain = positional and not starred and (not keywords or callee.name in HARMLESS_KEYWORDS)
         return BUILTINS[callee.name](frame, call, positional) if is_plain else UNKNOWN

@@ -9,8 +9,8 @@ from mypy.nodes import CallExpr, Expression, MemberExpr, NameExpr, RefExpr, TryS
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.guards import sizes_in
 from typedtensor.plugin.flow.loosening import loosen_container
-from typedtensor.plugin.flow.sequences import change_list, concatenate, item_of, release
-from typedtensor.plugin.lattice import Public, without_lists, without_ndarray_shapes
+from typedtensor.plugin.flow.sequences import change_container, concatenate, item_of, release
+from typedtensor.plugin.lattice import Public, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.unify import fits
 from typedtensor.shapes.values import Array, Items, Repeated, Value
@@ -89,9 +89,9 @@ def call_list_method(frame: Frame, call: CallExpr, method: Public, arguments: Se
         return receiver if name == "copy" else UNKNOWN
     changed: Value = UNKNOWN
     if name in ("append", "extend") and arguments is not None and len(arguments) == 1:
-        added = without_lists(arguments[0]) if name == "append" and release(frame, call.args[0]) else arguments[0]
+        added = without_mutables(arguments[0]) if name == "append" and release(frame, call.args[0]) else arguments[0]
         changed = concatenate([receiver, Items((added,)) if name == "append" else added], as_list=True)
     if isinstance(call.callee, MemberExpr):
-        change_list(frame, call.callee.expr, changed)
+        change_container(frame, call.callee.expr, changed)
         loosen_container(frame, call.callee.expr)
     return item_of(receiver) if name == "pop" else UNKNOWN

@@ -1,6 +1,5 @@
 """The values of literals, displays, comprehensions, subscripts and the other plain expressions."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Final
 
@@ -10,7 +9,6 @@ from mypy.nodes import (
     AwaitExpr,
     CastExpr,
     ComplexExpr,
-    DictExpr,
     DictionaryComprehension,
     EllipsisExpr,
     Expression,
@@ -37,13 +35,14 @@ from mypy.types import TypedDictType
 from typedtensor.plugin.flow.assignment import assign, enter_loop
 from typedtensor.plugin.flow.calls import call_method
 from typedtensor.plugin.flow.conformance import check_result
+from typedtensor.plugin.flow.dictionaries import read_entry
 from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.guards import branch, sizes_in
 from typedtensor.plugin.flow.indexing import index_array
 from typedtensor.plugin.flow.objects import arguments_as, type_about, yielded_type
 from typedtensor.plugin.flow.rows import apply_row
 from typedtensor.plugin.flow.sequences import concatenate, item_of, iterate, release, subscript
-from typedtensor.plugin.lattice import Public, Stream, as_shape, length_of, sequence_of, without_lists
+from typedtensor.plugin.lattice import Public, Stream, as_shape, entries_of, length_of, sequence_of, without_mutables
 from typedtensor.shapes.dims import MAX_MAGNITUDE, UNKNOWN, Dim, show
 from typedtensor.shapes.errors import ShapeIndexError
 from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
@@ -97,14 +96,11 @@ def _spread(frame: Frame, item: Expression) -> Value:
     return value if isinstance(value, Sizes) else iterate(frame, item.expr, value) or UNKNOWN
 
 
-@evaluates(SetExpr, DictExpr)
-def _container(frame: Frame, expression: SetExpr | DictExpr) -> Value:
-    parts = expression.items if isinstance(expression, SetExpr) else itertools.chain(*expression.items)
-    for part in filter(None, parts):
-        value = frame.evaluate(part.expr if isinstance(part, StarExpr) else part)
-        if isinstance(expression, SetExpr):  # `len({n, m}) == 1` is a guard that cannot be read.
-            frame.state.forget(sizes_in(value))
-    release(frame, expression)
+@evaluates(SetExpr)
+def _set(frame: Frame, expression: SetExpr) -> Value:
+    for item in expression.items:
+        # `len({n, m}) == 1` is a guard that cannot be read.
+        frame.state.forget(sizes_in(frame.evaluate(item.expr if isinstance(item, StarExpr) else item)))
     return UNKNOWN
 
 
@@ -115,7 +111,7 @@ def _comprehension(frame: Frame, expression: ListComprehension | SetComprehensio
     if isinstance(expression, SetComprehension):
         return UNKNOWN
     if release(frame, generator.left_expr):
-        item = without_lists(item)
+        item = without_mutables(item)
     is_list = isinstance(expression, ListComprehension)
     return Repeated(item, length, is_list=True) if is_list else Other(Stream(Repeated(item, length)))
 
@@ -171,6 +167,8 @@ def subscript_of(frame: Frame, expression: IndexExpr, base: Value, index: Value)
         if base.about.name == _AT:
             return Other(Public(_AT, (*base.about.bound, index)))
         return apply_row(frame, expression, f"{base.about.name}.__getitem__", (*base.about.bound, index))
+    if entries := entries_of(base):
+        return read_entry(entries, index)
     typ = type_about(base)
     if isinstance(typ, TypedDictType):
         return frame.types.read.declared(typ.items.get(index)) if isinstance(index, str) else UNKNOWN

@@ -16,7 +16,7 @@ from mypy.types import ProperType, Type
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.state import State
 from typedtensor.plugin.flow.survey import Scope, variable_of
-from typedtensor.plugin.lattice import join, without_lists, without_ndarray_shapes
+from typedtensor.plugin.lattice import join, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import Array, Family, Value
@@ -172,7 +172,7 @@ class Frame:
         if variable in self.survey.shared:
             return
         if self.scope.children and variable in self.scope.captured:
-            value = without_lists(value)
+            value = without_mutables(value)
         self.state.variables[variable] = value
         for trail in self.trails:
             trail[variable] = join(trail.get(variable, value), value)

@@ -7,7 +7,7 @@ from mypy.server.subexpr import get_subexpressions
 
 from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.survey import variable_of
-from typedtensor.plugin.lattice import without_lists
+from typedtensor.plugin.lattice import without_mutables
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.values import Value
 
@@ -24,7 +24,7 @@ def lambda_result(frame: Frame, function: LambdaExpr, arguments: Sequence[Value]
     variables = {variable for part in get_subexpressions(function.body) if (variable := variable_of(part))}
     captured = [variable for variable in variables if variable in before.variables]
     for variable in captured:
-        frame.bind(variable, without_lists(before.variables[variable]))
+        frame.bind(variable, without_mutables(before.variables[variable]))
     frame.state = before.scratch()
     frame.state.counters, frame.state.attributes = {}, {}
     # The body runs later, when a reassigned variable may have any of its values.

@@ -31,7 +31,7 @@ from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.objects import class_instance, is_declared, type_about
 from typedtensor.plugin.flow.rows import apply_row, member_row_name
 from typedtensor.plugin.flow.survey import is_self
-from typedtensor.plugin.lattice import Maybe, Public, without_ndarray_shapes
+from typedtensor.plugin.lattice import Maybe, Public, entries_of, without_ndarray_shapes
 from typedtensor.plugin.types.parameters import holds_shapes
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import UNKNOWN
@@ -151,6 +151,8 @@ def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Va
         if isinstance(receiver, Items) and name in receiver.names:
             return receiver.items[receiver.names.index(name)]
         return Other(Public(f"builtins.list.{name}", (receiver,))) if receiver.is_list else UNKNOWN
+    if entries_of(receiver):
+        return Other(Public(f"builtins.dict.{name}", (receiver,)))
     if isinstance(receiver, Other) and isinstance(receiver.about, Public):
         return Other(Public(f"{receiver.about.name}.{name}", receiver.about.bound))
     typ = type_about(receiver)

@@ -26,12 +26,11 @@ from typedtensor.plugin.lattice import (
     as_shape,
     as_size,
     from_shape,
-    is_list,
     items_of,
     join_all,
     length_of,
     sequence_of,
-    without_lists,
+    without_mutables,
 )
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, variables_of
 from typedtensor.shapes.unify import split
@@ -138,9 +137,9 @@ def _subscript_shape(shape: Pattern, index: Value) -> Value:
 def release(frame: Frame, expression: Expression) -> bool:
     """Stop following the lists that an expression hands to other code. Says whether there were any."""
     variables = frame.state.variables
-    held = [name for name in _handed_over(expression) if without_lists(variables.get(name)) != variables.get(name)]
+    held = [name for name in _handed_over(expression) if without_mutables(variables.get(name)) != variables.get(name)]
     for variable in held:
-        frame.bind(variable, without_lists(variables[variable]))
+        frame.bind(variable, without_mutables(variables[variable]))
     return bool(held)
 
 
@@ -166,14 +165,14 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
         yield from _handed_over(part)
 
 
-def change_list(frame: Frame, receiver: Expression, changed: Value) -> None:
-    """Record that a list was changed in place. It may be inside another, so all nested lists are let go."""
+def change_container(frame: Frame, receiver: Expression, changed: Value) -> None:
+    """Record that a list or dictionary was changed in place. It may be inside another, so nested ones are let go."""
     for variable, value in list(frame.state.variables.items()):
-        if isinstance(value, (Items, Repeated)) and any(map(is_list, items_of(value))):
+        if isinstance(value, (Items, Repeated)) and any(without_mutables(item) != item for item in items_of(value)):
             is_receiver = isinstance(receiver, NameExpr) and receiver.node is variable
             if not is_receiver:
                 frame.bind(variable, UNKNOWN)
     if isinstance(receiver, NameExpr) and isinstance(receiver.node, Var):
         frame.bind(receiver.node, changed)
     elif isinstance(receiver, IndexExpr):
-        change_list(frame, receiver.base, UNKNOWN)
+        change_container(frame, receiver.base, UNKNOWN)

@@ -46,12 +46,12 @@ from typedtensor.plugin.flow.guards import branch, sizes_in
 from typedtensor.plugin.flow.loops import add_appended, can_leave_early, havoc, is_stable
 from typedtensor.plugin.flow.matching import enter_case
 from typedtensor.plugin.flow.objects import returned_type
-from typedtensor.plugin.flow.sequences import change_list, iterate
+from typedtensor.plugin.flow.sequences import change_container, iterate
 from typedtensor.plugin.flow.state import State, merge
-from typedtensor.plugin.flow.survey import leaves, targets_of
-from typedtensor.plugin.lattice import is_list, join, length_of, without_lists
-from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Value
+from typedtensor.plugin.flow.survey import leaves, targets_of, variable_of
+from typedtensor.plugin.lattice import entries_of, join, length_of, without_mutables
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
+from typedtensor.shapes.values import Array, Family, Value
 
 MAX_ROUNDS: Final = 4
 """A loop's variables that have not settled after this many rounds are unknown."""
@@ -132,14 +132,26 @@ def _assignment(frame: Frame, statement: AssignmentStmt) -> None:
         return
     value = frame.evaluate(statement.rvalue)
     for target in statement.lvalues:
-        assign(frame, target, without_lists(value) if len(statement.lvalues) > 1 else value, statement.rvalue)
+        assign(frame, target, without_mutables(value) if len(statement.lvalues) > 1 else value, statement.rvalue)
 
 
 def _operator_assignment(frame: Frame, statement: OperatorAssignmentStmt) -> None:
     value = frame.evaluate(statement)
+    if isinstance(statement.lvalue, IndexExpr) and _is_updated_in_place(frame, statement.lvalue):
+        return
     # The target has been evaluated once already, and its mistakes reported.
     with frame.expecting_failure(frame.has_failed):
         assign(frame, statement.lvalue, value, statement.rvalue)
+
+
+def _is_updated_in_place(frame: Frame, target: IndexExpr) -> bool:
+    """`params[name] += step` leaves each ndarray in a dictionary as it was, whichever the key is."""
+    variable = variable_of(target.base)
+    entries = entries_of(frame.state.variables.get(variable, UNKNOWN)) if variable else None
+    return entries is not None and all(
+        isinstance(value, Array) and value.family is Family.NDARRAY and value.shape not in ((), ANY_SHAPE)
+        for value in entries.values
+    )
 
 
 def _return(frame: Frame, statement: ReturnStmt) -> None:
@@ -170,8 +182,8 @@ def _leave(frame: Frame, statement: BreakStmt | ContinueStmt) -> None:
 
 def _delete(frame: Frame, statement: DelStmt) -> None:
     for target in leaves([statement.expr]):
-        if isinstance(target, IndexExpr) and is_list(frame.evaluate(target.base)):
-            change_list(frame, target.base, UNKNOWN)
+        if isinstance(target, IndexExpr) and without_mutables(base := frame.evaluate(target.base)) != base:
+            change_container(frame, target.base, UNKNOWN)
 
 
 def _define(frame: Frame, statement: FuncDef | Decorator) -> Steps:

@@ -159,6 +159,12 @@ def resized_by(call: CallExpr) -> Expression | None:
     return None
 
 
+def _is_generated(statement: Statement) -> bool:
+    function = next(functions_of(statement), None)
+    symbol = function.info.names.get(function.name) if function is not None and function.info else None
+    return symbol is not None and symbol.plugin_generated
+
+
 class Scope:
     """The top level of a module with its class bodies, or the body of one function."""
 
@@ -169,7 +175,11 @@ class Scope:
         self.body = node.body.body if isinstance(node, FuncDef) else node.defs
         self.start = start_of(self.body[0]) if self.body else end_of(node)
         self.statements = list(walk(self.body))
-        definitions = [statement for statement in self.statements if type(statement) in _DEFINITIONS]
+        definitions = [
+            statement
+            for statement in self.statements
+            if type(statement) in _DEFINITIONS and not _is_generated(statement)
+        ]
         self.children = [Scope(function, self) for statement in definitions for function in functions_of(statement)]
         self.children.sort(key=_START)
 
@@ -204,6 +214,15 @@ class Scope:
         if self.parent is not None and self.parent.function is not None:
             return self.parent.owner
         return (self.function.info or None if self.function else None), self.function
+
+    @functools.cached_property
+    def _in_order(self) -> list[Statement]:
+        """The statements of the source. Plugins add others to classes, such as a dataclass's `__init__`."""
+        return sorted((statement for statement in self.statements if not _is_generated(statement)), key=start_of)
+
+    def statement_at(self, position: Position) -> Statement:
+        """The innermost statement that a position in the scope belongs to."""
+        return self._in_order[max(bisect.bisect_right(self._in_order, position, key=start_of) - 1, 0)]
 
     def descendants(self) -> Iterator[Scope]:
         yield self
