@@ -65,6 +65,11 @@ def test_a_class_that_rounds_is_pivoted():
     assert tt.linalg.det(matrix) == pytest.approx(Decimal(-3))
 
 
+def test_what_needs_floats_says_so():
+    with pytest.raises(TypeError, match=r"cholesky cannot compute with these elements; astype\(float\)"):
+        tt.linalg.cholesky(tt.eye(2, dtype=Fraction))
+
+
 def test_the_empty_matrix_has_determinant_one():
     assert tt.linalg.det(tt.zeros((0, 0), dtype=int)) == 1
     assert tt.linalg.adjugate(tt.zeros((0, 0))).shape == (0, 0)

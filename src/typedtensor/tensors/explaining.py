@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
+from typedtensor.tensors.storage import Storage
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,6 +33,9 @@ def explain(error: Exception, name: str, /, *args: object, **kwargs: object) -> 
     check(name, *args, **kwargs)
     if isinstance(error, IndexError) and not isinstance(error, ShapeError):
         raise ShapeIndexError(str(error)) from None
+    holds_objects = any(isinstance(argument, Storage) and argument._array.dtype.hasobject for argument in args)
+    if holds_objects and isinstance(error, TypeError) and name.startswith("linalg."):
+        raise TypeError(f"{name} cannot compute with these elements; astype(float) makes them floats") from error
 
 
 def not_a_tensor(name: str, value: object) -> TypeError:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated, accelerated_exactly
+from typedtensor.kernels.operations import Shortcut, accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain
@@ -43,7 +43,7 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
         return wrap(result) if type(result) is np.ndarray else finish(result)
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"
-    return method
+    return Shortcut(compute, finish, is_reflected=is_reflected).declare(method)
 
 
 def _binary_pair(name: str, finish: Callable[[Any], Any] = as_tensor) -> tuple[Any, Any]:
@@ -62,6 +62,7 @@ class Operators(Storage, Generic[S, E]):
     __slots__ = ()
 
     @accelerated_exactly
+    @Shortcut(operator.neg, as_tensor, is_unary=True).declare
     def __neg__(self) -> Tensor[S, E]:
         return as_tensor(-self._array)
 
@@ -72,6 +73,7 @@ class Operators(Storage, Generic[S, E]):
         return as_tensor(~self._array)
 
     @accelerated_exactly
+    @Shortcut(abs, as_tensor, is_unary=True).declare
     def __abs__(self) -> Tensor[S, Any]:
         return as_tensor(abs(self._array))
 

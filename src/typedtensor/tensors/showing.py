@@ -6,7 +6,7 @@ from typing import Any
 
 from typedtensor.kernels import traversals
 from typedtensor.tensors.tensor import Tensor
-from typedtensor.tensors.traversing import checked_positions
+from typedtensor.tensors.traversing import checked_positions, many_elems
 
 _TRAVERSALS = {
     Tensor.zip: traversals.ZIP,
@@ -39,7 +39,7 @@ def _traversal_source(method: Callable[..., object], tensor: Tensor[Any, Any], /
     if method in (Tensor.elems, Tensor.subtensor_elems):
         tensor.subtensor_elems(*args)
         if size > traversals.MOST_UNROLLED:
-            return inspect.getsource(method)
+            return inspect.getsource(many_elems)
         return traversals.subtensor_source(tensor.shape, checked_positions(tensor.shape, args))
     if method in (Tensor.zip, Tensor.zip_with) and args:
         tensor.zip(args[0])

@@ -9,11 +9,12 @@ import numbers
 import operator
 import types
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated_exactly
+from typedtensor.kernels.operations import Shortcut, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, E, ElementType, Int, NDArray, Operand, S, U
 from typedtensor.tensors.conversion import to_argument, to_indices, to_operand
 from typedtensor.tensors.elements import convert_array
@@ -95,12 +96,14 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
 
     @property
     @accelerated_exactly
+    @Shortcut(attrgetter("T"), as_tensor, is_unary=True).declare
     def T(self) -> Tensor[Any, E]:
         """The axes reversed."""
         return as_tensor(self._array.T)
 
     @property
     @accelerated_exactly
+    @Shortcut(attrgetter("mT"), as_tensor, is_unary=True).declare
     def mT(self) -> Tensor[Any, E]:
         """The last two axes exchanged."""
         try:

@@ -134,15 +134,18 @@ def _sequence(array: NDArray) -> Sequence[Any]:
 def _subtensor_elems(tensor: Storage, index: tuple[Int, ...]) -> Elems[Any, Any]:
     array = tensor._array
     if array.size > MOST_UNROLLED:
-        flat = _subtensor(array, index).ravel()
-        code = flat.dtype.char
-        # `unpack` makes a tuple at once, where `tolist` would take one more copy.
-        return Elems(struct.unpack(f"{flat.size}{code}", flat.data) if code in _PLAIN_CODES else flat_elements(flat))
+        return many_elems(_subtensor(array, index).ravel())
     kernel = _subtensor_kernel(array.shape, *index)
     elems = kernel(tensor._items[None] if tensor._items else _items_of(tensor))
     if tensor._items and len(tensor._items) < _MOST_KEPT:
         tensor._items[index] = elems
     return elems
+
+
+def many_elems(flat: NDArray) -> Elems[Any, Any]:
+    code = flat.dtype.char
+    # `unpack` makes a tuple at once, where `tolist` would take one more copy.
+    return Elems(struct.unpack(f"{flat.size}{code}", flat.data) if code in _PLAIN_CODES else flat_elements(flat))
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
