@@ -52,7 +52,7 @@ def outcome(function, *args):
         warnings.simplefilter("always")
         try:
             result = function(*args)
-        except (ArithmeticError, ValueError) as error:
+        except (ArithmeticError, TypeError, ValueError) as error:
             result = type(error)
     return result, sorted({str(warning.message) for warning in caught})
 

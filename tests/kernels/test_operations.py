@@ -1,13 +1,15 @@
 """Small tensor operations: NumPy's results, and the same bits before and after they are compiled."""
 
+import itertools
 import operator
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.kernels.comparing import assert_same, needs_llvmlite, when_compiled
+from tests.kernels.comparing import assert_same, needs_llvmlite, outcome, when_compiled
 from typedtensor import linalg
 from typedtensor.kernels import operations
 from typedtensor.kernels.interpreting import plan_operation
@@ -117,3 +119,18 @@ def test_the_record_of_calls_is_bounded(operation, monkeypatch):
     firsts = [operation(vector) for vector in vectors]
     assert_same([when_compiled(operation, vector) for vector in vectors], firsts, tolerance=0)
     assert len(operation.compiled) == 4
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if hasattr(eval(name).definition, "shortcut")])
+def test_operands_without_a_kernel_get_what_the_definition_gives(name):
+    operation = fresh(eval(name))
+    operation.kernels()
+    large = np.arange(1.0, 90_001.0).reshape(300, 300)
+    tensors = [*map(tt.tensor, (large, large[0], [[1, 2], [3, 4]], [Fraction(1, 3)], 5)), tt.ones((2000,))]
+    others = [()] if operation.definition.shortcut.is_unary else [(other,) for other in (*tensors, 2, 0.5, True, "x")]
+    for tensor, rest in itertools.product(tensors, others):
+        expected, _ = outcome(operation.definition, tensor, *rest)
+        actual, _ = outcome(operation, tensor, *rest)
+        assert actual.equals(expected) if isinstance(expected, Tensor) else actual == expected
+        assert type(actual) is type(expected)
+    assert np.array_equal(tensors[0], large)

@@ -100,12 +100,15 @@ def test_the_function_keeps_its_face_and_pickles():
 def test_no_references_or_memory_leak_whether_calls_succeed_or_fail():
     good, singular, vector, tensor = np.eye(2), np.ones((2, 2)), np.ones(2), tt.ones((2, 2))
 
+    whole = tt.tensor([1, 2])
+
     def work():
         for _ in range(300):
             solved(good, vector), solved(good.T, vector, scale=1.0), (tensor + tensor).shape, tensor.T * 2
+            whole + 1, whole @ whole, outcome(operator.add, whole, tensor.flatten())
             outcome(solved, singular, vector), outcome(tt.linalg.inv, tensor), outcome(operator.truediv, tensor, 0)
         gc.collect()
-        held = [good, singular, vector, tensor, SHIFT, good.dtype, tt.Tensor, solved]
+        held = [good, singular, vector, tensor, whole._array, SHIFT, good.dtype, tt.Tensor, solved]
         return [sys.getrefcount(value) for value in held], sys.getallocatedblocks()
 
     work()

@@ -14,6 +14,8 @@ from typedtensor.kernels.tracing.trace import Untraceable, trace
 MOST_NODES = 3000
 """Past this, a kernel gains too little over NumPy to repay its tracing and compiling (see benchmarks/crossover.py)."""
 
+_MOST_READ = 600
+"""NumPy's loops over more elements than this are about as fast."""
 _MOST_COPIED = 200
 """A kernel that only moves elements, as for a transpose, competes with a view."""
 
@@ -56,8 +58,9 @@ def plan_operation(operation: Operation, args: tuple[Any, ...], kwargs: dict[str
         plan = trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
     except Untraceable as failure:
         return failure.plain
-    is_long_copy = plan.program and not plan.program.steps and sum(plan.program.input_sizes) > _MOST_COPIED
-    return plan._replace(program=None) if is_long_copy else plan
+    if plan.program and sum(plan.program.input_sizes) > (_MOST_READ if plan.program.steps else _MOST_COPIED):
+        return plan._replace(program=None)
+    return plan
 
 
 def interpreted(operation: Operation, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Interpreter:

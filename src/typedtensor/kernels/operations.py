@@ -6,7 +6,7 @@ then it must give the bits that its kernel will give: see `accelerated` and `acc
 
 import types
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from typedtensor.kernels.sizes import is_small
 from typedtensor.tensors.storage import Storage
 
 if TYPE_CHECKING:
+    from typedtensor.kernels.native.table import KernelTable
     from typedtensor.kernels.plan import Plan
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 CALLS_BEFORE_COMPILING = 64
 _STEPS_BEFORE_COMPILING = 4000
 """Once llvmlite is loaded, a long program is compiled sooner, as Python runs it far slower than NumPy would."""
+_PLAIN_CALLS_BEFORE_LOADING = 20_000
 MOST_KINDS = 512
 """How many kinds of call one operation keeps track of. Further kinds are left to NumPy."""
 
@@ -42,17 +44,33 @@ def accelerated_exactly(definition: F) -> F:
     return cast(F, Operation(definition, is_exact=True)) if CAN_COMPILE else definition
 
 
+class Shortcut(NamedTuple):
+    """All that an operator does with tensors and Python's numbers: `finish(compute(*arrays))`."""
+
+    compute: Callable[..., Any]
+    finish: Callable[[Any], Any]
+    is_unary: bool = False
+    is_reflected: bool = False
+
+    def declare(self, definition: F) -> F:
+        """Decorate the definition, under `accelerated`. Tensors too large for a kernel then cost what arrays cost."""
+        vars(definition)["shortcut"] = self
+        return definition
+
+
 @natively_callable
 class Operation(Entry):
     """A tensor operation, and how often each kind of call to it has been made."""
 
-    any_compiled = False
+    is_loaded = False
 
     def __init__(self, definition: Callable[..., Any], is_exact: bool) -> None:
         super().__init__(definition)
         self.is_exact = is_exact
         self.compiled: set[Hashable] = set()
         self._calls: dict[Hashable, int] = {}
+        self._shortcut: Shortcut | None = getattr(definition, "shortcut", None)
+        self._plain_calls = 0
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -61,23 +79,39 @@ class Operation(Entry):
         return self.definition.__qualname__
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        if Operation.any_compiled and not self.table:
-            self.kernels()  # The native dispatcher is loaded, and turns away large arrays faster than this method.
         kind = self._kind(args, kwargs)
         calls = 0 if kind is None else self._count(kind)
+        if not calls and not self.table:
+            self._note_plain_call()
         if calls < (CALLS_BEFORE_COMPILING if self.is_exact else 1):
             return self.definition(*args, **kwargs)
 
         from typedtensor.kernels.interpreting import interpreted
 
         interpreter = interpreted(self, kind, args, kwargs)
-        is_costly = Operation.any_compiled and calls * interpreter.steps >= _STEPS_BEFORE_COMPILING
+        is_costly = Operation.is_loaded and calls * interpreter.steps >= _STEPS_BEFORE_COMPILING
         if calls >= CALLS_BEFORE_COMPILING or is_costly:
             self._compile(kind, interpreter.plan, args)
         if self.table and kind in self.compiled:
             return self.table.call(args, kwargs, self.definition)
         result = None if self.is_exact else interpreter.run((*args, *kwargs.values()))
         return self.definition(*args, **kwargs) if result is None else result
+
+    __call__ = miss
+
+    def _note_plain_call(self) -> None:
+        """Native code turns such calls away faster than this class. That is worth loading it for, in the end."""
+        self._plain_calls += 1
+        if Operation.is_loaded or self._plain_calls >= _PLAIN_CALLS_BEFORE_LOADING:
+            self.kernels()
+
+    def kernels(self) -> "KernelTable":
+        table = super().kernels()
+        Operation.is_loaded = True
+        shortcut, self._shortcut = self._shortcut, None
+        if shortcut:
+            table.use_shortcut(shortcut)
+        return table
 
     def _kind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
         """What calls that share a kernel have in common; None if this one cannot have a kernel."""
@@ -113,4 +147,3 @@ class Operation(Entry):
             if kind not in self.compiled and len(self.compiled) < MOST_KINDS:
                 table.add(plan, args)
                 self.compiled.add(kind)
-                Operation.any_compiled = True

@@ -11,6 +11,7 @@ _WORD = 8
 OBJECT_CLASS = 8
 NUMBER_VALUE = 16  # of a Python float, and of NumPy's scalars
 LIST_ITEMS = 24
+TUPLE_ITEMS = tuple.__basicsize__
 BYTES_DATA = bytes.__basicsize__ - 1
 
 # `PyArrayObject_fields` and `PyArray_Descr`, as fixed by NumPy 2's ABI.

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -14,6 +15,7 @@ from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-i
 from typedtensor.kernels.entry import Entry, NativeFields
 from typedtensor.kernels.native import layout
 from typedtensor.kernels.native.jit import Library
+from typedtensor.kernels.operations import Shortcut
 from typedtensor.kernels.program import DTYPES
 from typedtensor.kernels.sizes import MOST_AXES, MOST_ELEMENTS
 from typedtensor.tensors.storage import Storage
@@ -23,6 +25,9 @@ from typedtensor.tensors.unit_vector import UnitVector
 _NUMPY_API = {"PyArray_Scalar": 60, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
 _OBJECTS = {
     "NONE": None,
+    "TRUE": True,
+    "FLOAT": float,
+    "INT": int,
     "NDARRAY": np.ndarray,
     "TENSOR": Tensor,
     "UNIT_VECTOR": UnitVector,
@@ -33,6 +38,18 @@ _OBJECTS = {
 
 class _GetSet(ctypes.Structure):  # PyGetSetDef
     _fields_ = (("name", ctypes.c_char_p), *((field, ctypes.c_void_p) for field in ("get", "set", "doc", "closure")))
+
+
+class _Method(ctypes.Structure):  # PyMethodDef
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("function", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+_METH_FASTCALL_WITH_KEYWORDS = 0x80 | 0x02
 
 
 def _python_api(name: str, result: Any, *parameters: Any) -> Any:
@@ -55,7 +72,8 @@ def _numpy_functions() -> dict[str, int]:
 
 
 def _load(file_name: str, values: dict[str, object], symbols: dict[str, int]) -> dict[str, int]:
-    source = Template(Path(__file__).with_name(file_name).read_text()).substitute(values)
+    objects = {name: layout.pointer(id(value)) for name, value in _OBJECTS.items()}
+    source = Template(Path(__file__).with_name(file_name).read_text()).substitute(vars(layout) | objects | values)
     exports = re.findall(r"^define (?!private)[^@]*@(\w+)", source, re.MULTILINE)
     return Library(source, exports, symbols).addresses
 
@@ -65,8 +83,6 @@ def runtime() -> dict[str, int]:
     """The addresses of the functions in runtime.ll, and of those of NumPy that kernels call."""
     dtypes = (ctypes.c_void_p * (1 + len(DTYPES)))(None, *map(id, DTYPES))
     values = {
-        **vars(layout),
-        **{name: layout.pointer(id(value)) for name, value in _OBJECTS.items()},
         "DTYPES": layout.pointer(_immortal_address(dtypes)),
         "ENTRY_TABLE": Entry.__basicsize__ + NativeFields.table.offset,
         "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
@@ -88,3 +104,18 @@ def row_loop() -> Any:
     address, count = ctypes.c_void_p, ctypes.c_int64
     signature = ctypes.CFUNCTYPE(None, address, address, address, count, address, count)
     return signature(_load("batch.ll", {}, {})["each_row"])
+
+
+@functools.cache
+def _shortcut_method() -> int:
+    function = _load("shortcut.ll", {}, runtime())["shortcut"]
+    return _immortal_address(_Method(b"shortcut", function, _METH_FASTCALL_WITH_KEYWORDS))
+
+
+def with_shortcut(definition: Callable[..., Any], shortcut: Shortcut) -> Callable[..., Any]:
+    """A native function that gives the results of `definition`."""
+    new_function = _python_api(
+        "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+    )
+    function: Callable[..., Any] = new_function(_shortcut_method(), (definition, *shortcut), None)
+    return function

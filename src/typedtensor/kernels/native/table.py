@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.kernels.entry import Entry, NativeFields
+from typedtensor.kernels.entry import LOCK, Entry, NativeFields
 from typedtensor.kernels.native import layout
 from typedtensor.kernels.native.kernel import Kernel, Link
-from typedtensor.kernels.native.runtime import runtime
+from typedtensor.kernels.native.runtime import runtime, with_shortcut
+from typedtensor.kernels.operations import Shortcut
 from typedtensor.kernels.plan import Plan, array_of
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.unit_vector import UnitVector
@@ -33,7 +34,7 @@ class KernelTable:
     def __init__(self, entry: Entry) -> None:
         self._kernels: list[Kernel] = []
         self._last_links: dict[int, Link] = {}
-        self._callables = entry.definition, entry.miss
+        self._callables = [entry.definition, entry.miss]
         self._table = _Table(*map(id, self._callables), runtime()["no_kernel"])
         self._dispatch = _Dispatch(runtime()["dispatch"])
         self._fields = NativeFields.from_address(id(entry) + Entry.__basicsize__)
@@ -56,10 +57,16 @@ class KernelTable:
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any], on_miss: Callable[..., Any]) -> Any:
         """Make a call as CPython does, but give it to `on_miss` if no kernel takes it."""
         arguments, keywords = (*args, *kwargs.values()), tuple(kwargs)
-        vector = id(arguments) + tuple.__basicsize__
+        vector = id(arguments) + layout.TUPLE_ITEMS
         return self._dispatch(
             ctypes.addressof(self._table), vector, len(args), id(keywords) if kwargs else None, on_miss
         )
+
+    def use_shortcut(self, shortcut: Shortcut) -> None:
+        """Pass the calls that kernels leave straight to NumPy, where that is all the definition does."""
+        with LOCK:
+            self._callables.append(native := with_shortcut(self._callables[0], shortcut))
+        self._table.definition = id(native)
 
     def stop_growing(self) -> None:
         """From now on, calls that no kernel takes go straight to the definition."""

@@ -200,6 +200,7 @@ def _copyto(dst: TracedArray, src: Any) -> None:
 @lowers(np.fill_diagonal)
 @tracks_memory
 def _fill_diagonal(a: TracedArray, val: Any) -> None:
+    np.fill_diagonal(specimen(a), 0)  # NumPy checks the shape
     a[np.diag_indices(min(a.shape), a.ndim)] = call_numpy(np.resize, val, min(a.shape))
 
 

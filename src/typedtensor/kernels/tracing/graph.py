@@ -89,7 +89,7 @@ class Graph:
         """One operation on each element of the broadcast operands."""
         broadcast = np.broadcast(*operands)
         self.check_size(broadcast.size)
-        row_length = next((size for size in reversed(broadcast.shape) if size > 1), 1)
+        row_length = _row_length(operands, broadcast.shape)
         steps, code, nodes = self._steps, dtype.char, []
         for position, scalars in enumerate(broadcast):
             key = (op, code, scalars)
@@ -102,6 +102,14 @@ class Graph:
     def finish(self, outputs: Sequence[Output]) -> Program:
         """The program that computes `outputs`."""
         return assemble(self._input_sizes, self._steps.values(), outputs, self.watched, self.required)
+
+
+def _row_length(operands: Sequence[Nodes], shape: tuple[int, ...]) -> int:
+    """The last axis, along which products work too. Whole inputs lie in one run of memory, and need no breaks."""
+    arrays = [nodes for nodes in operands if nodes.size > 1]
+    if all(nodes.shape == shape and nodes.flags.c_contiguous and nodes.flat[0].op == "input" for nodes in arrays):
+        return prod(shape)
+    return next(size for size in reversed(shape) if size > 1)
 
 
 _current: ContextVar[Graph] = ContextVar("graph")

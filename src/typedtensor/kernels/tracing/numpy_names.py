@@ -58,4 +58,6 @@ def _joined(joiner: Any, key: Any) -> Any:
     arrays = [call_numpy(np.r_.__getitem__, part) if isinstance(part, slice) else part for part in parts]
     dtype = elementwise.common_dtype(*map(as_traced, arrays))
     arrays = [call_numpy(np.array, array, dtype, ndmin=1) for array in arrays]
-    return call_numpy(np.concatenate, arrays) if joiner is np.r_ else call_numpy(np.column_stack, arrays)
+    if joiner is np.r_:
+        return call_numpy(np.concatenate, arrays)
+    return call_numpy(np.concatenate, [array[:, None] if array.ndim == 1 else array for array in arrays], -1)
