@@ -107,7 +107,11 @@ class Prediction(ast.NodeVisitor):
             return self.method("flat.__getitem__", self.visit(node.value.value), index)
         owner = self.visit(node.value)
         if isinstance(owner, Items):
-            return owner.items[index] if isinstance(index, int) else Items(owner.items[index.start : index.stop])
+            if isinstance(index, int):
+                return owner.items[index]
+            return Items(owner.items[index.start : index.stop : index.step])
+        if isinstance(owner, Repeated):
+            return owner.item
         return self.method("__getitem__", owner, index)
 
     def visit_Call(self, node):

@@ -1,0 +1,62 @@
+"""Score the plugin, bare mypy and Pyrefly on random NumPy expressions whose true shapes come from running them.
+
+exact   returning a valid expression as its true shape passes, and returning it as any near miss is rejected
+caught  the expression raises in NumPy, and its line is reported
+false   a valid expression is reported (with the plugin: one that bare mypy accepts, or its true shape is)
+"""
+
+import argparse
+import random
+import tempfile
+from collections import Counter
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+
+from cases import Case
+from everyday import everyday_cases
+from interface import interface_cases
+from scoring import Mypy, Pyrefly, check, outcome
+
+GENERATORS = {"everyday": everyday_cases, "interface": interface_cases}
+
+
+def score(cases: list[Case], cache: Path, pyrefly: Path | None) -> dict[str, list[str]]:
+    """Each checker's outcome for each case."""
+    bare = check(Mypy("bare", "", cache), cases)
+    plugin = check(Mypy("plugin", "plugins = typedtensor.plugin", cache), cases)
+    outcomes = {"typedtensor": list(map(outcome, cases, plugin, bare)), "bare mypy": list(map(outcome, cases, bare))}
+    if pyrefly:
+        outcomes["Pyrefly"] = list(map(outcome, cases, check(Pyrefly(pyrefly.absolute()), cases)))
+    return outcomes
+
+
+def summary(outcomes: list[str]) -> str:
+    counts = Counter(outcomes)
+    invalid = counts["caught"] + counts["missed"]
+    totals = {"exact": len(outcomes) - invalid, "caught": invalid, "false": len(outcomes) - invalid}
+    return "   ".join(f"{name} {counts[name]}/{of} ({counts[name] / max(of, 1):.1%})" for name, of in totals.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cases", type=int, default=400, help="how many of each kind")
+    parser.add_argument("--only", choices=GENERATORS)
+    parser.add_argument("--pyrefly", type=Path, metavar="PYTHON", help="one with pyrefly and pyrefly-numpy-stubs")
+    parser.add_argument("--misses", action="store_true", help="list the cases where the plugin falls short")
+    options = parser.parse_args()
+
+    print(f"NumPy {version('numpy')}, mypy {version('mypy')}, seed {options.seed}")
+    with tempfile.TemporaryDirectory() as cache:
+        for kind in [options.only] if options.only else GENERATORS:
+            cases = list(islice(GENERATORS[kind](random.Random(options.seed)), options.cases))
+            outcomes = score(cases, Path(cache), options.pyrefly)
+            for checker, results in outcomes.items():
+                print(f"{kind:10} {checker:12} {summary(results)}", flush=True)
+            for case, result in zip(cases, outcomes["typedtensor"], strict=True):
+                if options.misses and result not in ("exact", "caught"):
+                    print(f"    {result:8} {case}", flush=True)
+
+
+main()
