@@ -9,7 +9,7 @@ from typedtensor.plugin.types.parameters import (
     has_sizes_to_solve,
     holds_shapes,
     is_about_sizes,
-    make_sizes_covariant,
+    make_sizes_joinable,
     size_parameters,
 )
 
@@ -27,7 +27,7 @@ def needs_of(node: SymbolNode | None) -> Needs | None:
     function = method.func if isinstance(method, Decorator) else method
     signature = function.type if isinstance(function, FuncBase) else None
     if isinstance(node, TypeInfo) and size_parameters(node):
-        make_sizes_covariant(node)
+        make_sizes_joinable(node)
         return Needs(relaxing=isinstance(signature, CallableType), result=True)
     if not isinstance(signature, FunctionLike) or not holds_shapes(signature):
         return None

@@ -48,7 +48,7 @@ class ShapePlugin(Plugin):
         self._callees: dict[str, Needs | None] = {}
         self._annotations: dict[str, bool] = {}
         self._is_reentering = False
-        self._relaxed: set[str] = set()
+        self._relaxed: dict[str, Type] = {}
         self._has_unrelaxed_call = False
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
@@ -179,16 +179,16 @@ class ShapePlugin(Plugin):
             self._current.schedule()
         return self._current
 
-    def _is_analysed(self, fullname: str) -> bool:
-        """Whether a class is ready. A module that does not import it may be checked before it is."""
-        info = names.lookup(fullname, self._loaded)
-        return isinstance(info, TypeInfo) and bool(info.defn.type_vars)
-
     def _relax_libraries(self) -> None:
+        """Once for each time a library is read. A module that does not import one may be checked before that."""
         from typedtensor.plugin import relaxing
 
         for fullname, relax in ((names.NDARRAY, relaxing.relax_ndarray), (names.TENSOR, relaxing.relax_tensors)):
-            if fullname not in self._relaxed and self._is_analysed(fullname):
-                self._relaxed.add(fullname)
-                self._has_unrelaxed_call = True
+            info = names.lookup(fullname, self._loaded)
+            if (
+                isinstance(info, TypeInfo)
+                and info.defn.type_vars
+                and info.defn.type_vars[0] is not self._relaxed.get(fullname)
+            ):
                 relax(self._loaded)
+                self._relaxed[fullname], self._has_unrelaxed_call = info.defn.type_vars[0], True

@@ -31,13 +31,13 @@ def correct_inspections(frame: Frame) -> None:
         if isinstance(node, RevealExpr):
             note = messages.get((*start_of(node.expr), "note"))
             if note is not None and note.message.startswith("Revealed type") and precise != theirs:
-                frame.module.retract([note])
+                frame.module.retracted.add(note)
                 text = f'Revealed type is "{precise.str_with_options(frame.checker.options)}"'
                 frame.checker.report(frame.scope.owner, node.expr, MISC, None, text)
         else:
             error = messages.get((*start_of(node), "error"))
             if error is not None and error.code == ASSERT_TYPE:
-                frame.module.retract([error])
+                frame.module.retracted.add(error)
                 if _is_same(frame, precise, node.type):
                     continue
             elif not _contradicts(value, frame.types.read.declared(node.type)):

@@ -8,7 +8,7 @@ from mypy.types import CallableType, FunctionLike, Overloaded, TypeVarLikeType, 
 
 from typedtensor.plugin import names
 from typedtensor.plugin.types.erasing import Eraser
-from typedtensor.plugin.types.parameters import make_sizes_covariant, parts
+from typedtensor.plugin.types.parameters import make_sizes_joinable, parts
 from typedtensor.plugin.types.sizes import SizeWriter
 from typedtensor.shapes.dims import ANY_SHAPE
 
@@ -39,7 +39,7 @@ def relax_tensors(modules: dict[str, MypyFile]) -> None:
     erase = Eraser(SizeWriter(modules))
     for fullname in names.TENSOR_CLASSES:
         if isinstance(info := names.lookup(fullname, modules), TypeInfo):
-            make_sizes_covariant(info)
+            make_sizes_joinable(info)
     for name, module in list(modules.items()):
         if name.startswith(_OPERATION_PACKAGES):
             _relax_members(module.names, name, erase)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Final, TypeVar
@@ -20,7 +21,7 @@ from typedtensor.plugin.destinations import declared_shape
 from typedtensor.plugin.flow.exports import export_shapes
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.module import Module
-from typedtensor.plugin.flow.survey import Scope
+from typedtensor.plugin.flow.survey import Scope, start_of
 from typedtensor.plugin.inspections import correct_inspections
 from typedtensor.plugin.internals import Checker
 from typedtensor.plugin.retraction import shape_complaints
@@ -37,7 +38,7 @@ class Session:
         self.checker = checker
         self._module: Module | None = None
         self.is_scheduled = self._is_busy = False
-        self._finished: set[tuple[int, int]] = set()
+        self._reported: set[Scope] = set()
         self._faults: list[tuple[Context, Exception]] = []
         self.answers = Answers(self)
 
@@ -54,13 +55,23 @@ class Session:
 
     def expects_declared_shape(self) -> bool:
         """Whether mypy may be checking an expression whose value goes to an ndarray annotated with a shape."""
-        return declared_shape(self.checker.expected_type()) is not None or bool(self.module.indirect_sources)
+        if declared_shape(self.checker.expected_type()) is not None:
+            return True
+        module = self._module or self.guarded(Context(1), None, lambda: self.module)
+        return module is not None and bool(module.indirect_sources)
 
     def guarded(self, node: Context, default: _Result, work: Callable[[], _Result]) -> _Result:
-        """A fault in the plugin must not take mypy down. Nor may the plugin's own use of mypy come back to it."""
+        """Do some work for a hook, unless it is the plugin's own use of mypy that set the hook off."""
         if self._is_busy or not self.checker.infers_types:
             return default
         self._is_busy = True
+        try:
+            return self._caught(node, default, work)
+        finally:
+            self._is_busy = False
+
+    def _caught(self, node: Context, default: _Result, work: Callable[[], _Result]) -> _Result:
+        """A fault in the plugin must not take mypy down."""
         try:
             return work()
         except Exception as fault:
@@ -68,43 +79,59 @@ class Session:
                 raise
             self._faults.append((node, fault))
             return default
-        finally:
-            self._is_busy = False
 
     def last_call(self, context: FunctionContext) -> Type:
+        """Report on all that mypy has checked of the module. From mypy 2, that is the top level, then the bodies."""
         if self.checker.has_work_left():
             self.checker.schedule_last_call()
-            return context.default_return_type
-        self._finish(self.module.survey.top)
-        self.guarded(Context(1), None, lambda: export_shapes(self.module))
-        self.checker.retract(self.module.retracted)
-        for node, fault in self._faults:
-            owner = self.module.survey.scope_at((node.line, node.column)).owner
-            note = f"typedtensor could not work out the shapes here, which is a fault of its own: {fault!r}"
-            self.checker.report(owner, node, codes.SHAPE, None, note)
-        self._module, self._faults, self.is_scheduled = None, [], False
+        else:
+            is_complete = self.guarded(Context(1), True, self._conclude)
+            self._report_faults()
+            self.is_scheduled = False
+            if is_complete:  # So that mypy can free the syntax tree.
+                self._module, self._reported = None, set()
         return context.default_return_type
 
-    def _finish(self, scope: Scope) -> None:
-        scope = self.module.survey.as_checked(scope)
-        if scope.function is None or (scope.start not in self._finished and self._uses_arrays(scope)):
-            self.guarded(scope.node if scope.function else Context(1), None, lambda: self._report(scope))
-        for child in scope.children:
-            self._finish(child)
+    def _conclude(self) -> bool:
+        """Says whether every function has now been seen."""
+        module = self.module
+        module.gather_messages()
+        waiting, is_complete = [module.survey.top], True
+        while waiting:
+            scope = module.survey.as_checked(waiting.pop())
+            waiting += reversed(scope.children)
+            if scope.function is not None:
+                is_skipped = scope.function.is_dynamic() and not self.checker.options.check_untyped_defs
+                if is_skipped or scope in self._reported:
+                    continue
+                types = self.checker.final_types(scope.expressions)
+                is_complete &= bool(types) or not scope.expressions
+            if scope.function is None or (types and self._uses_arrays(scope, types)):
+                self._caught(scope.function or Context(1), None, functools.partial(self._report, scope))
+        export_shapes(module)
+        self.checker.retract(module.retracted)
+        return is_complete
 
     def _report(self, scope: Scope) -> None:
         run = self.module.run_of(scope)
         run.finish()
-        if scope.start in self._finished:
-            return
-        self._finished.add(scope.start)
         frame = run.frame
         findings = [found for found in frame.findings if self._is_reachable(found.statement)]
-        self.module.retract(shape_complaints(frame, findings))
-        correct_inspections(frame)
-        for found in findings:
-            self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)
-        self.scope_checked(frame)
+        # Errors in the signatures of methods belong to the top level, but come with the bodies.
+        self.module.retracted.update(shape_complaints(frame, findings))
+        if scope not in self._reported:
+            self._reported.add(scope)
+            correct_inspections(frame)
+            for found in findings:
+                self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)
+            self.scope_checked(frame)
+
+    def _report_faults(self) -> None:
+        for node, fault in self._faults:
+            owner = self._module.survey.scope_at(start_of(node)).owner if self._module else (None, None)
+            note = f"typedtensor could not work out the shapes here, which is a fault of its own: {fault!r}"
+            self.checker.report(owner, node, codes.SHAPE, None, note)
+        self._faults = []
 
     def _is_reachable(self, expression: Expression | None) -> bool:
         """mypy gives no types to code that it finds unreachable."""
@@ -113,15 +140,10 @@ class Session:
     def scope_checked(self, frame: Frame) -> None:
         """Called with the values of each scope's expressions. For subclasses."""
 
-    def _uses_arrays(self, scope: Scope) -> bool:
-        """Whether mypy has just checked a function, and there may be arrays in it."""
-        function = scope.function
-        if function is None or (function.is_dynamic() and not self.checker.options.check_untyped_defs):
-            return False
-        types = self.checker.final_types(scope.expressions)
-        if not types:
-            return False
-        if scope.uses_libraries or (function.type is not None and self.module.is_about_sizes(function.type)):
+    def _uses_arrays(self, scope: Scope, types: list[Type]) -> bool:
+        """Whether there may be arrays in a function whose expressions have these types."""
+        signature = scope.function.type if scope.function else None
+        if scope.uses_libraries or (signature is not None and self.module.is_about_sizes(signature)):
             return True
         return any(type(typ) is Instance and typ.args and size_parameters(typ.type) for typ in types) or any(
             isinstance(typ, (TypeAliasType, TupleType)) and holds_shapes(typ) for typ in types

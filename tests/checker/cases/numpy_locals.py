@@ -390,3 +390,10 @@ def dictionaries_that_change(x: Mat[M, N]) -> None:
     e = d
     e |= a
     d["w"] + np.ones(3)
+
+
+def generator_that_runs_later() -> None:
+    a = np.zeros(2)
+    sums = (a + np.ones(3) for _ in range(2))
+    a = np.zeros(3)
+    list(sums)

@@ -155,6 +155,8 @@ def layers(x: Matrix[M, L[2], float]) -> None:
     h = x
     for layer in [Linear(tt.ones((2, 3))), Linear(tt.ones((3, 4)))]:
         h = layer(h)
+    for mixed in [Linear(x), Linear(tt.ones((3, 4)))]:
+        mixed.weight.sum()
     assert_type(Network(2)(x[0]), Vector[L[5], float])
     Network(3)(x[0])  # error
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Final
 
 from mypy.erasetype import erase_typevars
@@ -179,6 +178,7 @@ class Module:
         self.loosened: set[Var | str] = set()
         """Variables, and names of attributes, whose type held tensor shapes that they may not keep."""
         self.retracted: set[ErrorInfo] = set()
+        self._messages: dict[Scope, list[ErrorInfo]] = {}
         self._runs: dict[Scope, Run] = {}
         self._about_sizes: dict[int, tuple[Type, bool]] = {}
 
@@ -201,19 +201,14 @@ class Module:
         outer.advance_to(scope.body[0] if scope.body else scope.node)
         return outer.frame
 
-    def messages_in(self, scope: Scope) -> list[ErrorInfo]:
-        """What mypy itself reported in a scope. For use once it has checked the module."""
-        return self._messages.get(scope, [])
-
-    @functools.cached_property
-    def _messages(self) -> dict[Scope, list[ErrorInfo]]:
-        by_scope: dict[Scope, list[ErrorInfo]] = {}
+    def gather_messages(self) -> None:
+        """Sort what mypy itself has reported by scope."""
+        self._messages, self.retracted = {}, set()
         for message in self.checker.messages():
-            by_scope.setdefault(self.survey.scope_at((message.line, message.column)), []).append(message)
-        return by_scope
+            self._messages.setdefault(self.survey.scope_at((message.line, message.column)), []).append(message)
 
-    def retract(self, messages: Iterable[ErrorInfo]) -> None:
-        self.retracted.update(messages)
+    def messages_in(self, scope: Scope) -> list[ErrorInfo]:
+        return self._messages.get(scope, [])
 
     def top(self) -> Frame:
         return self.run_of(self.survey.top).frame

@@ -4,6 +4,7 @@ Each is a generator that yields a `Step` just before it evaluates anything. That
 checked the same code, so that each can use what the other found.
 """
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ from mypy.nodes import (
     ExpressionStmt,
     ForStmt,
     FuncDef,
+    GeneratorExpr,
     IfStmt,
     IndexExpr,
     MatchStmt,
@@ -130,7 +132,9 @@ def _expression(frame: Frame, statement: ExpressionStmt) -> None:
 def _assignment(frame: Frame, statement: AssignmentStmt) -> None:
     if isinstance(statement.rvalue, TempNode) or statement.is_alias_def:
         return
-    value = frame.evaluate(statement.rvalue)
+    # A generator that is kept runs later, on whatever its variables hold by then.
+    with frame.expecting_failure(True) if type(statement.rvalue) is GeneratorExpr else contextlib.nullcontext():
+        value = frame.evaluate(statement.rvalue)
     for target in statement.lvalues:
         assign(frame, target, without_mutables(value) if len(statement.lvalues) > 1 else value, statement.rvalue)
 

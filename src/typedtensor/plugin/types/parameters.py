@@ -25,7 +25,7 @@ from mypy.types import (
 )
 
 from typedtensor.plugin import names
-from typedtensor.plugin.types.sizes import is_shape_variable, is_size_variable, read_shape
+from typedtensor.plugin.types.sizes import ANY, is_instance, is_shape_variable, is_size_variable, read_shape
 from typedtensor.shapes.dims import ANY_SHAPE
 
 ARRAY_CLASSES: Final = frozenset((names.NDARRAY, *names.TENSOR_CLASSES))
@@ -151,7 +151,7 @@ def with_arguments(instance: Instance, arguments: list[Type]) -> Instance:
     return instance.copy_modified(args=arguments)
 
 
-def make_sizes_covariant(info: TypeInfo) -> None:
+def make_sizes_joinable(info: TypeInfo) -> None:
     """Let mypy join two shapes of a class into an unknown one, where it would infer `list[object]`.
 
     Invariance is there for checkers without the plugin; with it, shapes are compared by the plugin alone.
@@ -162,5 +162,8 @@ def make_sizes_covariant(info: TypeInfo) -> None:
         parameter = info.defn.type_vars[place]
         if isinstance(parameter, TypeVarType) and parameter.variance != COVARIANT:
             # A copy, as the signatures of the class's methods share the original.
-            info.defn.type_vars[place] = covariant = parameter.copy_modified()
+            # mypy joins `N` and `L[3]` into `object`, and gives up if that breaks the bound.
+            bound = parameter.upper_bound
+            wider = UnionType([bound, ANY]) if is_instance(bound, "builtins.int") else bound
+            info.defn.type_vars[place] = covariant = parameter.copy_modified(upper_bound=wider)
             covariant.variance = COVARIANT

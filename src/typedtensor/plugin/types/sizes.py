@@ -17,6 +17,7 @@ from mypy.types import (
     TypeVarLikeType,
     TypeVarTupleType,
     TypeVarType,
+    UnionType,
     UnpackType,
     get_proper_type,
 )
@@ -55,7 +56,11 @@ def is_instance(typ: Type | None, fullname: str) -> bool:
 
 
 def is_size_variable(typ: Type) -> bool:
-    return isinstance(typ, TypeVarType) and is_instance(typ.upper_bound, "builtins.int")
+    """Whether this is a `TypeVar` bound to `int`, or to the `int | Any` that `make_sizes_joinable` leaves."""
+    bound = get_proper_type(typ.upper_bound) if isinstance(typ, TypeVarType) else None
+    if isinstance(bound, UnionType) and len(bound.items) == 2 and isinstance(get_proper_type(bound.items[1]), AnyType):
+        bound = get_proper_type(bound.items[0])
+    return is_instance(bound, "builtins.int")
 
 
 def is_shape_variable(typ: Type) -> bool:
