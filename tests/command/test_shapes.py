@@ -129,6 +129,24 @@ def test_unknown_shapes_are_traced_to_their_origins(project):
     assert suggestions(report(project, "second.py")) == [("second.py", 2, "return type of reading.read", 2)]
 
 
+def test_only_what_a_shape_depends_on_is_blamed(project):
+    project.write(
+        "blamed.py",
+        """
+        import numpy as np
+        from no_such_library import smooth  # type: ignore
+
+        def f(x: np.ndarray, dtype, half: int):
+            return x.astype(dtype), np.mgrid[-half:half], smooth.twice(x) @ np.eye(3)
+        """,
+    )
+    assert [place[2:] for place in suggestions(report(project, "blamed.py"))] == [
+        ("parameter x of f", 3),
+        ("parameter half of f", 1),
+        ("result of smooth.twice(x)", 1),
+    ]
+
+
 def test_a_warm_run_is_right_whatever_came_between(project):
     def size(number):
         project.write("sizes.py", f"from typing import Final\nSIZE: Final = {number}\n")

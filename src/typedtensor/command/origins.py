@@ -58,7 +58,11 @@ Leaks: TypeAlias = tuple[Leak, ...]
 
 
 def united(groups: Iterable[Leaks]) -> Leaks:
-    return tuple(dict.fromkeys(leak for group in groups for leak in group))[:MAX_ORIGINS]
+    all_leaks: Leaks = ()
+    for group in groups:
+        if group and len(all_leaks) < MAX_ORIGINS:
+            all_leaks = tuple(dict.fromkeys(all_leaks + group))[:MAX_ORIGINS] if all_leaks else group
+    return all_leaks
 
 
 class Blame:
@@ -82,9 +86,9 @@ class Blame:
         if isinstance(expression, ConditionalExpr):
             return united((parts[expression.if_expr], parts[expression.else_expr]))
         if isinstance(expression, IndexExpr):
-            base = parts[expression.base]
-            is_array = isinstance(frame.values.get(expression.base), Array)
-            return base or (_without_integers(frame, parts) if is_array else ())
+            base = expression.base
+            index_matters = isinstance(frame.values.get(base), Array) or public_name(frame, base)
+            return parts[base] or (_without_integers(frame, parts) if index_matters else ())
         is_operator = isinstance(expression, OpExpr | ComparisonExpr)
         if is_operator and (isinstance(value := frame.values.get(expression, UNKNOWN), Array) or value is UNKNOWN):
             return _without_integers(frame, parts)
@@ -96,6 +100,8 @@ class Blame:
         if (public := public_name(frame, call.callee)) in _LOADS:
             return (Leak(Cause.LOAD, call),)
         if public:
+            if public.endswith(".astype") and call.args:
+                arguments.pop(call.args[-1], None)  # The dtype.
             # Where an array is itself vague, an unknown integer is far more often an axis than a size.
             operands = {call.callee: parts[call.callee], **arguments}
             return _without_integers(frame, operands) or united(operands.values())

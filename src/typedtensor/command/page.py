@@ -1,10 +1,10 @@
 """The report as one HTML page, with no script and nothing to fetch."""
 
-import html
 import keyword
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -18,7 +18,7 @@ MOST_OPEN_LINES: Final = 5_000
 
 _TOKEN: Final = re.compile(
     r"(?P<comment>#.*)"
-    r"""|(?P<string>(?P<long>\"\"\"|''')(?s:\\.|.)*?(?P=long)|(?P<short>["'])(?:\\[\s\S]|.)*?(?P=short))"""
+    r"""|(?P<string>(?P<long>\"\"\"|''')(?>[^"'\\]+|\\[\s\S]|.)*?(?P=long)|(?P<short>["'])(?>\\[\s\S]|.)*?(?P=short))"""
     rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)"
 )
 _Span: TypeAlias = tuple[int, int, str]
@@ -27,11 +27,7 @@ _Span: TypeAlias = tuple[int, int, str]
 
 def as_page(report: Report) -> Iterator[str]:
     """The page in pieces. It is all ASCII, so that it survives whatever encoding the output has."""
-    return (part.encode("ascii", "xmlcharrefreplace").decode() for part in _page(report))
-
-
-def _text(text: str) -> str:
-    return html.escape(visible(text))
+    return (visible(part).encode("ascii", "xmlcharrefreplace").decode() for part in _page(report))
 
 
 def _page(report: Report) -> Iterator[str]:
@@ -39,7 +35,7 @@ def _page(report: Report) -> Iterator[str]:
     anchors = {file.path: f"f{number}" for number, file in enumerate(files)}
 
     def link(path: str, line: int) -> str:
-        place = _text(f"{path}:{line}" if line else path)
+        place = escape(f"{path}:{line}" if line else path)
         return f'<a href="#{anchors[path]}{f"-{line}" * bool(line)}">{place}</a>' if path in anchors else place
 
     style = Path(__file__).with_name("page.css").read_text("ascii")
@@ -53,11 +49,11 @@ def _page(report: Report) -> Iterator[str]:
 """
     messages = [message for file in files for message in file.messages if message.is_about_shapes]
     yield from _table("Shape errors", [(link(m.path, m.line), _message(m)) for m in messages])
-    yield from _table("In other files", [(_text(m.place), _message(m)) for m in report.other_messages])
+    yield from _table("In other files", [(escape(m.place), _message(m)) for m in report.other_messages])
     yield from _table(
         "Annotate these first",
         [
-            (link(place.path, place.line), _text(str(place)), counted(place.dependents, "expression"))
+            (link(place.path, place.line), escape(str(place)), counted(place.dependents, "expression"))
             for place in report.suggestions()[:MOST_SUGGESTIONS]
         ],
     )
@@ -78,7 +74,7 @@ def _table(heading: str, rows: list[tuple[str, ...]]) -> Iterator[str]:
 
 
 def _message(message: Message) -> str:
-    return f'<span class="{message.severity}">{_text(str(message))}</span>'
+    return f'<span class="{message.severity}">{escape(str(message))}</span>'
 
 
 def _file(file: File, anchor: str, is_open: bool) -> str:
@@ -86,7 +82,7 @@ def _file(file: File, anchor: str, is_open: bool) -> str:
     spans = _spans(file, lines)
     labels: defaultdict[int, str] = defaultdict(str)
     for number, text, knowledge in record.labels:
-        labels[number] += f'<span class="{knowledge}">{_text(text)}</span> '
+        labels[number] += f'<span class="{knowledge}">{escape(text)}</span> '
     below: defaultdict[int, str] = defaultdict(str)
     for message in file.messages:
         row = f'<tr class="said {message.severity}"><td></td><td colspan="2">{_message(message)}</td></tr>\n'
@@ -98,7 +94,7 @@ def _file(file: File, anchor: str, is_open: bool) -> str:
     ]
     meter = f'<progress value="{record.known}" max="{record.total}"></progress>' if record.total else ""
     return (
-        f'<details id="{anchor}"{" open" * is_open}><summary><b>{_text(file.path)}</b>'
+        f'<details id="{anchor}"{" open" * is_open}><summary><b>{escape(file.path)}</b>'
         f'<span>{file.share_in_words()}{meter}</span></summary><table class="source">\n'
         f"{below[0]}{''.join(rows)}</table></details>\n"
     )
@@ -110,7 +106,7 @@ def _spans(file: File, lines: list[str]) -> dict[int, list[_Span]]:
     for line, column, end_line, end_column, shape, knowledge in file.record.expressions():
         if 0 < line <= len(lines):
             end = end_column if end_line == line else len(lines[line - 1])
-            spans[line].append((column, end, f'class="array {knowledge}" data-shape="{_text(shape)}"'))
+            spans[line].append((column, end, f'class="array {knowledge}" data-shape="{escape(shape)}"'))
     line, line_start, position = 1, 0, 0
     for token in _TOKEN.finditer(file.source):
         line += file.source.count("\n", position, token.start())
@@ -124,14 +120,16 @@ def _spans(file: File, lines: list[str]) -> dict[int, list[_Span]]:
 
 def _marked(line: str, spans: list[_Span]) -> str:
     """A line with its spans as nested elements."""
+    if not spans:
+        return escape(line)
     parts: list[str] = []
     ends, position = [len(line)], 0
     for start, end, attributes in [*sorted(spans, key=lambda span: (span[0], -span[1])), (len(line), 0, "")]:
         while len(ends) > 1 and ends[-1] <= start:
-            parts += (_text(line[position : ends[-1]]), "</span>")
+            parts += (escape(line[position : ends[-1]]), "</span>")
             position = ends.pop()
         if start < end <= ends[-1]:
-            parts += (_text(line[position:start]), f"<span {attributes}>")
+            parts += (escape(line[position:start]), f"<span {attributes}>")
             position = start
             ends.append(end)
-    return "".join(parts) + _text(line[position:])
+    return "".join(parts) + escape(line[position:])
