@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
-import numpy as np
+from numpy import ndarray
 
 from typedtensor.kernels.operations import Shortcut, accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
@@ -40,7 +40,7 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
         except REFUSALS as error:
             explain(error, f"Tensor.{name}", self, other)
             raise
-        return wrap(result) if type(result) is np.ndarray else finish(result)
+        return wrap(result) if type(result) is ndarray else finish(result)
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"
     return Shortcut(compute, finish, is_reflected=is_reflected).declare(method)
