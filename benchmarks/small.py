@@ -16,6 +16,7 @@ from timing import best_times, duration, geometric_mean, print_table
 
 import typedtensor as tt
 
+IS_PLAIN = "--without-llvmlite" in sys.argv
 SIZES = range(2, 7)
 
 # Ours, NumPy's and PyGLM's spelling. `a` and `b` are matrices, `s` is positive definite, `v` and `w` are vectors.
@@ -76,7 +77,8 @@ def operation_rows(dtype: type, ratios: list[float], overheads: list[float]) -> 
     for ours, numpy, pyglm in OPERATIONS:
         times = defaultdict(list)
         for size in [3] if "cross" in ours else SIZES:
-            rivals = [prefixed(ours, "t"), prefixed(numpy, "n")]
+            # The cost of the plain definitions is counted from the call that they make, not NumPy's quickest.
+            rivals = [prefixed(ours, "t"), prefixed(ours if IS_PLAIN and "@" in ours else numpy, "n")]
             rivals += [prefixed(pyglm, "g")] if pyglm and size <= 4 else []
             timeit.timeit(rivals[0], globals=operands_by_size[size], number=100)  # until it has its kernel
             for rival, time in enumerate(best_times(*rivals, names=operands_by_size[size], rounds=7)):
@@ -97,7 +99,7 @@ def border_rows() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    if "--without-llvmlite" in sys.argv:
+    if IS_PLAIN:
         sys.modules["llvmlite"] = None  # `typedtensor` looks for it on first use
     for dtype in (np.float64, np.float32):
         ratios, overheads = [], []

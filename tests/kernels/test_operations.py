@@ -121,7 +121,9 @@ def test_the_record_of_calls_is_bounded(operation, monkeypatch):
     assert len(operation.compiled) == 4
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if hasattr(eval(name).definition, "shortcut")])
+@pytest.mark.parametrize(
+    "name", [name for name in CALLS if hasattr(getattr(eval(name), "definition", None), "shortcut")]
+)
 def test_operands_without_a_kernel_get_what_the_definition_gives(name):
     operation = fresh(eval(name))
     operation.kernels()

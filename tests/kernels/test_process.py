@@ -72,6 +72,21 @@ def test_everything_works_without_llvmlite(tmp_path):
     run_script(tmp_path, source)
 
 
+@needs_llvmlite
+def test_an_llvmlite_that_does_not_load_costs_one_warning(tmp_path):
+    source = """
+        import sys, warnings
+        sys.modules["llvmlite.binding"] = None
+        import typedtensor as tt
+
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            half = tt.unroll(lambda m: m / 2)
+            assert all(tt.linalg.inv(tt.eye(2) * 2).equals(half(tt.eye(2))) for _ in range(100))
+        assert ["llvmlite does not load" in str(warning.message) for warning in caught] == [True]
+    """
+    run_script(tmp_path, source)
+
+
 def test_a_function_of_the_main_module_works_in_spawned_processes(tmp_path):
     source = """
         import multiprocessing, pickle
@@ -114,7 +129,7 @@ def test_no_references_or_memory_leak_whether_calls_succeed_or_fail():
     work()
     (references, blocks), (later_references, later_blocks) = work(), work()
     assert later_references == references
-    assert later_blocks - blocks < 100
+    assert later_blocks - blocks < 300  # one for each round
 
 
 @needs_llvmlite

@@ -166,6 +166,23 @@ def test_the_line_may_be_in_a_helper():
         tt.unroll(branches_in_a_helper)(np.ones(3))
 
 
+def test_the_line_is_the_users_when_the_fault_is_in_another_package():
+    def draws_with_gauss(v):
+        return v * random.gauss(0, 1)  # refused
+
+    with pytest.raises(tt.UnrollError, match=f":{refused_line(draws_with_gauss)}: .*in its call into random"):
+        tt.unroll(draws_with_gauss)(np.ones(3))
+
+
+def test_a_long_loop_runs_as_the_plain_function():
+    def halved(t):
+        for _ in range(100_000):
+            t = t / 2 + 1
+        return t
+
+    assert tt.unroll(halved)(0.5) == 2
+
+
 def test_a_branch_on_a_float_argument_is_refused():
     with pytest.raises(tt.UnrollError, match="branches"):
         tt.unroll(lambda t: 1.0 if t > 0 else 2.0)(0.5)

@@ -5,9 +5,10 @@ import functools
 import importlib.util
 import os
 import sys
-import sysconfig
 import threading
+import warnings
 from collections.abc import Callable
+from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -27,9 +28,12 @@ def _can_compile() -> bool:
     if sys.implementation.name != "cpython" or sys.maxsize < 2**32 or os.name != "posix":
         return False
     try:
-        return importlib.util.find_spec("llvmlite") is not None and not sysconfig.get_config_var("Py_GIL_DISABLED")
+        package = importlib.util.find_spec("llvmlite")
     except ImportError:
         return False
+    folders = (package and package.submodule_search_locations) or []
+    # Asking for the submodule by its full name would import the package.
+    return "t" not in sys.abiflags and PathFinder.find_spec("binding", folders) is not None
 
 
 CAN_COMPILE = _can_compile()
@@ -39,6 +43,17 @@ LOCK = threading.RLock()
 
 if CAN_COMPILE:
     os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
+
+
+@functools.cache
+def _table_class() -> "type[KernelTable] | None":
+    """An llvmlite that does not load must not make `a + b` fail in the middle of a program."""
+    try:
+        from typedtensor.kernels.native.table import KernelTable
+    except (ImportError, OSError) as error:
+        warnings.warn(f"llvmlite does not load, so typedtensor computes with NumPy: {error}", RuntimeWarning, 2)
+        return None
+    return KernelTable
 
 
 class Entry:
@@ -59,13 +74,13 @@ class Entry:
         """Make a call for which there is no kernel yet."""
         raise NotImplementedError
 
-    def kernels(self) -> "KernelTable":
-        """The table, which is created, and llvmlite imported, on first need."""
-        from typedtensor.kernels.native.table import KernelTable
-
+    def kernels(self) -> "KernelTable | None":
+        """The table, which is created, and llvmlite imported, on first need. None if there can be no kernels."""
+        table_class = _table_class() if CAN_COMPILE else None
         with LOCK:
-            self.table = self.table or KernelTable(self)
-            return self.table
+            if table_class and not self.table:
+                self.table = table_class(self)
+        return self.table
 
     def __del__(self) -> None:
         table, self.table = self.table, None

@@ -62,7 +62,7 @@ class Shortcut(NamedTuple):
 class Operation(Entry):
     """A tensor operation, and how often each kind of call to it has been made."""
 
-    is_loaded = False
+    is_loaded = is_broken = False  # of the native code that all operations share
 
     def __init__(self, definition: Callable[..., Any], is_exact: bool) -> None:
         super().__init__(definition)
@@ -79,7 +79,7 @@ class Operation(Entry):
         return self.definition.__qualname__
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        kind = self._kind(args, kwargs)
+        kind = None if Operation.is_broken else self._kind(args, kwargs)
         calls = 0 if kind is None else self._count(kind)
         if not calls and not self.table:
             self._note_plain_call()
@@ -105,11 +105,11 @@ class Operation(Entry):
         if Operation.is_loaded or self._plain_calls >= _PLAIN_CALLS_BEFORE_LOADING:
             self.kernels()
 
-    def kernels(self) -> "KernelTable":
+    def kernels(self) -> "KernelTable | None":
         table = super().kernels()
-        Operation.is_loaded = True
+        Operation.is_loaded, Operation.is_broken = bool(table), not table
         shortcut, self._shortcut = self._shortcut, None
-        if shortcut:
+        if table and shortcut:
             table.use_shortcut(shortcut)
         return table
 
@@ -144,6 +144,6 @@ class Operation(Entry):
     def _compile(self, kind: Hashable, plan: "Plan", args: tuple[Any, ...]) -> None:
         table = self.kernels()
         with LOCK:
-            if kind not in self.compiled and len(self.compiled) < MOST_KINDS:
+            if table and kind not in self.compiled and len(self.compiled) < MOST_KINDS:
                 table.add(plan, args)
                 self.compiled.add(kind)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 
 import numpy as np
 
-from typedtensor.kernels.entry import CAN_COMPILE, LOCK, Entry, UnrollError, natively_callable
+from typedtensor.kernels.entry import LOCK, Entry, UnrollError, natively_callable
 from typedtensor.kernels.sizes import is_small
 from typedtensor.tensors.storage import Storage
 
@@ -56,7 +56,7 @@ class Unrolled(Entry, Generic[P, R]):
         super().__init__(definition)
         self.compiled: list[tuple[Plan, Kernel]] = []
         self.batch_axes: dict[Hashable, frozenset[int]] = {}  # for the shapes of recent batches, the mapped arguments
-        self._was_traced = False
+        self._has_no_compiler = False
 
     def batched(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call the function for each index of a leading axis, in one native loop, and stack the results.
@@ -79,16 +79,17 @@ class Unrolled(Entry, Generic[P, R]):
 
     def kernel_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Plan, Kernel] | None:
         """The plan and kernel of a call, made now if need be. None if it runs plainly."""
-        if not CAN_COMPILE:
-            if not self._was_traced:  # so that code written without llvmlite does not fail with it
-                self._was_traced = bool(self.plan(args, kwargs))
+        if self._has_no_compiler:
             return None
         if found := self._compiled_for(args, kwargs):
             return found
         if len(self.compiled) >= MOST_KERNELS or not all(map(_suits_kernel, args)):
             return None
-        plan = self.plan(args, kwargs)
-        table = self.kernels()
+        # Tracing comes first, so that code written without llvmlite meets the errors that it would meet with it.
+        plan, table = self.plan(args, kwargs), self.kernels()
+        if table is None:
+            self._has_no_compiler = True
+            return None
         with LOCK:
             if len(self.compiled) < MOST_KERNELS and not self._compiled_for(args, kwargs):
                 self.compiled.append((plan, table.add(plan, args)))
@@ -101,6 +102,7 @@ class Unrolled(Entry, Generic[P, R]):
 
     def plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
         """Trace a call. If the call itself is at fault, this raises what the plain function raises."""
+        from typedtensor.kernels.tracing.reporting import report
         from typedtensor.kernels.tracing.trace import Untraceable, trace
 
         try:
@@ -109,7 +111,7 @@ class Unrolled(Entry, Generic[P, R]):
             failure = untraceable
         if not failure.is_certain:
             self.definition(*args, **kwargs)
-        raise failure.error
+        raise report(self.definition, failure.cause)
 
     @overload
     def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...

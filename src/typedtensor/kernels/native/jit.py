@@ -8,29 +8,38 @@ from collections.abc import Iterable, Mapping
 
 import llvmlite.binding as llvm
 
+_LIBRARIES_PER_LINKER = 32
 _PROCESS = ctypes.CDLL(None)
 _serial_numbers = itertools.count()
 # Loaded code is owned from here, never by an object in a cycle, whose finalizer could run while the code is reachable.
-_loaded: dict[int, llvm.ResourceTracker] = {}
+_loaded: dict[int, tuple[llvm.ResourceTracker, llvm.LLJIT]] = {}
 _released: list[int] = []
 
 
 @functools.cache
-def _machine() -> tuple[llvm.TargetMachine, llvm.LLJIT]:
+def _machine() -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten()
     # Programs arrive optimised. Level 1 allocates registers well; level 2 takes longer and gains nothing.
-    machine = llvm.Target.from_default_triple().create_target_machine(
-        llvm.get_host_cpu_name(), features, opt=1, jit=True
-    )
-    return machine, llvm.create_lljit_compiler()
+    return llvm.Target.from_default_triple().create_target_machine(llvm.get_host_cpu_name(), features, opt=1, jit=True)
+
+
+@functools.lru_cache(maxsize=1)
+def _linker(generation: int) -> llvm.LLJIT:
+    """A linker keeps a few kilobytes for each library even after unloading it, so each serves only so many."""
+    return llvm.create_lljit_compiler()
 
 
 def _inline(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+
+
+def _unload(code: llvm.ResourceTracker, _linker: llvm.LLJIT) -> None:
+    """The linker has to outlive the code, and goes when nothing refers to it."""
+    code.close()
 
 
 def process_address(name: str) -> int:
@@ -47,8 +56,8 @@ class Library:
 
     def __init__(self, source: str, exports: Iterable[str], symbols: Mapping[str, int]) -> None:
         while _released:
-            _loaded.pop(_released.pop()).close()
-        machine, linker = _machine()
+            _unload(*_loaded.pop(_released.pop()))
+        machine = _machine()
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.verify()
             if "alwaysinline" in source:
@@ -59,7 +68,9 @@ class Library:
         for name in exports:
             builder.export_symbol(name)
         number = next(_serial_numbers)
-        _loaded[number] = code = builder.link(linker, f"typedtensor{number}")
+        linker = _linker(number // _LIBRARIES_PER_LINKER)
+        code = builder.link(linker, f"typedtensor{number}")
+        _loaded[number] = code, linker
         self.addresses = {name: code[name] for name in exports}
         # Finalizers call this, at any moment and in any thread, so the next compilation does the unloading.
         self.release = functools.partial(_released.append, number)

@@ -128,7 +128,7 @@ def _slogdet(a: Any) -> Any:
     traced = as_traced(a)
     determinant, dtype = _det(traced.astype(FLOAT64)), np.result_type(traced.dtype, FLOAT32)
     sign, logarithm = call_numpy(np.sign, determinant), call_numpy(np.log, abs(determinant))
-    return np.linalg.slogdet(np.eye(1))._make([sign.astype(dtype), logarithm.astype(dtype)])
+    return type(np.linalg.slogdet(np.eye(1)))(sign.astype(dtype), logarithm.astype(dtype))
 
 
 @lowers(np.linalg.cholesky)

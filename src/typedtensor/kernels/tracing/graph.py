@@ -13,6 +13,8 @@ from typedtensor.kernels.program import BOOL, DType, Node, Output, Program, Slot
 Nodes = np.ndarray[Any, Any]  # an object array of `Node`, all of one dtype
 
 _COMPARISONS = {"lt", "le", "eq", "ne", "exceeds"}
+# Compile time follows the number of instructions, and an operation on scalars takes as many as one on a whole row.
+_MOST_OPERATIONS = 4000
 
 
 class Abort(BaseException):
@@ -56,6 +58,7 @@ class Graph:
         self.required: list[Node] = []
         self._room = limit
         self._rows = 0
+        self._operations = 0
         self._input_sizes: list[int] = []
         self._constants: dict[tuple[DType, str], Node] = {}
         self._steps: dict[tuple[str, str, tuple[Node, ...]], Node] = {}
@@ -64,7 +67,7 @@ class Graph:
         """Give up before making `size` more nodes than there is room for, or none."""
         if not size:
             raise Unsuited("an array is empty")
-        if size > self._room - len(self._steps):
+        if size > self._room - len(self._steps) or self._operations > _MOST_OPERATIONS:
             raise Unsuited("the program is too large")
 
     def input(self, dtype: DType, shape: tuple[int, ...]) -> Nodes:
@@ -97,6 +100,7 @@ class Graph:
                 steps[key] = Node(op, dtype, scalars, row=self._rows + position // row_length)
             nodes.append(steps[key])
         self._rows += broadcast.size
+        self._operations += 1
         return as_nodes(nodes, broadcast.shape)
 
     def finish(self, outputs: Sequence[Output]) -> Program:

@@ -11,6 +11,7 @@ import numbers
 import operator
 import types
 import typing
+from collections import OrderedDict
 from collections.abc import Iterable
 from typing import Any
 
@@ -119,7 +120,7 @@ def _admit_object(value: Any, read: Read) -> Any:
         _guard_by(len, value, read)
         items = [admit(item, premises.read("item", read, index)) for index, item in enumerate(value)]
         return OutsideList(items) if cls is list else tuple.__new__(admit(cls, None), items)
-    if cls in (dict, types.MappingProxyType):
+    if cls in (dict, OrderedDict, types.MappingProxyType):
         return OutsideDict(value, read, admit)
     if cls in (set, frozenset) and all(type(item) in _VALUES for item in value):
         _guard_by(tuple, value, read)

@@ -1,29 +1,26 @@
 """Run a function on traced values, and make a plan of what it did."""
 
-import linecache
-import sysconfig
-import types
 from collections.abc import Callable
 from typing import Any
 
-from typedtensor.kernels.entry import UnrollError
 from typedtensor.kernels.plan import Plan
 from typedtensor.kernels.program import INT64, Output
-from typedtensor.kernels.tracing.functions import Function, Globals, sandboxed
+from typedtensor.kernels.tracing.functions import Function, sandboxed
 from typedtensor.kernels.tracing.graph import Abort, Graph, Refusal, Unsuited, recording
 from typedtensor.kernels.tracing.premises import CURRENT_PREMISES, Premises, Retrace
 from typedtensor.kernels.tracing.results import template_of
 from typedtensor.kernels.tracing.sandbox import admit
 from typedtensor.kernels.tracing.shadows import was_changed
 from typedtensor.kernels.tracing.stand_ins import refuse_write
-from typedtensor.kernels.tracing.values import TAKE_OUTSIDE, TracedNumber
+from typedtensor.kernels.tracing.values import TracedNumber
 
 
 class Untraceable(Exception):
     """A call could not be traced. Unless `is_certain`, the call itself may be at fault, and fail when run plainly."""
 
-    def __init__(self, error: UnrollError, is_certain: bool, plain: Plan) -> None:
-        self.error, self.is_certain, self.plain = error, is_certain, plain
+    def __init__(self, cause: BaseException, plain: Plan) -> None:
+        self.cause, self.plain = cause, plain
+        self.is_certain = isinstance(cause, Refusal)
 
 
 def trace(
@@ -48,7 +45,7 @@ def trace(
     plain = Plan(len(args), tuple(kwargs), tuple(premises.recorded.values()))
     if isinstance(failure, Unsuited):
         return plain
-    raise Untraceable(_report(function, failure), isinstance(failure, Refusal), plain)
+    raise Untraceable(failure, plain)
 
 
 def _attempt(
@@ -77,31 +74,3 @@ def _attempt(
     outputs: list[Output] = []
     template = template_of(result, outputs)
     return Plan(len(args), tuple(kwargs), premises.finish(), graph.finish(outputs), template)
-
-
-def _report(function: Callable[..., Any], failure: BaseException) -> UnrollError:
-    if isinstance(failure, Refusal):
-        reason, place = str(failure), failure.at or _blamed_line(failure)
-    else:
-        detail = failure if isinstance(failure, Abort) else f"{type(failure).__name__}: {failure}"
-        reason, place = f"This is not supported on traced values ({detail}). {TAKE_OUTSIDE}", _blamed_line(failure)
-    if place is None and isinstance(function, types.FunctionType):
-        place = function.__code__.co_filename, function.__code__.co_firstlineno
-    message = f"Cannot unroll {getattr(function, '__qualname__', function)}: {reason}."
-    if place is None:
-        return UnrollError(message)
-    return UnrollError(f"{place[0]}:{place[1]}: {message}\n    {linecache.getline(*place).strip()}".rstrip())
-
-
-def _blamed_line(failure: BaseException) -> tuple[str, int] | None:
-    """The innermost line of the user's code: not typedtensor's, and if possible not another installed package's."""
-    places = []
-    entry = failure.__traceback__
-    while entry:
-        namespace = entry.tb_frame.f_globals
-        if isinstance(namespace, Globals) and not namespace.is_library:
-            places.append((entry.tb_frame.f_code.co_filename, entry.tb_lineno))
-        entry = entry.tb_next
-    elsewhere = ("<string>", "<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
-    own = [place for place in places if place[0] == places[0][0] or not place[0].startswith(elsewhere)]
-    return own[-1] if own else None
