@@ -107,7 +107,7 @@ def test_only_small_sizes_are_kept():
         tensor = tt.zeros((size,))
         tensor.foldl(max, 0.0)
         assert (tensor._items is None) == (size > MOST_UNROLLED)
-    assert max(traversals.FOLDL) == MOST_UNROLLED
+    assert len(traversals.FOLDL.kernels) == MOST_UNROLLED + 2
 
 
 @pytest.mark.parametrize(

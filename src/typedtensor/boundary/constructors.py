@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.boundary.declarations import Declaration, read_declaration
-from typedtensor.kernels.traversals import UNZIP
+from typedtensor.kernels.traversals import UNZIP, slot_for
 from typedtensor.linalg.vectors import euclidean
 from typedtensor.shapes.declaring import fill_declared, fit_declared, overfilled
 from typedtensor.shapes.dims import Pattern, product, show
@@ -37,7 +37,7 @@ def from_flat(annotation: object, elements: Iterable[Any]) -> Any:
 def from_pairs(annotation: object, pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, Any]:
     declared = _declaration(annotation)
     listed = _listed(declared, pairs)
-    firsts, seconds = UNZIP[len(listed)](listed)
+    firsts, seconds = UNZIP.kernels[slot_for(len(listed))](listed)
     return _from_flat(declared, firsts), _from_flat(declared, seconds)
 
 

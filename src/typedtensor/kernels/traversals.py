@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from typedtensor.tensors.elems import Elems
@@ -17,20 +18,24 @@ MOST_UNROLLED = 128
 """Above this many elements a loop is about as fast, as `benchmarks/traversals.py --crossover` shows."""
 
 
-class Traversal(dict[int, Kernel]):
-    """One traversal's kernels by size, compiled on first use. Only small sizes are stored, which bounds it."""
+def slot_for(size: int) -> int:
+    """The place of a size's kernel in `Traversal.kernels`. All large sizes share the last, which is the loop."""
+    return size if size <= MOST_UNROLLED else -1
+
+
+class Traversal:
+    """One traversal's kernels, each compiled on first use. They are in a plain list, which CPython indexes fastest."""
 
     def __init__(self, name: str, parameters: str, write: Callable[[int], Iterable[str]], loop: Kernel) -> None:
-        super().__init__()
         self.name, self.parameters, self.write, self.loop = name, parameters, write, loop
+        self.kernels: list[Kernel] = [*(partial(self._first_call, size) for size in range(MOST_UNROLLED + 1)), loop]
 
     def source(self, size: int) -> str:
         return _function(f"{self.name}_{size}", self.parameters, self.write(size))
 
-    def __missing__(self, size: int) -> Kernel:
-        if size > MOST_UNROLLED:
-            return self.loop
-        return self.setdefault(size, compile_kernel(self.source(size)))
+    def _first_call(self, size: int, *arguments: Any) -> Any:
+        self.kernels[size] = compile_kernel(self.source(size))
+        return self.kernels[size](*arguments)
 
 
 def compile_kernel(source: str) -> Kernel:

@@ -1,8 +1,12 @@
 """How a tensor holds its elements."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+
+Prepared: TypeAlias = tuple[Sequence[Any], int, tuple[int, ...], dict[Any, Any]]
+"""For traversals: the elements as Python objects, their kernels' slot, the shape, and the rows' elements by index."""
 
 
 class Storage:
@@ -15,7 +19,7 @@ class Storage:
     __slots__ = ("_array", "_items", "_packed")
 
     _array: np.ndarray[Any, Any]
-    _items: dict[Any, Any] | None  # what traversals keep of the elements as Python objects
+    _items: Prepared | None
 
 
 _allocate = object.__new__

@@ -6,7 +6,7 @@ import functools
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, overload
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from typedtensor.kernels.traversals import (
     ZIP,
     ZIP_WITH,
     compile_kernel,
+    slot_for,
     subtensor_source,
 )
 from typedtensor.tensors.aliases import E, Int, NDArray, S, T, U
@@ -26,17 +27,15 @@ from typedtensor.tensors.conversion import from_elements
 from typedtensor.tensors.elems import Elems
 from typedtensor.tensors.explaining import REFUSALS, check, explain, not_a_tensor
 from typedtensor.tensors.monoid import Monoid
-from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.storage import Prepared, Storage
 from typedtensor.tensors.wrapping import as_tensor, flat_elements
 
 if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
 
-_ABSENT = object()
+_ABSENT: Any = object()
 _PLAIN_CODES = "dlq?"
 """The dtypes of `float`, `int` and `bool`, which `struct` and `memoryview` know by the same letters."""
-_MOST_KEPT = 32
-"""How many subtensors' elements a small tensor keeps."""
 
 
 class Traversals(Storage, Generic[S, E]):
@@ -48,13 +47,14 @@ class Traversals(Storage, Generic[S, E]):
         """All the elements."""
         return self.subtensor_elems()
 
-    def subtensor_elems(self, *index: Int) -> Elems[Any, E]:
-        """The elements of the subtensor `self[*index]`."""
+    def subtensor_elems(self, first: Int = _ABSENT, /, *rest: Int) -> Elems[Any, E]:
+        """The elements of the subtensor `self[first, *rest]`."""
+        # A float equals an integer as a key, and must not be mistaken for it.
+        if type(first) is int and not rest and (prepared := self._items) and first in prepared[3]:
+            kept: Elems[Any, E] = prepared[3][first]
+            return kept
+        index = () if first is _ABSENT else (first, *rest)
         try:
-            # A float equals an integer as a key, and must not be mistaken for it.
-            if self._items and index in self._items and type(sum(index)) is int:
-                kept: Elems[Any, E] = self._items[index]
-                return kept
             return _subtensor_elems(self, index)
         except REFUSALS as error:
             explain(error, "Tensor.subtensor_elems", self, *index)
@@ -62,24 +62,29 @@ class Traversals(Storage, Generic[S, E]):
 
     def zip(self, other: Tensor[S, T], /) -> Elems[Any, tuple[E, T]]:
         """The pairs of elements at the same positions. The shapes must be equal."""
-        if not isinstance(other, Storage) or self._array.shape != other._array.shape:
-            _refuse_partner("Tensor.zip", self, other)
-        xs = self._items[None] if self._items else _items_of(self)
-        pairs: Elems[Any, tuple[E, T]] = ZIP[len(xs)](xs, other._items[None] if other._items else _items_of(other))
+        xs, slot, shape, _ = self._items or _prepare(self)
+        if not isinstance(other, Storage):
+            raise not_a_tensor("Tensor.zip", other)
+        ys, _, other_shape, _ = other._items or _prepare(other)
+        if shape != other_shape:
+            check("Tensor.zip", self, other)
+        pairs: Elems[Any, tuple[E, T]] = ZIP.kernels[slot](xs, ys)
         return pairs
 
     def zip_with(self, other: Tensor[S, T], f: Callable[[E, T], U], /) -> Tensor[S, U]:
         """The tensor of `f(x, y)` for the elements at the same positions. The shapes must be equal."""
-        if not isinstance(other, Storage) or self._array.shape != other._array.shape:
-            _refuse_partner("Tensor.zip_with", self, other, f)
-        xs = self._items[None] if self._items else _items_of(self)
-        results = ZIP_WITH[len(xs)](xs, other._items[None] if other._items else _items_of(other), f)
-        return as_tensor(from_elements(results, self._array.shape))
+        xs, slot, shape, _ = self._items or _prepare(self)
+        if not isinstance(other, Storage):
+            raise not_a_tensor("Tensor.zip_with", other)
+        ys, _, other_shape, _ = other._items or _prepare(other)
+        if shape != other_shape:
+            check("Tensor.zip_with", self, other, f)
+        return as_tensor(from_elements(ZIP_WITH.kernels[slot](xs, ys, f), shape))
 
     def map(self, f: Callable[[E], T], /) -> Tensor[S, T]:
         """The tensor of `f(x)`, which is called once for each element, in order."""
-        xs = self._items[None] if self._items else _items_of(self)
-        return as_tensor(from_elements(MAP[len(xs)](xs, f), self._array.shape))
+        xs, slot, shape, _ = self._items or _prepare(self)
+        return as_tensor(from_elements(MAP.kernels[slot](xs, f), shape))
 
     @overload
     def foldr(self, f: Callable[[E, E], E], /) -> E: ...
@@ -87,12 +92,12 @@ class Traversals(Storage, Generic[S, E]):
     def foldr(self, f: Callable[[E, T], T], /, z: T) -> T: ...
     def foldr(self, f: Any, /, z: Any = _ABSENT) -> Any:
         """`f(x0, f(x1, ... z))`. Without `z`, the last element takes its place."""
-        xs = self._items[None] if self._items else _items_of(self)
+        xs, slot, _, _ = self._items or _prepare(self)
         if z is _ABSENT:
             if not xs:
                 check("Tensor.foldr", self, f)
-            xs, z = xs[:-1], xs[-1]
-        return FOLDR[len(xs)](xs, f, z)
+            xs, z, slot = xs[:-1], xs[-1], slot_for(len(xs) - 1)
+        return FOLDR.kernels[slot](xs, f, z)
 
     @overload
     def foldl(self, f: Callable[[E, E], E], /) -> E: ...
@@ -100,28 +105,28 @@ class Traversals(Storage, Generic[S, E]):
     def foldl(self, f: Callable[[T, E], T], /, z: T) -> T: ...
     def foldl(self, f: Any, /, z: Any = _ABSENT) -> Any:
         """`f(f(z, x0), x1) ...`. Without `z`, the first element takes its place."""
-        xs = self._items[None] if self._items else _items_of(self)
+        xs, slot, _, _ = self._items or _prepare(self)
         if z is _ABSENT:
             if not xs:
                 check("Tensor.foldl", self, f)
-            xs, z = xs[1:], xs[0]
-        return FOLDL[len(xs)](xs, f, z)
+            xs, z, slot = xs[1:], xs[0], slot_for(len(xs) - 1)
+        return FOLDL.kernels[slot](xs, f, z)
 
     def fold_map(self, f: Callable[[E], T], /, monoid: Monoid[T]) -> T:
         """`combine(f(x0), combine(f(x1), ... empty))`, worked out from the last element to the first."""
-        xs = self._items[None] if self._items else _items_of(self)
-        total: T = FOLD_MAP[len(xs)](xs, f, monoid.empty, monoid.combine)
+        xs, slot, _, _ = self._items or _prepare(self)
+        total: T = FOLD_MAP.kernels[slot](xs, f, monoid.empty, monoid.combine)
         return total
 
 
-def _items_of(tensor: Storage) -> Sequence[Any]:
-    """The elements as Python objects. A small tensor keeps them, under the key None, for the next traversal."""
+def _prepare(tensor: Storage) -> Prepared:
+    """What a traversal needs of a tensor. A small one keeps it for the next."""
     array = tensor._array
-    if array.size > MOST_UNROLLED:
-        return _sequence(array)
-    items = flat_elements(array)
-    tensor._items = {None: items}
-    return items
+    size = array.size
+    if size > MOST_UNROLLED:
+        return _sequence(array), slot_for(size), array.shape, {}
+    tensor._items = flat_elements(array), size, array.shape, {}
+    return tensor._items
 
 
 def _sequence(array: NDArray) -> Sequence[Any]:
@@ -132,13 +137,12 @@ def _sequence(array: NDArray) -> Sequence[Any]:
 
 
 def _subtensor_elems(tensor: Storage, index: tuple[Int, ...]) -> Elems[Any, Any]:
-    array = tensor._array
-    if array.size > MOST_UNROLLED:
-        return many_elems(_subtensor(array, index).ravel())
-    kernel = _subtensor_kernel(array.shape, *index)
-    elems = kernel(tensor._items[None] if tensor._items else _items_of(tensor))
-    if tensor._items and len(tensor._items) < _MOST_KEPT:
-        tensor._items[index] = elems
+    if tensor._items is None and tensor._array.size > MOST_UNROLLED:
+        return many_elems(_subtensor(tensor._array, index).ravel())
+    xs, _, shape, kept = tensor._items or _prepare(tensor)
+    elems = _subtensor_kernel(shape, *index)(xs)
+    if len(index) == 1:
+        kept[index[0]] = elems
     return elems
 
 
@@ -163,9 +167,3 @@ def _subtensor(array: NDArray, index: Sequence[Int]) -> NDArray:
     positions: Any = (*map(operator.index, index), ...)
     subtensor: NDArray = array[positions]
     return subtensor
-
-
-def _refuse_partner(name: str, tensor: Storage, other: object, *more: object) -> NoReturn:
-    if isinstance(other, Storage):
-        check(name, tensor, other, *more)
-    raise not_a_tensor(name, other)

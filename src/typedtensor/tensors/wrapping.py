@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
 
 _ndarray = np.ndarray
+_FLOAT = np.dtype(float)
 _PYTHON_CLASSES: dict[type, type] = {np.float64: float, np.int64: int, np.bool_: bool, np.complex128: complex}
 
 
@@ -47,7 +48,7 @@ def boxed(element: object) -> NDArray:
 def flat_elements(array: NDArray) -> list[Any]:
     """The elements in row-major order, each as indexing a tensor gives it."""
     flat = array.ravel()
-    return flat.tolist() if flat.dtype.char in _LISTED_AS_THEY_ARE else list(flat)
+    return flat.tolist() if flat.dtype is _FLOAT or flat.dtype.char in _LISTED_AS_THEY_ARE else list(flat)
 
 
 # `tolist` would turn the elements of any other dtype, such as float32, into Python's wider numbers.

@@ -1,0 +1,65 @@
+"""The examples in the README and the manual run, and mypy says of them exactly what their comments quote."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.checker.running import differences, run_mypy
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def program_of(page):
+    """A page's Python blocks as one program, each line where it is on the page."""
+    lines, is_python = [], False
+    for line in page.read_text(encoding="utf-8").splitlines():
+        is_fence = line.startswith("```")
+        is_python = line == "```python" if is_fence else is_python
+        lines.append(line if is_python and not is_fence else "")
+    return "\n".join(lines) + "\n"
+
+
+WITH_EXAMPLES = [page for page in PAGES if program_of(page).strip()]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs")
+    paths = {page: folder / f"{page.stem.lower().replace('-', '_')}_page.py" for page in WITH_EXAMPLES}
+    for page, path in paths.items():
+        path.write_text(program_of(page), encoding="utf-8")
+    return paths
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_run(page, programs):
+    run = subprocess.run([sys.executable, programs[page]], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+
+def test_examples_draw_the_quoted_messages(programs):
+    messages = run_mypy("--enable-error-code=shape-broadcast", *programs.values())
+    assert [difference for path in programs.values() for difference in differences(path, messages)] == []
+
+
+def test_the_readme_shows_the_first_example_and_its_messages():
+    example = ROOT / "examples" / "first_bug" / "broken.py"
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    quoted = re.findall(r"(?m)^broken\.py:(\d+): (error|note): (.*)$", readme)
+    assert quoted == [(str(message.line), message.severity, message.text) for message in run_mypy(example)]
+    assert len(quoted) == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)$", linked.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
