@@ -7,8 +7,9 @@ import numpy as np
 
 from typedtensor.describe import describe
 from typedtensor.shapes.dims import UNKNOWN, Poly
-from typedtensor.shapes.values import SOME_INT, Array, Items, Repeated, Sizes, Slice
+from typedtensor.shapes.values import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice
 from typedtensor.tables import find_attribute, find_row
+from typedtensor.tables.callbacks import Callback
 
 MODULES = {"np": np, "os": os}
 _OWNERS = {"np": "numpy", "rng": "numpy.random.Generator", "state": "numpy.random.RandomState"}
@@ -66,6 +67,13 @@ class Prediction(ast.NodeVisitor):
     def visit_Name(self, node):
         return self.variables[node.id] if node.id in self.variables else self.generic_visit(node)
 
+    def visit_Lambda(self, node):
+        def call(args, kwargs):
+            names = [parameter.arg for parameter in node.args.args]
+            return Prediction(self.variables | dict(zip(names, args, strict=True))).visit(node.body)
+
+        return Other(Callback(call))
+
     def visit_List(self, node):
         return Items(tuple(self.spread(node.elts)), is_list=True)
 
@@ -93,7 +101,8 @@ class Prediction(ast.NodeVisitor):
 
     def visit_Attribute(self, node):
         if ast.unparse(node.value) in MODULES:
-            return self.generic_visit(node)
+            value, row = self.generic_visit(node), find_row(f"numpy.{node.attr}")
+            return Other(Callback(row)) if value is UNKNOWN and row else value
         owner = self.visit(node.value)
         if isinstance(owner, Items):
             return owner.items[owner.names.index(node.attr)]

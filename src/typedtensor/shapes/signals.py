@@ -58,14 +58,21 @@ def polynomial_from_roots(shape: Dims) -> Dims:
 
 
 def add_polynomials(first: Dims, second: Dims) -> Dims:
+    """The one with fewer coefficients is padded, which only a vector can be."""
     first, second = first or (1,), second or (1,)
     if len(first) == len(second) == 1:
         return (maximum(first[0], second[0]),)
-    return broadcast((UNKNOWN, *first[1:]), (UNKNOWN, *second[1:]), operation="a sum of polynomials")
+    vector, table = sorted((first, second), key=len)
+    if len(vector) == 1 and not exceeds(vector[0], table[0]):
+        return broadcast(table[:1], table, operation="a sum of polynomials")
+    same_size(first[0], second[0], "add polynomials {} and {}", first, second, what="the numbers of coefficients")
+    return broadcast(first, second, operation="a sum of polynomials")
 
 
 def differentiate_polynomial(shape: Dims, order: Dim) -> Dims:
-    return (clamp(length(shape, "polyder") - order),)
+    if len(require_rank(shape, "polyder", 1)) == 1:
+        return (clamp(shape[0] - order),)
+    return (UNKNOWN,) * len(shape)  # NumPy multiplies by the exponents along the last axis, whatever that means.
 
 
 def evaluate_polynomial(coefficients: Dims, points: Dims) -> Dims:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from typedtensor.tables import AnyRow
 from typedtensor.tables.numpy import (
+    applying,
     arrangement,
     constructors,
     index_tricks,
@@ -22,6 +23,7 @@ def _by_full_name(*sections: Mapping[str, AnyRow]) -> dict[str, AnyRow]:
 
 
 ROWS = _by_full_name(
+    applying.ROWS,
     arrangement.ROWS,
     constructors.ROWS,
     index_tricks.ROWS,

@@ -5,7 +5,7 @@ from functools import partial
 
 from typedtensor.shapes import axes, editing, joining
 from typedtensor.shapes.broadcasting import broadcast, broadcast_to
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dims, Pattern
+from typedtensor.shapes.dims import UNKNOWN, Dims, Pattern
 from typedtensor.shapes.indexing import IndexItem, Picks
 from typedtensor.shapes.reshaping import flatten, reshape
 from typedtensor.shapes.sizes import require_sizes
@@ -94,11 +94,6 @@ def _trim_zeros(data: Value, named: Sequence[int] | None, case: Case) -> Dims:
     return tuple(UNKNOWN if axis in trimmed else size for axis, size in enumerate(shape))
 
 
-def _apply_along_axis(axis: int, shape: Dims) -> Pattern:
-    axis = axes.resolve_axis(axis, shape)
-    return (*shape[:axis], ANY_AXES, *shape[axis + 1 :])
-
-
 _JOINED = "*, dtype, casting"
 _SPLIT = "ary: array, indices_or_sections: picks, axis: axis = 0"
 
@@ -151,8 +146,6 @@ ROWS: dict[str, AnyRow] = {
     "trim_zeros": Row("filt: content, trim, axis: axes?", _trim_zeros, takes_case=True),
     "packbits": Row("a: data, axis: axis?, bitorder", editing.pack_bits, "uint8"),
     "unpackbits": Row("a: data, axis: axis?, count: size?, bitorder", editing.unpack_bits, "uint8"),
-    "apply_along_axis": Row("func1d, axis: axis, arr: array, *args, **kwargs", _apply_along_axis, None),
-    "apply_over_axes": Row("func, a: array, axes", lambda shape: (UNKNOWN,) * len(shape), None),
     "lib.stride_tricks.sliding_window_view": Row(
         "x: data, window_shape: shape, axis: axes?, *, subok, writeable", editing.sliding_windows
     ),

@@ -1,4 +1,4 @@
-"""`r_`, `c_`, `mgrid` and `ogrid`, which make arrays when they are indexed."""
+"""`r_`, `c_`, `mgrid` and `ogrid`, which make arrays when they are indexed; and `s_`, which keeps the index."""
 
 import re
 from functools import partial
@@ -80,6 +80,8 @@ def _grid(index: Value, sparse: bool, case: Case) -> Result:
 
 
 ROWS: dict[str, AnyRow] = {
+    "s_.__getitem__": Row("index: value", lambda index: index),
+    "index_exp.__getitem__": Row("index: value", lambda index: Items(_parts(index))),
     "r_.__getitem__": _concatenator(axis=0, least_rank=1, place=-1),
     "c_.__getitem__": _concatenator(axis=-1, least_rank=2, place=0),
     "mgrid.__getitem__": Row("index: value", partial(_grid, sparse=False), takes_case=True),

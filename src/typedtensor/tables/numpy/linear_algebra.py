@@ -64,7 +64,9 @@ def _cross(left: Dims, right: Dims, axis_a: int, axis_b: int, axis_c: int, axis:
     return case.choose(*products.planar_cross(left, right, *named))
 
 
-def _svd(shape: Dims, full_matrices: bool, with_vectors: bool) -> Result:
+def _svd(shape: Dims, full_matrices: bool, with_vectors: bool, hermitian: bool) -> Result:
+    if hermitian:
+        shape = linalg.square(shape, "A Hermitian svd")
     if with_vectors:
         return linalg.svd(shape, full_matrices)
     return Array(linalg.singular_values(shape), "float64")
@@ -86,9 +88,11 @@ def _condition_number(shape: Dims, order: Value) -> Dims:
     return linalg.determinant(shape, "cond") if needs_inverse else linalg.matrices(shape, "cond")[0]
 
 
-def _matrix_rank(shape: Dims, tolerance: Dims | None, relative: Dims | None) -> Dims:
+def _matrix_rank(shape: Dims, tolerance: Dims | None, hermitian: bool, relative: Dims | None) -> Dims:
     if len(shape) < 2:
         return ()
+    if hermitian:
+        linalg.square(shape, "A Hermitian matrix_rank")
     return broadcast(shape[:-2], tolerance or (), relative or (), operation="matrix_rank")
 
 
@@ -152,7 +156,7 @@ ROWS: dict[str, AnyRow] = {
     "linalg.eigvals": Row("a: data", lambda a: linalg.eigen(a, "eigvals")[0], None),
     "linalg.eigvalsh": Row("a: data, UPLO", lambda a: linalg.eigen(a, "eigvalsh")[0], measured),
     "linalg.svd": Row(
-        "a: array, full_matrices: flag = True, compute_uv: flag = True, hermitian",
+        "a: array, full_matrices: flag = True, compute_uv: flag = True, hermitian: flag = False",
         _svd,
         [inexact, measured, inexact],
         names=("U", "S", "Vh"),
@@ -164,7 +168,7 @@ ROWS: dict[str, AnyRow] = {
     "linalg.tensorinv": Row("a: data, ind: int = 2", linalg.tensor_inverse, inexact),
     "linalg.tensorsolve": Row("a: data, b: data, axes: axes?", linalg.tensor_solve, inexact),
     "linalg.cond": Row("x: data, p: value = None", _condition_number, measured),
-    "linalg.matrix_rank": Row("A: data, tol: data?, hermitian, *, rtol: data?", _matrix_rank, "int64"),
+    "linalg.matrix_rank": Row("A: data, tol: data?, hermitian: flag = False, *, rtol: data?", _matrix_rank, "int64"),
     "linalg.norm": Row("x: data, ord: value = None, axis: axes?, keepdims: flag = False", _norm, measured),
     "linalg.vector_norm": Row("x: data, *, axis: axes?, keepdims: flag = False, ord", reduce, measured),
     "linalg.matrix_norm": Row("x: data, *, keepdims: flag = False, ord", linalg.matrix_norm, measured),

@@ -69,7 +69,6 @@ _SHARED = {
     "wald": _distribution("mean scale"),
     "zipf": _distribution("a", "int64"),
     "dirichlet": Row("alpha: data, size: shape?", sampling.draw_vectors, "float64"),
-    "multinomial": Row("n: data, pvals: data, size: shape?", sampling.multinomial, "int64"),
     "multivariate_normal": Row(
         "mean: data, cov: data, size: shape?, check_valid, tol, *, method", sampling.multivariate_normal, "float64"
     ),
@@ -82,10 +81,12 @@ _LEGACY = _SHARED | {
     "random_sample": _distribution(""),
     "randint random_integers": _INTEGERS,
     "choice": Row(_CHOICE, _legacy_choice),
+    "multinomial": Row("n, pvals: data, size: shape?", sampling.draw_vectors, "int64"),
 }
 _MODERN = _SHARED | {
     "integers": _INTEGERS,
     "choice": Row(f"{_CHOICE}, axis: axis = 0, shuffle", sampling.choice),
+    "multinomial": Row("n: data, pvals: data, size: shape?", sampling.multinomial, "int64"),
     "permuted": Row("x: data, *, axis: axis?, out", unchanged),
     "multivariate_hypergeometric": Row("colors: data, nsample, size: shape?, method", sampling.draw_vectors, "int64"),
 }

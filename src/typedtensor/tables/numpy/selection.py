@@ -126,7 +126,10 @@ ROWS: dict[str, AnyRow] = {
         lambda condition, shape, axis: editing.compress(shape, condition, axis),
     ),
     "ndarray.compress": Row("self: array, condition: picks, axis: axis?, out", editing.compress),
-    "extract": Row("condition, arr: data", lambda _: (UNKNOWN,)),
+    "extract": Row(
+        "condition: picks, arr: data",
+        lambda condition, shape: editing.compress(shape, Picks((product(condition.shape),), condition.known), None),
+    ),
     "put ndarray.put": Row("a: array, ind: picks, v, mode: value = 'raise'", _put),
     "put_along_axis": Row("arr: array, indices: data, values: data, axis: axis?", _put_along_axis),
     "place": Row("arr: array, mask: data, vals", _put_where),

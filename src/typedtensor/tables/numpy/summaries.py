@@ -1,10 +1,10 @@
 """Reductions, running totals and statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from typedtensor.shapes import statistics
 from typedtensor.shapes.axes import along_axis, length, pad_rank, require_rank
-from typedtensor.shapes.broadcasting import broadcast_to
+from typedtensor.shapes.broadcasting import broadcast, broadcast_to
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product
 from typedtensor.shapes.editing import difference
 from typedtensor.shapes.reductions import cumulate, reduce, reduce_nonempty
@@ -32,6 +32,16 @@ def by_ufunc(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dim
 def _forgiving(axes: Sequence[int] | None, shape: Dims) -> Sequence[int] | None:
     """Ufuncs let a scalar be reduced along axis 0 or -1."""
     return None if not shape and axes in ((0,), (-1,)) else axes
+
+
+def _spread(reduction: Callable[..., Dims]) -> Row:
+    """A variance or standard deviation. A `mean` that is passed in is subtracted first."""
+
+    def rule(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dims | None, mean: Dims | None) -> Dims:
+        return reduction(broadcast(shape, mean or (), operation="a difference from the mean"), axes, keepdims, where)
+
+    options = "keepdims: flag = False, *, where: condition?, mean: condition?, correction"
+    return Row(f"{_REDUCED}, dtype, out, ddof, {options}", rule, measured)
 
 
 def _extreme(shape: Dims, axes: Sequence[int] | None, keepdims: bool, initial: bool, where: Dims | None) -> Dims:
@@ -119,16 +129,8 @@ ROWS: dict[str, AnyRow] = {
     ),
     "mean ndarray.mean": Row(f"{_REDUCED}, dtype, {_KEPT}, *, where: condition?", _masked, inexact),
     "nanmean": Row(f"{_REDUCED}, dtype, {_KEPT}, *, where: condition?", by_ufunc, inexact),
-    "std var ndarray.std ndarray.var": Row(
-        f"{_REDUCED}, dtype, out, ddof, keepdims: flag = False, *, where: condition?, mean, correction",
-        _masked,
-        measured,
-    ),
-    "nanstd nanvar": Row(
-        f"{_REDUCED}, dtype, out, ddof, keepdims: flag = False, *, where: condition?, mean, correction",
-        by_ufunc,
-        measured,
-    ),
+    "std var ndarray.std ndarray.var": _spread(_masked),
+    "nanstd nanvar": _spread(by_ufunc),
     "median": Row(_MEDIAN, reduce, inexact),
     "nanmedian": Row(_MEDIAN, reduce, inexact, out=assigned),
     "quantile percentile": Row(_QUANTILE, statistics.quantiles, _interpolated, out=assigned),

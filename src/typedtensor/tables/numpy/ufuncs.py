@@ -6,9 +6,10 @@ from functools import partial
 from typedtensor.shapes.axes import length, replace_axis, resolve_axis, unchanged
 from typedtensor.shapes.broadcasting import broadcast, broadcast_to, update_in_place
 from typedtensor.shapes.dims import UNKNOWN, Axes, Dims
-from typedtensor.shapes.indexing import IndexItem, Picks, check_picks, index
+from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks, index
 from typedtensor.shapes.values import Array, Element, Items, Number, Repeated, Value
 from typedtensor.tables import AnyRow
+from typedtensor.tables.cases import Case
 from typedtensor.tables.elements import (
     OBJECT,
     ElementRule,
@@ -162,6 +163,14 @@ def _closeness(operation: str, result: Value = None) -> Row:
     return Row("a: array, b: array, rtol: condition?, atol: condition?, equal_nan", rule, "bool")
 
 
+def _piecewise(shape: Dims, conditions: Value, case: Case) -> Dims:
+    """Each condition in a list of them is a mask of the array."""
+    for condition in conditions.items if isinstance(conditions, Items) else ():
+        if isinstance(condition, Array) and condition.shape and shape:
+            index(shape, [Mask(case.expand(condition.shape))])
+    return shape
+
+
 ROWS: dict[str, AnyRow] = {
     **dict(_all_ufunc_rows()),
     **dict(_operator_rows()),
@@ -189,7 +198,7 @@ ROWS: dict[str, AnyRow] = {
     "ndarray.clip": _clip("self: array, min: data?, max: data?, out, *"),
     "isclose": _closeness("isclose"),
     "allclose": _closeness("allclose", Number("bool")),
-    "piecewise": Row("x: pattern, condlist, funclist, *args, **kwargs", unchanged),
+    "piecewise": Row("x: array, condlist: value, funclist, *args, **kwargs", _piecewise, takes_case=True),
     "unwrap": Row("p: array, discont, axis: axis = -1, *, period", unchanged, None),
     "is_busday": Row("dates: pattern, weekmask, holidays, busdaycal, out", unchanged, "bool"),
     "datetime_as_string": Row("arr: pattern, unit, timezone, casting", unchanged, OBJECT),
