@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 from numpy import ndarray
 
 from typedtensor.kernels.operations import Shortcut, accelerated, accelerated_exactly
+from typedtensor.tensors import storage
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain
-from typedtensor.tensors.storage import Storage, wrap
+from typedtensor.tensors.storage import Storage, allocate
 from typedtensor.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
@@ -28,11 +29,11 @@ if TYPE_CHECKING:
 
 def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any], Any], is_reflected: bool) -> Any:
     def method(self: Storage, other: Any, /) -> Any:
-        # `isinstance` is slow to say no, so numbers are told by their class.
-        if type(other) in PLAIN_SCALARS:
-            operand = other
-        elif isinstance(other, Storage):
+        # `isinstance` and a call of `wrap` would be a quarter of what this adds to NumPy's time.
+        if type(other) is type(self):
             operand = other._array
+        elif type(other) in PLAIN_SCALARS:
+            operand = other
         elif (operand := to_operand(other, self._array)) is NotImplemented:
             return NotImplemented
         try:
@@ -40,7 +41,11 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
         except REFUSALS as error:
             explain(error, f"Tensor.{name}", self, other)
             raise
-        return wrap(result) if type(result) is ndarray else finish(result)
+        if type(result) is not ndarray:
+            return finish(result)
+        tensor = allocate(storage.tensor_class)
+        tensor._array, tensor._items = result, None
+        return tensor
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"
     return Shortcut(compute, finish, is_reflected=is_reflected).declare(method)

@@ -85,7 +85,12 @@ class Reductions(Storage, Generic[S, E]):
     @explained("Tensor.mean")
     def mean(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The arithmetic mean."""
-        return as_result(self._array.mean(axis, keepdims=keepdims))
+        array = self._array
+        if array.dtype.char != "d" or not array.size or not array.ndim:
+            return as_result(array.mean(axis, keepdims=keepdims))
+        # The same two steps as NumPy's method, which takes several times as long over its own Python.
+        total = np.add.reduce(array, axis, None, None, keepdims)
+        return as_result(total / (array.size // total.size))
 
     @overload
     def var(self, /, axis: None = None, *, correction: float = 0, keepdims: No = False) -> Any: ...

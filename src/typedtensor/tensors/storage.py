@@ -22,19 +22,19 @@ class Storage:
     _items: Prepared | None
 
 
-_allocate = object.__new__
-_tensor_class: type[Storage] = Storage
+allocate = object.__new__
+tensor_class: type[Storage] = Storage
 
 
 def register_tensor_class(cls: type[Storage]) -> None:
     """Name the class that `wrap` makes, which is defined after the modules that call `wrap`."""
-    global _tensor_class
-    _tensor_class = cls
+    global tensor_class
+    tensor_class = cls
 
 
 def wrap(array: np.ndarray[Any, Any], cls: type[Storage] | None = None) -> Any:
     """Make a tensor of `array` without copying. Nothing may write to its memory afterwards."""
-    tensor = _allocate(cls or _tensor_class)
+    tensor = allocate(cls or tensor_class)
     tensor._array = array
     tensor._items = None
     return tensor

@@ -12,7 +12,7 @@ import operator
 import types
 import typing
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -281,4 +281,8 @@ class _Annotation(TypeStandIn):
         return functools.partial(admit(method.__func__, None), self._real)
 
 
-_SUBSTITUTES = {**SUBSTITUTES, type: lambda value: admit(real_type(value), None), object.__new__: _allocate}
+_SUBSTITUTES: dict[object, Callable[..., Any]] = {
+    **SUBSTITUTES,
+    type: lambda value: admit(real_type(value), None),
+    object.__new__: _allocate,
+}

@@ -36,4 +36,4 @@ class ScalarClass(TypeStandIn):
         return other | self._real
 
 
-SCALAR_CLASSES = {cls: ScalarClass(cls) for cls in (float, int, bool, np.float64, np.float32)}
+SCALAR_CLASSES: dict[type, ScalarClass] = {cls: ScalarClass(cls) for cls in (float, int, bool, np.float64, np.float32)}
