@@ -25,8 +25,9 @@ from mypy.types import CallableType, FunctionLike, Instance, TupleType, Type, ge
 from typedtensor.plugin import names
 from typedtensor.plugin.destinations import declared_shape
 from typedtensor.plugin.flow.loosening import rank_of, stated_rank
-from typedtensor.plugin.flow.module import Module, Run
+from typedtensor.plugin.flow.module import Module
 from typedtensor.plugin.flow.rows import member_row_name
+from typedtensor.plugin.flow.run import Run
 from typedtensor.plugin.flow.survey import operands_of
 from typedtensor.plugin.relaxing import relax_signature
 from typedtensor.plugin.types.annotations import canonical

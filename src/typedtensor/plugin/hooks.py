@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _NUMPY: Final = "numpy."
 _STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
+_FOREIGN: Final = (_NUMPY, *_STANDARD)
 _TYPED_BY_RANK: Final = frozenset(
     ("__getitem__", "__iter__", "__matmul__", "dot", "tolist", "sum", "prod", "mean", "max", "min", "norm", "det")
 )
@@ -65,10 +66,10 @@ class ShapePlugin(Plugin):
         return self._analyze_annotation if is_array else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
-        return self._signature_hook(fullname) if "numpy" in self._loaded else None
+        return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None
 
     def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
-        return self._signature_hook(fullname) if "numpy" in self._loaded else None
+        return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
         if "numpy" not in self._loaded or fullname.startswith(_STANDARD):
@@ -103,8 +104,6 @@ class ShapePlugin(Plugin):
         return Session(checker)
 
     def _signature_hook(self, fullname: str) -> Callable[[FunctionSigContext | MethodSigContext], FunctionLike] | None:
-        if fullname.startswith((*_STANDARD, _NUMPY)):
-            return None
         if fullname.startswith(names.OURS):
             session = self._session()
             # mypy fetched the signature of the very first call before it asked the plugin anything.
@@ -141,7 +140,7 @@ class ShapePlugin(Plugin):
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
         if fullname == names.NDARRAY or fullname in names.TENSOR_CLASSES:
             return True
-        if "numpy" not in self._loaded or fullname.startswith((*_STANDARD, _NUMPY)):
+        if "numpy" not in self._loaded or fullname.startswith(_FOREIGN):
             return False
         from typedtensor.plugin.types.parameters import holds_shapes
 

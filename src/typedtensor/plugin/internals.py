@@ -55,6 +55,7 @@ class Checker:
         self.is_library = self.tree.is_stub or f"{self.tree.fullname}.".startswith(names.LIBRARIES)
         self.is_silent = checker.path in checker.errors.ignored_files
         """Whether this module's errors are hidden, as those of installed packages are."""
+        self._contexts = checker.expr_checker.type_context
         # The daemon reuses a checker, but clears its types, and so this mark, before each check.
         self._mark = NameExpr("")
         self._types = checker._type_maps[0]
@@ -81,7 +82,7 @@ class Checker:
 
     def expected_type(self) -> ProperType | None:
         """The type that mypy wants of the expression it is checking now."""
-        return get_proper_type(self._checker.expr_checker.type_context[-1])
+        return get_proper_type(self._contexts[-1])
 
     def final_types(self, expressions: Iterable[Expression]) -> list[Type]:
         """The types of those of the expressions that mypy has checked. For use once it has checked the module."""

@@ -204,7 +204,17 @@ def substitute_in(value: Value, value_of: Callable[[Variable | Axes], Dim]) -> V
 
 def without_mutables(value: Value) -> Value:
     """What is left of a value once other code can reach it: a list or dictionary may then hold anything."""
+    if not holds_mutables(value):
+        return value
     return transform(value, lambda part: UNKNOWN if is_list(part) or entries_of(part) else part)
+
+
+def holds_mutables(value: Value) -> bool:
+    if type(value) is Items or type(value) is Repeated:
+        return value.is_list or any(map(holds_mutables, items_of(value)))
+    if type(value) is not Other:
+        return False
+    return type(value.about) is Entries or (type(value.about) is Maybe and holds_mutables(value.about.value))
 
 
 def is_list(value: Value) -> bool:

@@ -55,15 +55,12 @@ def after_foreign_call(frame: Frame, call: CallExpr, arguments: Sequence[Value])
         return
     for argument in call.args:
         release(frame, argument)
-    stores = frame.survey.attribute_stores
-    frame.state.attributes = {
-        name: value
-        for name, value in frame.state.attributes.items()
-        if all(scope is frame.scope for scope, _ in stores.get(name, ()))
-    }
+    stores, known = frame.survey.attribute_stores, frame.state.attributes
+    for name in [name for name in known if any(scope is not frame.scope for scope, _ in stores.get(name, ()))]:
+        del known[name]
     if callee_name(call) in frame.survey.reshaping_functions:
         forget_reshaped(frame, UNKNOWN)
-    if _VALIDATING_CALLS.search(callee_name(call)) and frame.current is call:
+    if frame.current is call and _VALIDATING_CALLS.search(callee_name(call)):
         # `check_same_shape(a, b)` is a guard that cannot be read.
         frame.state.forget(name for value in arguments for name in sizes_in(value))
 

@@ -16,7 +16,7 @@ from mypy.types import ProperType, Type
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.state import State
 from typedtensor.plugin.flow.survey import Scope, variable_of
-from typedtensor.plugin.lattice import join, without_mutables, without_ndarray_shapes
+from typedtensor.plugin.lattice import holds_mutables, join, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import Array, Family, Value
@@ -171,7 +171,7 @@ class Frame:
     def bind(self, variable: Var, value: Value) -> None:
         if variable in self.survey.shared:
             return
-        if self.scope.children and variable in self.scope.captured:
+        if self.scope.children and holds_mutables(value) and variable in self.scope.captured:
             value = without_mutables(value)
         self.state.variables[variable] = value
         for trail in self.trails:

@@ -13,7 +13,7 @@ from typedtensor.plugin.flow.objects import type_about
 from typedtensor.plugin.flow.signatures import Argument
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.flow.survey import Scope
-from typedtensor.plugin.lattice import join_all, without_mutables
+from typedtensor.plugin.lattice import holds_mutables, join_all, without_mutables
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
@@ -41,7 +41,7 @@ def inline(frame: Frame, call: CallExpr, receiver: Value, arguments: list[Argume
         results = [state.narrow(value) for state, value in callee.exits]
         # The callee's own guards hold for the caller from here on.
         frame.state.equalities = merge(*(State(equalities=state.equalities) for state, _ in callee.exits)).equalities
-        is_shared = any(without_mutables(value) != value for value in given.values())
+        is_shared = any(holds_mutables(value) for value in given.values())
         return without_mutables(join_all(results)) if is_shared else join_all(results)
     # A mistake that does not depend on the arguments is the callee's own.
     if callee.failure is not None and frame.module.rehearse(scope, frame, dict.fromkeys(given, UNKNOWN)).exits:

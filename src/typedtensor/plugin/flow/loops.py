@@ -19,7 +19,7 @@ from mypy.server.subexpr import get_subexpressions
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.state import State
 from typedtensor.plugin.flow.survey import targets_of, variable_of, walk
-from typedtensor.plugin.lattice import length_of, without_mutables
+from typedtensor.plugin.lattice import holds_mutables, length_of
 from typedtensor.shapes.dims import UNKNOWN, Dim
 from typedtensor.shapes.values import Items, Repeated
 
@@ -38,7 +38,7 @@ def _changed_by(loop: ForStmt | WhileStmt, state: State) -> list[Var]:
         for variable in {variable_of(part) for part in parts} | assigned
         if variable is not None
         and (value := state.variables.get(variable, UNKNOWN)) is not UNKNOWN
-        and (variable in assigned or without_mutables(value) != value)
+        and (variable in assigned or holds_mutables(value))
     ]
 
 

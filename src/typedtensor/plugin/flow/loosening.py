@@ -5,14 +5,14 @@ expressions, where nothing could tell it from a true one.
 """
 
 from mypy.nodes import Expression, MemberExpr, NameExpr, Var
-from mypy.types import Instance, ProperType, TupleType, Type, get_proper_type
+from mypy.types import Instance, ProperType, TupleType, Type, find_unpack_in_list, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.objects import is_declared
 from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.types.parameters import has_sizes_to_solve, holds_tensors
-from typedtensor.plugin.types.sizes import ANY, is_size, read_shape
+from typedtensor.plugin.types.sizes import ANY, is_size
 from typedtensor.shapes.dims import UNKNOWN, Pattern
 from typedtensor.shapes.unify import split
 from typedtensor.shapes.values import Array, Family, Value
@@ -30,9 +30,10 @@ def assigned_variable(frame: Frame, target: Expression | None) -> Var | None:
 def stated_rank(typ: Type | None) -> int | None:
     """The rank that a type gives an ndarray, if it gives one."""
     typ = get_proper_type(typ)
-    return (
-        rank_of(read_shape(typ.args[0])) if isinstance(typ, Instance) and typ.type.fullname == names.NDARRAY else None
-    )
+    if type(typ) is not Instance or typ.type.fullname != names.NDARRAY:
+        return None
+    shape = get_proper_type(typ.args[0])
+    return len(shape.items) if type(shape) is TupleType and find_unpack_in_list(shape.items) is None else None
 
 
 def rank_of(shape: Pattern) -> int | None:

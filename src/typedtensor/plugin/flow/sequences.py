@@ -26,6 +26,7 @@ from typedtensor.plugin.lattice import (
     as_shape,
     as_size,
     from_shape,
+    holds_mutables,
     items_of,
     join_all,
     length_of,
@@ -36,6 +37,7 @@ from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, vari
 from typedtensor.shapes.unify import split
 from typedtensor.shapes.values import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice, Value
 
+_WRAPPERS = frozenset((TupleExpr, ListExpr, DictExpr, ConditionalExpr, OpExpr, AssignmentExpr, MemberExpr))
 MAX_SPREAD = 64
 """A starred sequence of known length is written out item by item up to this length."""
 
@@ -137,7 +139,7 @@ def _subscript_shape(shape: Pattern, index: Value) -> Value:
 def release(frame: Frame, expression: Expression) -> bool:
     """Stop following the lists that an expression hands to other code. Says whether there were any."""
     variables = frame.state.variables
-    held = [name for name in _handed_over(expression) if without_mutables(variables.get(name)) != variables.get(name)]
+    held = [name for name in _handed_over(expression) if holds_mutables(variables.get(name))]
     for variable in held:
         frame.bind(variable, without_mutables(variables[variable]))
     return bool(held)
@@ -147,6 +149,8 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
     if isinstance(expression, NameExpr):
         if isinstance(expression.node, Var):
             yield expression.node
+        return
+    if type(expression) not in _WRAPPERS:
         return
     parts: list[Expression] = []
     if isinstance(expression, (TupleExpr, ListExpr)):
@@ -168,7 +172,7 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
 def change_container(frame: Frame, receiver: Expression, changed: Value) -> None:
     """Record that a list or dictionary was changed in place. It may be inside another, so nested ones are let go."""
     for variable, value in list(frame.state.variables.items()):
-        if isinstance(value, (Items, Repeated)) and any(without_mutables(item) != item for item in items_of(value)):
+        if isinstance(value, (Items, Repeated)) and any(holds_mutables(item) for item in items_of(value)):
             is_receiver = isinstance(receiver, NameExpr) and receiver.node is variable
             if not is_receiver:
                 frame.bind(variable, UNKNOWN)

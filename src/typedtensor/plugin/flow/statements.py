@@ -1,59 +1,41 @@
-"""The effect of statements on the state.
+"""The flow of control through statements.
 
 Each is a generator that yields a `Step` just before it evaluates anything. That lets a run pause until mypy has
 checked the same code, so that each can use what the other found.
 """
 
-import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from mypy.nodes import (
-    AssertStmt,
-    AssignmentStmt,
     Block,
-    BreakStmt,
     ClassDef,
     Context,
-    ContinueStmt,
     Decorator,
-    DelStmt,
     Expression,
-    ExpressionStmt,
     ForStmt,
     FuncDef,
-    GeneratorExpr,
     IfStmt,
-    IndexExpr,
     MatchStmt,
-    MemberExpr,
-    OperatorAssignmentStmt,
-    RaiseStmt,
-    ReturnStmt,
     Statement,
-    TempNode,
     TryStmt,
     Var,
     WhileStmt,
     WithStmt,
 )
-from mypy.types import UninhabitedType
 
-from typedtensor.plugin.flow import expressions, operators  # noqa: F401 (they register their evaluators)
 from typedtensor.plugin.flow.assignment import assign, enter_loop
-from typedtensor.plugin.flow.conformance import check_result
-from typedtensor.plugin.flow.effects import forget_reshaped, shields
+from typedtensor.plugin.flow.effects import shields
 from typedtensor.plugin.flow.frame import Frame, Loop, Mode
 from typedtensor.plugin.flow.guards import branch, sizes_in
 from typedtensor.plugin.flow.loops import add_appended, can_leave_early, havoc, is_stable
 from typedtensor.plugin.flow.matching import enter_case
-from typedtensor.plugin.flow.objects import returned_type
-from typedtensor.plugin.flow.sequences import change_container, iterate
+from typedtensor.plugin.flow.sequences import iterate
+from typedtensor.plugin.flow.simple_statements import SIMPLE, execute, parts_of
 from typedtensor.plugin.flow.state import State, merge
-from typedtensor.plugin.flow.survey import leaves, targets_of, variable_of
-from typedtensor.plugin.lattice import entries_of, join, length_of, without_mutables
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family, Value
+from typedtensor.plugin.lattice import join, length_of
+from typedtensor.shapes.dims import UNKNOWN
+from typedtensor.shapes.values import Array, Value
 
 MAX_ROUNDS: Final = 4
 """A loop's variables that have not settled after this many rounds are unknown."""
@@ -76,38 +58,10 @@ def run(frame: Frame, statements: Sequence[Statement]) -> Steps:
             return
         if (compound := _COMPOUND.get(type(statement))) is not None:
             yield from compound(frame, statement)
-        elif (simple := _SIMPLE.get(type(statement))) is not None:
-            parts = _parts(statement)
+        elif type(statement) in SIMPLE:
+            parts = parts_of(statement)
             yield Step(statement, parts)
-            frame.current = statement.rvalue if isinstance(statement, OperatorAssignmentStmt) else _first(parts)
-            frame.has_failed = False
-            simple(frame, statement)
-            if statement in frame.survey.reshapes:
-                with frame.in_mode(Mode.REHEARSAL):
-                    forget_reshaped(frame, frame.evaluate(frame.survey.reshapes[statement]))
-            if frame.has_failed and frame.mode is Mode.REHEARSAL and not frame.expects_failure:
-                frame.state.is_reachable = False
-
-
-def _first(parts: Sequence[Context]) -> Expression | None:
-    return parts[0] if parts and isinstance(parts[0], Expression) else None
-
-
-def _parts(statement: Statement) -> Sequence[Context]:
-    if isinstance(statement, AssignmentStmt):
-        inner = [
-            (t.base, t.index) if isinstance(t, IndexExpr) else (t.expr,)
-            for t in targets_of(statement)
-            if isinstance(t, (IndexExpr, MemberExpr))
-        ]
-        return [statement.rvalue, *(part for parts in inner for part in parts)]
-    if isinstance(statement, OperatorAssignmentStmt):
-        return (statement,)
-    if isinstance(statement, (FuncDef, Decorator)):
-        function = statement.func if isinstance(statement, Decorator) else statement
-        return [argument.initializer for argument in function.arguments if argument.initializer]
-    expression = getattr(statement, "expr", None)
-    return (expression,) if expression is not None and not isinstance(statement, DelStmt) else ()
+            execute(frame, statement, parts)
 
 
 def _block(frame: Frame, block: Block | None) -> Steps:
@@ -122,81 +76,13 @@ def _header(frame: Frame, expression: Expression) -> Steps:
     frame.current = expression
 
 
-def _expression(frame: Frame, statement: ExpressionStmt) -> None:
-    frame.evaluate(statement.expr)
-    typ = frame.checker.type_of(statement.expr)
-    if isinstance(typ, UninhabitedType) and not typ.ambiguous:
-        frame.state.is_reachable = False
-
-
-def _assignment(frame: Frame, statement: AssignmentStmt) -> None:
-    if isinstance(statement.rvalue, TempNode) or statement.is_alias_def:
-        return
-    # A generator that is kept runs later, on whatever its variables hold by then.
-    with frame.expecting_failure(True) if type(statement.rvalue) is GeneratorExpr else contextlib.nullcontext():
-        value = frame.evaluate(statement.rvalue)
-    for target in statement.lvalues:
-        assign(frame, target, without_mutables(value) if len(statement.lvalues) > 1 else value, statement.rvalue)
-
-
-def _operator_assignment(frame: Frame, statement: OperatorAssignmentStmt) -> None:
-    value = frame.evaluate(statement)
-    if isinstance(statement.lvalue, IndexExpr) and _is_updated_in_place(frame, statement.lvalue):
-        return
-    # The target has been evaluated once already, and its mistakes reported.
-    with frame.expecting_failure(frame.has_failed):
-        assign(frame, statement.lvalue, value, statement.rvalue)
-
-
-def _is_updated_in_place(frame: Frame, target: IndexExpr) -> bool:
-    """`params[name] += step` leaves each ndarray in a dictionary as it was, whichever the key is."""
-    variable = variable_of(target.base)
-    entries = entries_of(frame.state.variables.get(variable, UNKNOWN)) if variable else None
-    return entries is not None and all(
-        isinstance(value, Array) and value.family is Family.NDARRAY and value.shape not in ((), ANY_SHAPE)
-        for value in entries.values
-    )
-
-
-def _return(frame: Frame, statement: ReturnStmt) -> None:
-    value = None if statement.expr is None else frame.evaluate(statement.expr)
-    check_result(frame, statement.expr or statement, returned_type(frame.scope.function), value, "Return value")
-    if frame.callers and frame.state.is_reachable and (frame.expects_failure or not frame.has_failed):
-        frame.exits.append((frame.state, value))
-    frame.state = State(is_reachable=False)
-
-
-def _raise(frame: Frame, statement: RaiseStmt) -> None:
-    if statement.expr is not None:
-        frame.evaluate(statement.expr)
-    frame.state.is_reachable = False
-
-
-def _assert(frame: Frame, statement: AssertStmt) -> None:
-    counters = frame.state.counters
-    frame.state, _ = branch(frame, statement.expr)
-    frame.state.counters = counters
-
-
-def _leave(frame: Frame, statement: BreakStmt | ContinueStmt) -> None:
-    if frame.loops:
-        (frame.loops[-1].breaks if isinstance(statement, BreakStmt) else frame.loops[-1].continues).append(frame.state)
-    frame.state = State(is_reachable=False)
-
-
-def _delete(frame: Frame, statement: DelStmt) -> None:
-    for target in leaves([statement.expr]):
-        if isinstance(target, IndexExpr) and without_mutables(base := frame.evaluate(target.base)) != base:
-            change_container(frame, target.base, UNKNOWN)
-
-
 def _define(frame: Frame, statement: FuncDef | Decorator) -> Steps:
-    for default in _parts(statement):
-        if isinstance(default, Expression):
-            yield from _header(frame, default)
-            frame.evaluate(default)
+    function = statement.func if isinstance(statement, Decorator) else statement
+    for argument in function.arguments:
+        if argument.initializer is not None:
+            yield from _header(frame, argument.initializer)
+            frame.evaluate(argument.initializer)
     if frame.mode is Mode.REAL:
-        function = statement.func if isinstance(statement, Decorator) else statement
         frame.definitions[function] = State(equalities=frame.state.equalities, not_negative=frame.state.not_negative)
 
 
@@ -357,17 +243,6 @@ def _match(frame: Frame, statement: MatchStmt) -> Steps:
     frame.state = merge(unmatched, *ends)
 
 
-_SIMPLE: Final[dict[type, Callable[[Frame, Any], None]]] = {
-    ExpressionStmt: _expression,
-    AssignmentStmt: _assignment,
-    OperatorAssignmentStmt: _operator_assignment,
-    ReturnStmt: _return,
-    RaiseStmt: _raise,
-    AssertStmt: _assert,
-    BreakStmt: _leave,
-    ContinueStmt: _leave,
-    DelStmt: _delete,
-}
 _COMPOUND: Final[dict[type, Callable[[Frame, Any], Steps]]] = {
     IfStmt: _if,
     ForStmt: _for,
