@@ -14,7 +14,7 @@ from mypy.errors import ErrorInfo
 from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import AssignmentStmt, Expression, FuncDef, ReturnStmt, TempNode
 from mypy.subtypes import find_member, is_subtype
-from mypy.types import AnyType, Instance, Type, get_proper_type
+from mypy.types import AnyType, Instance, ProperType, Type, UnionType, get_proper_type
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
@@ -27,8 +27,8 @@ from typedtensor.plugin.lattice import Public, as_shape, as_size
 from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes, parts
 from typedtensor.plugin.types.sizes import ANY, is_instance
-from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Family, Items, Other
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
+from typedtensor.shapes.values import Array, Family, Items, Other, Value
 
 _CODES: Final = {
     *("assignment", "return-value", "arg-type", "call-overload", "operator", "index", "type-var", "var-annotated"),
@@ -114,11 +114,21 @@ class _Judge:
         if sizes and all(isinstance(size, int) for size in sizes) and self._frame.is_measured(expression):
             return self._types.write(value)
         typ = get_proper_type(self._types.erase_integers(self._type(expression)))
-        if isinstance(typ, Instance) and _is_some_float(typ) and self._is_shape_annotated():
-            return typ.copy_modified(
-                args=[ANY, self._types.sizes.instance("numpy.dtype", self._types.sizes.instance("numpy.float64"))]
-            )
-        return typ
+        return self._despite_the_stubs(typ, value) if self._is_shape_annotated() else typ
+
+    def _despite_the_stubs(self, typ: ProperType, value: Value) -> Type:
+        """NumPy's stubs may lose a float's precision, or offer a scalar for what is known to have axes."""
+        instance = self._types.sizes.instance
+        has_axes = isinstance(value, Array) and value.family is Family.NDARRAY and value.shape not in ((), ANY_SHAPE)
+        if has_axes and not is_instance(typ, names.NDARRAY):
+            members = typ.items if isinstance(typ, UnionType) else []
+            arrays = [member for member in members if is_instance(member, names.NDARRAY)]
+            return UnionType.make_union(arrays or [instance(names.NDARRAY, ANY, ANY)])
+        return (
+            instance(names.NDARRAY, ANY, instance("numpy.dtype", instance("numpy.float64")))
+            if _is_some_float(typ)
+            else typ
+        )
 
     def _is_shape_annotated(self) -> bool:
         function = self._frame.scope.function

@@ -303,3 +303,13 @@ def lambda_of_another_size() -> None:
 def rounding_up(v: Vec[N]) -> Vec[N]:
     n = len(v)
     return np.pad(v, (0, -n % 4)).reshape(-1, 4).ravel()[:n] + v
+
+
+def scalar_or_array(a: Mat[M, N]) -> np.ndarray[tuple[N], np.dtype[np.bool]]:
+    return (a > 0).any(axis=0)
+
+
+def results_of_callbacks(a: Mat[M, N]) -> Vec[N]:
+    assert_type(np.fromiter((row[0] for row in a), float).shape, tuple[M])
+    np.fromfunction(lambda i, j: i + j, (2, 3)) @ np.ones(2)  # error
+    return np.apply_along_axis(np.sum, 0, a)

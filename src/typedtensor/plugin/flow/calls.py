@@ -23,6 +23,7 @@ from typedtensor.plugin.flow.effects import (
 )
 from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.inlining import inline
+from typedtensor.plugin.flow.lambdas import lambda_result
 from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.objects import type_about
 from typedtensor.plugin.flow.references import declared_tensor, instance_member
@@ -33,6 +34,7 @@ from typedtensor.plugin.lattice import Public, entries_of
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.values import Other, Sizes, Value
 from typedtensor.tables import find_row
+from typedtensor.tables.callbacks import Callback
 
 
 @evaluates(CallExpr)
@@ -91,6 +93,8 @@ def _arguments(frame: Frame, call: CallExpr, with_lambdas: bool) -> list[Argumen
 
 
 def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[Argument]) -> Value:
+    if callee.name.startswith("numpy."):
+        arguments = [_with_callback(frame, argument) for argument in arguments]
     positional = [argument.value for argument in arguments if argument.name is None]
     keywords = {argument.name: argument.value for argument in arguments if argument.name is not None}
     starred = [argument for argument in arguments if argument.kind not in (ARG_POS, ARG_NAMED)]
@@ -109,6 +113,14 @@ def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[A
     if not all(isinstance(argument.value, Sizes) and _takes_sizes(callee.name) for argument in starred):
         return UNKNOWN
     return apply_row(frame, call, callee.name, (*callee.bound, *positional), keywords)
+
+
+def _with_callback(frame: Frame, argument: Argument) -> Argument:
+    """Let a row, such as that of `fromfunction`, ask what a lambda returns."""
+    function = argument.expression
+    if not isinstance(function, LambdaExpr):
+        return argument
+    return argument._replace(value=Other(Callback(lambda args, _: lambda_result(frame, function, args))))
 
 
 def _takes_sizes(name: str) -> bool:

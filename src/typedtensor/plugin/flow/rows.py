@@ -16,6 +16,7 @@ from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import Array, DType, Family, Items, Number, Other, Repeated, Value
 from typedtensor.tables import AnyRow, find_attribute, find_row
+from typedtensor.tables.callbacks import Callback
 from typedtensor.tables.elements import OBJECT
 
 _DTYPES: Final = {
@@ -66,14 +67,18 @@ def try_row(frame: Frame, name: str, row: AnyRow, arguments: Sequence[Value], ke
             return value
         about = value.about
         if isinstance(about, Public):
-            return DType(_DTYPES[about.name]) if about.name in _DTYPES else UNKNOWN
+            if about.name in _DTYPES:
+                return DType(_DTYPES[about.name])
+            return Other(Callback(function)) if not about.bound and (function := find_row(about.name)) else UNKNOWN
+        if isinstance(about, Callback):
+            return value
         if isinstance(about, Instance) and (sequence := declared_sequence(frame, about)):
             return transform(sequence, translate)
-        if name.startswith(names.OURS):
-            if isinstance(about, Stream):
-                return transform(about.sequence, translate)
-            if isinstance(about, ProperType) and (about in elements or _is_number_class(about)):
-                return Number(about)
+        is_ours = name.startswith(names.OURS)
+        if isinstance(about, Stream) and (is_ours or name == "numpy.fromiter"):
+            return transform(about.sequence, translate)
+        if is_ours and isinstance(about, ProperType) and (about in elements or _is_number_class(about)):
+            return Number(about)
         return UNKNOWN
 
     def prepare(value: Value) -> Value:
