@@ -69,7 +69,7 @@ def try_row(frame: Frame, name: str, row: AnyRow, arguments: Sequence[Value], ke
         if isinstance(about, Public):
             if about.name in _DTYPES:
                 return DType(_DTYPES[about.name])
-            return Other(Callback(function)) if not about.bound and (function := find_row(about.name)) else UNKNOWN
+            return Other(Callback(called)) if not about.bound and (called := find_row(about.name)) else UNKNOWN
         if isinstance(about, Callback):
             return value
         if isinstance(about, Instance) and (sequence := declared_sequence(frame, about)):
