@@ -12,32 +12,30 @@ READY = """
 import llvmlite.binding, workloads, typedtensor as tt
 small, large = tt.eye(4) + 0.5, tt.eye(6) + 0.5
 from typedtensor.kernels.operations import CALLS_BEFORE_COMPILING
-def warm(operation, *args):
-    for _ in range(CALLS_BEFORE_COMPILING - 1):
-        operation(*args)
 """
-LOADED = READY + "warm(tt.negative, small); tt.negative(small)\n"
+LOADED = READY + "for _ in range(CALLS_BEFORE_COMPILING): -small\n"
 KALMAN = "step, arguments = tt.unroll(workloads.kalman_step), workloads.kalman_arguments(6, 3)\n"
 
-# A title, what is run before the clock starts, and what is timed.
+# A title, what is run before the clock starts, what is timed, and how often.
 CASES = [
-    ("`import typedtensor`", "", "import typedtensor"),
-    ("the same, and loading every public name", "", "import typedtensor; typedtensor.Tensor"),
-    ("`import llvmlite.binding`", "", "import llvmlite.binding"),
-    ("first 4x4 sum in a process", READY, "small + small"),
-    ("first 4x4 inverse in a process", READY, "tt.linalg.inv(small)"),
-    ("first 6x6 inverse in a process", READY, "tt.linalg.inv(large)"),
-    ("the call that compiles a process's first kernel", READY + "warm(tt.negative, small)", "tt.negative(small)"),
-    ("the call that compiles a 4x4 product", LOADED + "warm(tt.matmul, small, small)", "tt.matmul(small, small)"),
-    ("the call that compiles a 6x6 inverse", LOADED + "warm(tt.linalg.inv, large)", "tt.linalg.inv(large)"),
-    ("first Kalman step in a process", READY + KALMAN, "step(*arguments)"),
-    ("first Kalman step after other kernels", LOADED + KALMAN, "step(*arguments)"),
+    ("`import typedtensor`", "", "import typedtensor", 1),
+    ("the same, and loading every public name", "", "import typedtensor; typedtensor.Tensor", 1),
+    ("`import llvmlite.binding`", "", "import llvmlite.binding", 1),
+    ("first 4x4 sum in a process", READY, "small + small", 1),
+    ("first 4x4 inverse in a process", READY, "tt.linalg.inv(small)", 1),
+    ("first 6x6 inverse in a process", READY, "tt.linalg.inv(large)", 1),
+    ("slowest call while a process gets its first kernel", READY, "-small", 100),
+    ("slowest call while a 4x4 product gets its kernel", LOADED, "tt.matmul(small, small)", 100),
+    ("slowest call while a 6x6 inverse gets its kernel", LOADED, "tt.linalg.inv(large)", 100),
+    ("first Kalman step in a process", READY + KALMAN, "step(*arguments)", 1),
+    ("first Kalman step after other kernels", LOADED + KALMAN, "step(*arguments)", 1),
 ]
 
 
-def seconds(setup: str, statement: str, environment: dict[str, str]) -> float:
-    """The best of several processes, in processor time."""
-    program = f"import numpy, time\n{setup}\nstart = time.thread_time()\n{statement}\nprint(time.thread_time() - start)"
+def seconds(setup: str, statement: str, calls: int, environment: dict[str, str]) -> float:
+    """The slowest of so many calls, in processor time, and the best of several processes."""
+    timer = f"timeit.Timer({statement!r}, timer=time.thread_time, globals=globals())"
+    program = f"import numpy, time, timeit\n{setup}\nprint(max({timer}.repeat({calls}, 1)))"
     command = [sys.executable, "-c", program]
     return min(float(subprocess.check_output(command, env=environment, cwd=Path(__file__).parent)) for _ in range(5))
 

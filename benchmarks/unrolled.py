@@ -1,5 +1,6 @@
 """Functions under `@tt.unroll`, against the same source in NumPy and Numba, and against PyGLM."""
 
+import types
 from collections.abc import Iterator
 
 import numba
@@ -36,13 +37,8 @@ def cases():
 
 
 def on_tensors(function):
-    """`np.linalg.inv` and `np.array` give ndarrays, so the same body ends by making tensors of its results."""
-
-    def returning_tensors(*arguments):
-        result = function(*arguments)
-        return tuple(map(tt.tensor, result)) if isinstance(result, tuple) else tt.tensor(result)
-
-    return returning_tensors
+    """The same source with `tt` in place of `np`."""
+    return types.FunctionType(function.__code__, function.__globals__ | {"np": tt})
 
 
 def function_rows() -> Iterator[list[str]]:

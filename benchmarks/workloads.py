@@ -22,7 +22,7 @@ def quaternion_update(q, rate, dt):
     w, x, y, z = q
     a = math.cos(speed * dt / 2)
     b, c, d = rate * (math.sin(speed * dt / 2) / speed)
-    turned = np.array(
+    turned = np.asarray(
         [
             w * a - x * b - y * c - z * d,
             w * b + x * a + y * d - z * c,

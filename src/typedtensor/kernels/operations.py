@@ -24,6 +24,7 @@ CALLS_BEFORE_COMPILING = 64
 _STEPS_BEFORE_COMPILING = 4000
 """Once llvmlite is loaded, a long program is compiled sooner, as Python runs it far slower than NumPy would."""
 _PLAIN_CALLS_BEFORE_LOADING = 20_000
+"""Calls that can have no kernel cost a microsecond more until the native dispatcher is loaded."""
 MOST_KINDS = 512
 """How many kinds of call one operation keeps track of. Further kinds are left to NumPy."""
 
@@ -100,7 +101,6 @@ class Operation(Entry):
     __call__ = miss
 
     def _note_plain_call(self) -> None:
-        """Native code turns such calls away faster than this class. That is worth loading it for, in the end."""
         self._plain_calls += 1
         if Operation.is_loaded or self._plain_calls >= _PLAIN_CALLS_BEFORE_LOADING:
             self.kernels()
