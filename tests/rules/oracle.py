@@ -13,7 +13,7 @@ from typedtensor.describe import element_of
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Poly, substitute
 from typedtensor.shapes.unify import split
 from typedtensor.shapes.values import Array, DType, Items, Number, Repeated, Sizes
-from typedtensor.tables.elements import kind
+from typedtensor.tables.elements import exact, kind
 
 _GENERATORS = {"rng": np.random.default_rng(0), "state": np.random.RandomState(0)}
 
@@ -42,6 +42,10 @@ def run(source, variables):
     return scope["result"]
 
 
+def allows_element(claimed, actual):
+    return claimed is None or (kind(claimed) == kind(actual) and exact(claimed) in (None, actual))
+
+
 class Comparison:
     """Whether a value allows an object, given what the variables and runs stand for. `is_exact` says if fully."""
 
@@ -57,8 +61,9 @@ class Comparison:
             if not isinstance(obj, np.ndarray | np.generic | int | float | complex) or isinstance(obj, np.matrix):
                 return False
             actual = np.asarray(obj)
-            is_same_kind = value.element is None or kind(value.element) == kind(element_of(actual.dtype))
-            return is_same_kind and self.allows_shape(getattr(value, "shape", ()), actual.shape)
+            return allows_element(value.element, element_of(actual.dtype)) and self.allows_shape(
+                getattr(value, "shape", ()), actual.shape
+            )
         if isinstance(value, Items):
             return (
                 isinstance(obj, list if value.is_list else tuple)
@@ -72,7 +77,7 @@ class Comparison:
         if isinstance(value, Sizes):
             return self.allows_shape(value.shape, obj)
         if isinstance(value, DType):
-            return value.element in (None, element_of(obj))
+            return allows_element(value.element, element_of(obj))
         return obj is None if value is None else self.allows_size(value, obj)
 
     def allows_shape(self, pattern, shape):

@@ -47,6 +47,14 @@ def draw(random, names, pool):
     return {name: make() for letters, make in makers.items() for name in letters if name in names}
 
 
+def retyped(random, obj):
+    """An array of about the same numbers in another dtype, most often a narrower one."""
+    if not isinstance(obj, np.ndarray) or random.random() < 0.2:
+        return obj
+    dtypes = {"f": "f4 f4 f2 i8 u1 i2 ? c8 c16", "c": "c8", "i": "i1 u1 i4", "b": "?"}[obj.dtype.kind]
+    return obj.astype(random.choice(dtypes.split()))
+
+
 def with_variables(obj):
     """A description in which the sizes of `VARIABLES` are variables."""
     value = describe(obj)

@@ -70,11 +70,20 @@ def symbolic_faults(template, random):
         yield None if problem and problem.startswith("false alarm") else problem
 
 
+def dtype_faults(template, random):
+    """With other dtypes, which NumPy may well refuse."""
+    drawn = samples.draw(random, parse(template.source)[1], samples.SMALL)
+    objects = {name: samples.retyped(random, obj) for name, obj in drawn.items()}
+    values = {name: describe(obj) for name, obj in objects.items()}
+    yield fault(template.source, values, run(template.source, objects), {})
+
+
 def faults_of(template):
     random = Random(template.source)
     for _ in range(max(1, SAMPLES // min(template.siblings, 8))):
         yield from filter(None, concrete_faults(template, random))
         yield from filter(None, symbolic_faults(template, random))
+        yield from filter(None, dtype_faults(template, random))
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

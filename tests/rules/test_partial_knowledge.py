@@ -6,6 +6,7 @@ from tests.rules.notation import ANY, BATCH, OTHER, SOME, K, M, N, outcome, said
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.values import SOME_INT, Array, Number, Repeated, Sizes
+from typedtensor.tables import find_row
 
 OBJECTS = Array((N,), "object")
 UNTYPED = Array((N,))
@@ -64,6 +65,11 @@ UNTYPED = Array((N,))
         ("np.hstack([a, x])", {"a": (3,), "x": UNKNOWN}, "(?,)"),
         ("np.exp(x)", {"x": UNKNOWN}, "?"),
         ("a.sum() * [1, 2]", {"a": Array((3,), "int64")}, "?"),
+        ("a.view(np.uint8)", {"a": (N, 3)}, "(N, 24)"),
+        ("a.view(complex)", {"a": (2 * N,)}, "(N,)"),
+        ("(a * 2.0).view(np.uint8)", {"a": Array((N, 3), "float32")}, "(N, ?)"),
+        ("a[0] = [1, 2]", {"a": Array((3,), "bool")}, "None"),
+        ("np.polyder(a)", {"a": (3, 2)}, "(?, ?)"),
         ("a[0]", {"a": OBJECTS}, "?"),
         ("np.concatenate(a)", {"a": OBJECTS}, "(...)"),
         ("np.vstack(a)", {"a": UNTYPED}, "(...)"),
@@ -82,6 +88,7 @@ def test_result(source, arguments, expected):
         ("a + b", {"a": (N,), "b": (3,)}),
         ("a + a[1:]", {"a": (N,)}),
         ("a[:2] + b", {"a": (N,), "b": (3,)}),
+        ("a.view(complex)", {"a": (N, 3)}),
         ("a[:2][2]", {"a": (N,)}),
         ("a.reshape(s, 2, 4)", {"a": (BATCH, 6), "s": Sizes((BATCH,))}),
         ("a.reshape(n, 5)", {"a": (12,), "n": SOME_INT}),
@@ -92,3 +99,9 @@ def test_result(source, arguments, expected):
 )
 def test_error(source, arguments):
     assert isinstance(outcome(source, **arguments), ShapeError)
+
+
+@pytest.mark.parametrize("name", ["tensor", "exp"])
+def test_a_tensor_is_not_typed_by_a_guess_at_an_arrays_width(name):
+    scaled = outcome("a * 2.0", a=Array((3,), "float32"))
+    assert find_row(f"typedtensor.{name}")((scaled,), {}).element is None

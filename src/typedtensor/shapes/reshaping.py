@@ -33,6 +33,14 @@ def reshape(shape: Dims, target: Dims) -> Dims:
     return tuple(count // given if axis in open_axes else size for axis, size in enumerate(target))
 
 
+def reinterpret(shape: Dims, old_bits: Dim, new_bits: Dim) -> Dims:
+    """The same memory as elements of another width, which resizes the last axis."""
+    total = (shape[-1] if shape else 1) * old_bits
+    if _leaves_remainder(total, new_bits) or (not shape and differ(old_bits, new_bits)):
+        raise ShapeError(f"Cannot view {show(shape)} of {old_bits}-bit elements as {new_bits}-bit ones")
+    return (*shape[:-1], total // new_bits) if shape else ()
+
+
 def _leaves_remainder(count: Dim, divisor: Dim) -> bool:
     remainder = UNKNOWN if settled(divisor) == 0 else settled(count) % settled(divisor)
     return isinstance(remainder, int) and remainder != 0

@@ -1,6 +1,7 @@
-"""How the element type of a result follows from the operands, as far as its kind goes.
+"""How the element type of a result follows from the operands.
 
 Shapes depend on kinds: booleans and integers index differently, and an element that is no number may be anything.
+Widths are followed only where that is simple. Elsewhere the element is NumPy's abstract type, such as "floating".
 """
 
 import re
@@ -28,8 +29,16 @@ _WIDTHS: Final = {
     "complex": (64, 128, 256),
 }
 _KIND_OF_PREFIX: Final = {"int": INTEGER, "uint": INTEGER, "float": FLOATING, "complex": COMPLEX}
-_KINDS: Final[dict[Element, int]] = {"bool": BOOLEAN} | {
-    f"{prefix}{width}": _KIND_OF_PREFIX[prefix] for prefix, widths in _WIDTHS.items() for width in widths
+_BITS: Final[dict[Element, int]] = {"bool": 8} | {
+    f"{prefix}{width}": width for prefix, widths in _WIDTHS.items() for width in widths
+}
+_ANY_WIDTH: Final = ("bool", "integer", "floating", "complexfloating")
+"""One for each kind."""
+PYTHON_SCALARS: Final = ("bool", "int64", "float64", "complex128")
+"""The same for Python's `bool`, `int`, `float` and `complex`."""
+_KINDS: Final[dict[Element, int]] = {
+    **{element: own_kind for own_kind, element in enumerate(_ANY_WIDTH)},
+    **{f"{prefix}{width}": _KIND_OF_PREFIX[prefix] for prefix, widths in _WIDTHS.items() for width in widths},
 }
 _ALIASES: Final = {"int": "int64", "float": "float64", "double": "float64", "complex": "complex128", "?": "bool"}
 _CODES: Final = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
@@ -40,8 +49,18 @@ def kind(element: Element) -> int | None:
     return _KINDS.get(element)
 
 
+def bits(element: Element) -> int | None:
+    """The width of a number, if it is known. That of a long double depends on the platform."""
+    return None if element in ("float128", "complex256") else _BITS.get(element)
+
+
+def exact(element: Element) -> Element:
+    """The element type, or `None` if only its kind is known."""
+    return None if element in _ANY_WIDTH[INTEGER:] else element
+
+
 def widest(elements: Iterable[Element]) -> Element:
-    """An element type of the kind that holds them all."""
+    """The element type that holds them all."""
     distinct = list(dict.fromkeys(elements))
     if len(distinct) <= 1:
         return distinct[0] if distinct else "float64"
@@ -49,10 +68,12 @@ def widest(elements: Iterable[Element]) -> Element:
         return OBJECT
     if None in distinct:
         return None
-    result = max(distinct, key=lambda element: (_KINDS[element], len(str(element)), str(element)))
+    highest = max(_KINDS[element] for element in distinct)
+    if all(element in PYTHON_SCALARS for element in distinct):
+        return PYTHON_SCALARS[highest]
     # No integer type holds both uint64 and a signed one, yet a Python int adapts to either.
     mixed_signs = "uint64" in distinct and any(str(element).startswith("int") for element in distinct)
-    return None if mixed_signs and _KINDS[result] == INTEGER else result
+    return None if mixed_signs and highest == INTEGER else _ANY_WIDTH[highest]
 
 
 def same(operands: Operands) -> Element:
@@ -65,26 +86,46 @@ def promoted(operands: Operands) -> Element:
 
 
 def counted(operands: Operands) -> Element:
-    """Booleans become integers, as in a sum."""
+    """Booleans become integers, and integers may widen, as in a sum."""
     element = promoted(operands)
-    return "int64" if element == "bool" else element
+    return "integer" if kind(element) in (BOOLEAN, INTEGER) and element != "int64" else element
 
 
 def inexact(operands: Operands) -> Element:
     """Booleans and integers become floats, as in a division."""
     element = promoted(operands)
-    return "float64" if kind(element) in (BOOLEAN, INTEGER) else element
+    if kind(element) in (BOOLEAN, INTEGER):
+        return "float64" if element == "int64" else "floating"
+    return element
 
 
 def real(operands: Operands) -> Element:
     """Complex numbers become floats, as in a magnitude."""
     element = promoted(operands)
-    return {"complex64": "float32"}.get(str(element), "float64") if kind(element) == COMPLEX else element
+    if kind(element) == COMPLEX:
+        return "floating" if (width := bits(element)) is None else f"float{width // 2}"
+    return element
 
 
 def measured(operands: Operands) -> Element:
     """Every number becomes a float, as in a variance."""
     return inexact([Number(real(operands))])
+
+
+def as_kind(own_kind: int) -> ElementRule:
+    """Of one kind whatever the operands, and narrow only if one of them is, as in a Fourier transform."""
+    return lambda operands: (PYTHON_SCALARS if promoted(operands) in PYTHON_SCALARS else _ANY_WIDTH)[own_kind]
+
+
+def widened(rule: Callable[[Operands], Element]) -> Callable[[Operands], Element]:
+    """The rule, for a function that may work in more precision than its operands have."""
+
+    def loosened(operands: Operands) -> Element:
+        element = rule(operands)
+        own_kind = kind(element)
+        return element if own_kind is None or element in PYTHON_SCALARS else _ANY_WIDTH[own_kind]
+
+    return loosened
 
 
 def named_by(dtype: Value) -> Element:
@@ -103,6 +144,6 @@ def named_by(dtype: Value) -> Element:
     if sized := re.fullmatch(r"([iufc])(\d\d?)", name):
         name = f"{_CODES[sized[1]]}{8 * int(sized[2])}"
     name = _ALIASES.get(name, name)
-    if name in _KINDS:
+    if name in _BITS:
         return name
     return OBJECT if re.match(r"[OUSVMm]|object|str|bytes|void|datetime|timedelta|.*,", name) else None

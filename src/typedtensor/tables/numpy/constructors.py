@@ -11,7 +11,7 @@ from typedtensor.shapes.sizes import clamp, require_sizes, same_size, sign
 from typedtensor.shapes.values import Array, DType, Items, Repeated, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import BOOLEAN, EACH, counted, inexact, kind, named_by, promoted
+from typedtensor.tables.elements import BOOLEAN, EACH, counted, inexact, kind, named_by, promoted, widened
 from typedtensor.tables.operands import as_array, is_opaque, is_scalar, length_of
 from typedtensor.tables.readers import read_data
 from typedtensor.tables.row import Result, Row
@@ -169,8 +169,8 @@ ROWS: dict[str, AnyRow] = {
     ),
     "arange": Row("start: number?, stop: number?, step: number?, dtype, *, device", _arange, promoted),
     "linspace": Row(f"{_SPACED}, retstep: flag = False, dtype, axis: axis = 0, *, device", _linspace, inexact),
-    "logspace": Row(f"{_SPACED}, base: data = 10, dtype, axis: axis = 0", _logspace, inexact),
-    "geomspace": Row(f"{_SPACED}, dtype, axis: axis = 0", creation.spaced, inexact),
+    "logspace": Row(f"{_SPACED}, base: data = 10, dtype, axis: axis = 0", _logspace, widened(inexact)),
+    "geomspace": Row(f"{_SPACED}, dtype, axis: axis = 0", creation.spaced, widened(inexact)),
     "fromiter": Row("iter: value, dtype: value, count: size = -1", _from_iterable),
     "frombuffer": Row("buffer, dtype: value = None, count: size = -1, offset", _from_stream, "float64"),
     "fromstring": Row("string, dtype: value = None, count: size = -1, *, sep", _from_stream, "float64"),
@@ -178,11 +178,11 @@ ROWS: dict[str, AnyRow] = {
     "diag": Row("v: array, k: size = 0", creation.diag),
     "diagflat": Row("v: array, k: size = 0", creation.diagonal_matrix),
     "tril triu": Row("m: data, k", creation.triangle),
-    "vander": Row("x: data, N: size?, increasing", creation.vandermonde, counted),
+    "vander": Row("x: data, N: size?, increasing", creation.vandermonde, widened(counted)),
     "bartlett blackman hamming hanning kaiser": Row("M: size, beta", creation.window, "float64"),
     "meshgrid": Row("*xi: operands, copy, sparse: flag = False, indexing: text = 'xy'", creation.meshgrid, EACH),
     "indices": Row("dimensions: shape, dtype, sparse: flag = False", _indices, "int64"),
-    "ix_": Row("*args: value", _open_mesh, "int64", takes_case=True),
+    "ix_": Row("*args: value", _open_mesh, "integer", takes_case=True),
     "tril_indices": Row("n: size, k: size = 0, m: size?", partial(_triangle_indices, True), "int64"),
     "triu_indices": Row("n: size, k: size = 0, m: size?", partial(_triangle_indices, False), "int64"),
     "tril_indices_from": Row("arr: array, k: size = 0", partial(_triangle_indices_from, True), "int64"),

@@ -69,7 +69,7 @@ def _svd(shape: Dims, full_matrices: bool, with_vectors: bool, hermitian: bool) 
         shape = linalg.square(shape, "A Hermitian svd")
     if with_vectors:
         return linalg.svd(shape, full_matrices)
-    return Array(linalg.singular_values(shape), "float64")
+    return Array(linalg.singular_values(shape), "floating")
 
 
 def _qr(shape: Dims, mode: str) -> Result:

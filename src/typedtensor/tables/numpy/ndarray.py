@@ -9,11 +9,12 @@ from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.indexing import IndexItem
 from typedtensor.shapes.nesting import fixed
+from typedtensor.shapes.reshaping import reinterpret
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.shapes.values import SOME_INT, Array, DType, Items, Number, Repeated, Sizes, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import BOOLEAN, kind, named_by, real
+from typedtensor.tables.elements import BOOLEAN, PYTHON_SCALARS, bits, kind, named_by, real
 from typedtensor.tables.generalise import size_value
 from typedtensor.tables.operands import as_array, may_be_any_object
 from typedtensor.tables.readers import read_array, read_pattern, read_written
@@ -35,11 +36,12 @@ def _set(receiver: Value, items: Sequence[IndexItem], value: Value, case: Case) 
     shape, element = _container(receiver, case), as_array(receiver).element
     if kind(element) is None and not indexing.index(shape, items):
         return  # One object or record may be anything.
-    written = read_written(value, element, case)
-    indexing.assign_at(shape, items, written)
     is_one_number = len(items) == len(shape) and all(isinstance(item, Dim) for item in items)
     # A boolean element takes the truth of whatever it is given.
-    if written and is_one_number and kind(element) != BOOLEAN:
+    takes_truth = is_one_number and kind(element) == BOOLEAN
+    written = () if takes_truth and not isinstance(value, Array) else read_written(value, element, case)
+    indexing.assign_at(shape, items, written)
+    if written and is_one_number and not takes_truth:
         raise ShapeError(f"Cannot assign {show(written)} to one element of {show(shape)}")
 
 
@@ -55,7 +57,7 @@ def _iterate(receiver: Value, case: Case) -> Result:
 def _scalar(receiver: Value) -> Value:
     """An element as a Python number."""
     own_kind = kind(as_array(receiver).element)
-    return UNKNOWN if own_kind is None else Number(_PYTHON_TYPES[own_kind])
+    return UNKNOWN if own_kind is None else Number(PYTHON_SCALARS[own_kind])
 
 
 def _item(receiver: Value, positions: Dims, case: Case) -> Value:
@@ -94,11 +96,14 @@ def _save_text(shape: Dims) -> None:
     require_rank(shape, "savetxt", 1, 2)
 
 
-def _view(shape: Dims, dtype: Value) -> Dims:
-    """Another dtype resizes the last axis. The argument may also be a subclass, which looks like no dtype."""
-    if dtype is not None and kind(named_by(dtype)) is None:
+def _view(receiver: Value, dtype: Value, case: Case) -> Dims:
+    """The argument may also be a subclass, which looks like no dtype."""
+    shape = read_array(receiver, case)
+    if dtype is None:
+        return shape
+    if kind(named_by(dtype)) is None:
         raise Unreadable
-    return shape if dtype is None or not shape else (*shape[:-1], UNKNOWN)
+    return reinterpret(shape, bits(as_array(receiver).element) or UNKNOWN, bits(named_by(dtype)) or UNKNOWN)
 
 
 def _shape(receiver: Value, case: Case) -> Value:
@@ -115,7 +120,6 @@ def _dtype(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     return DType(args[0].element) if args and isinstance(args[0], Array) else UNKNOWN
 
 
-_PYTHON_TYPES = ("bool", "int64", "float64", "complex128")
 _SHAPE = Row("a: value", _shape, takes_case=True)
 _RANK = Row("a: array", len)
 
@@ -138,7 +142,7 @@ ROWS: dict[str, AnyRow] = {
     "ndarray.byteswap": Row("self: pattern, inplace", unchanged),
     "ndarray.to_device": Row("self: pattern, device, *, stream", unchanged),
     "ndarray.getfield": Row("self: pattern, dtype, offset", unchanged),
-    "ndarray.view": Row("self: array, dtype: value = None", _view),
+    "ndarray.view": Row("self: content, dtype: value = None", _view, takes_case=True),
     "ndarray": Row("shape: shape, dtype, buffer, offset, strides, order", require_sizes, "float64"),
     "savetxt": Row("fname, X: data, fmt, delimiter, newline, header, footer, comments, encoding", _save_text),
     "shape": _SHAPE,

@@ -139,7 +139,7 @@ ROWS: dict[str, AnyRow] = {
     "sort": Row(_SORTED, along),
     "argsort ndarray.argsort": Row(_SORTED, lambda shape, axis: along_axis(shape, axis)[0], "int64"),
     "ndarray.sort": Row(_SORTED, lambda shape, axis: _in_place(along(shape, axis))),
-    "sort_complex": Row("a: data", lambda shape: along(shape, -1), "complex128"),
+    "sort_complex": Row("a: data", lambda shape: along(shape, -1), "complexfloating"),
     "partition": Row(_PARTITIONED, _partition),
     "argpartition ndarray.argpartition": Row(
         _PARTITIONED, lambda shape, pivots, axis: _partition(shape or (1,), pivots, axis), "int64"

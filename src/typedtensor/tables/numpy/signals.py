@@ -9,14 +9,14 @@ from typedtensor.shapes.signals import Spectrum
 from typedtensor.shapes.sizes import clamp, require_sizes
 from typedtensor.shapes.values import Array
 from typedtensor.tables import AnyRow
-from typedtensor.tables.elements import counted, inexact, promoted
+from typedtensor.tables.elements import COMPLEX, FLOATING, as_kind, counted, inexact, promoted, widened
 from typedtensor.tables.outputs import assigned
 from typedtensor.tables.row import Result, Row
 
 
 def _transform(spectrum: Spectrum, axes: str | None = None) -> Row:
     """Along one axis, or along those of the parameter `axes`."""
-    element = "float64" if spectrum == "from half" else "complex128"
+    element = as_kind(FLOATING if spectrum == "from half" else COMPLEX)
     if axes is None:
         signature, rule = "a: data, n: size?, axis: axis = -1, norm, out", partial(signals.fourier, spectrum=spectrum)
     else:
@@ -70,10 +70,12 @@ ROWS: dict[str, AnyRow] = {
     "polyadd polysub": Row("a1: array, a2: array", signals.add_polynomials, promoted),
     "polymul": Row("a1: array, a2: array", _trimmed, promoted),
     "polydiv": Row("u: array, v: array", _divide, inexact),
-    "polyder": Row("p: array, m: size = 1", signals.differentiate_polynomial, counted),
+    "polyder": Row("p: array, m: size = 1", signals.differentiate_polynomial, widened(counted)),
     "polyint": Row("p: array, m: size = 1, k", lambda p, order: (length(p, "polyint") + order,), None),
     "polyval": Row("p: data, x: array", signals.evaluate_polynomial, promoted),
     "polyfit": Row(
-        "x: data, y: data, deg: size, rcond, full: flag = False, w: data?, cov: flag = False", _fit, inexact
+        "x: data, y: data, deg: size, rcond, full: flag = False, w: data?, cov: flag = False",
+        _fit,
+        [widened(inexact), None],
     ),
 }

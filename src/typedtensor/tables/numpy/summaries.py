@@ -12,7 +12,7 @@ from typedtensor.shapes.sizes import clamp, same_shape, same_size
 from typedtensor.shapes.values import Array, Element, Items, Value
 from typedtensor.tables import AnyRow
 from typedtensor.tables.cases import Case, Unreadable
-from typedtensor.tables.elements import Operands, counted, inexact, measured, promoted, same
+from typedtensor.tables.elements import Operands, counted, inexact, measured, promoted, same, widened
 from typedtensor.tables.operands import as_items, is_scalar
 from typedtensor.tables.outputs import assigned
 from typedtensor.tables.readers import read_array, read_picks
@@ -40,8 +40,10 @@ def _spread(reduction: Callable[..., Dims]) -> Row:
     def rule(shape: Dims, axes: Sequence[int] | None, keepdims: bool, where: Dims | None, mean: Dims | None) -> Dims:
         return reduction(broadcast(shape, mean or (), operation="a difference from the mean"), axes, keepdims, where)
 
-    options = "keepdims: flag = False, *, where: condition?, mean: condition?, correction"
-    return Row(f"{_REDUCED}, dtype, out, ddof, {options}", rule, measured)
+    options = "keepdims: flag = False, *, where: condition?, mean: data?, correction"
+    return Row(
+        f"{_REDUCED}, dtype, out, ddof, {options}", rule, lambda operands: None if operands[1:] else measured(operands)
+    )
 
 
 def _extreme(shape: Dims, axes: Sequence[int] | None, keepdims: bool, initial: bool, where: Dims | None) -> Dims:
@@ -105,7 +107,7 @@ def _digitize(shape: Dims, bins: Dims) -> Dims:
 
 def _interpolated(operands: Operands) -> Element:
     """Integers stay integers under some methods only."""
-    return same(operands) if same(operands) == inexact(operands[:1]) else None
+    return widened(same)(operands) if same(operands) == inexact(operands[:1]) else None
 
 
 _REDUCED = "a: array, axis: axes?"
@@ -149,15 +151,19 @@ ROWS: dict[str, AnyRow] = {
     ),
     "diff": Row("a: array, n: size = 1, axis: axis = -1, prepend: data?, append: data?", difference, promoted),
     "ediff1d": Row("ary: data, to_end: data?, to_begin: data?", _edge_differences),
-    "gradient": Row("f: array, *varargs: operands, axis: axes?, edge_order: size = 1", _gradient, inexact),
-    "trapezoid": Row("y: array, x: data?, dx: data = 1, axis: axis = -1", statistics.trapezoid, inexact),
-    "interp": Row("x: data, xp: data, fp: data, left, right, period", statistics.interpolate, inexact),
-    "cov": Row(
-        "m: data, y: data?, rowvar: flag = True, bias, ddof, fweights: data?, aweights: data?, *, dtype",
-        statistics.covariance,
-        inexact,
+    "gradient": Row(
+        "f: array, *varargs: operands, axis: axes?, edge_order: size = 1",
+        _gradient,
+        lambda operands: inexact(operands[:1]),
     ),
-    "corrcoef": Row("x: data, y: data?, rowvar: flag = True, *, dtype", statistics.covariance, inexact),
+    "trapezoid": Row("y: array, x: data?, dx: data = 1, axis: axis = -1", statistics.trapezoid, inexact),
+    "interp": Row("x: data, xp: data, fp: data, left, right, period", statistics.interpolate, widened(inexact)),
+    "cov": Row(
+        "m: data, y: data?, rowvar: flag = True, bias, ddof, fweights: condition?, aweights: condition?, *, dtype",
+        statistics.covariance,
+        widened(inexact),
+    ),
+    "corrcoef": Row("x: data, y: data?, rowvar: flag = True, *, dtype", statistics.covariance, widened(inexact)),
     "bincount": Row(
         "x: data, weights: data?, minlength",
         statistics.bin_count,

@@ -21,6 +21,7 @@ from typedtensor.tables.elements import (
     promoted,
     real,
     same,
+    widened,
 )
 from typedtensor.tables.numpy.summaries import by_ufunc
 from typedtensor.tables.outputs import stretched
@@ -30,7 +31,8 @@ UNARY: dict[str, ElementRule | list[ElementRule]] = {
     "sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh asin acos atan asinh acosh atanh": inexact,
     "exp exp2 expm1 log log2 log10 log1p sqrt cbrt deg2rad rad2deg degrees radians fabs rint spacing": inexact,
     "negative positive sign floor ceil trunc invert bitwise_not bitwise_invert": same,
-    "square reciprocal conj conjugate bitwise_count": counted,
+    "square reciprocal conj conjugate": counted,
+    "bitwise_count": "uint8",
     "abs absolute": real,
     "isfinite isinf isnan isnat signbit logical_not": "bool",
     "modf": [inexact, inexact],
@@ -39,8 +41,10 @@ UNARY: dict[str, ElementRule | list[ElementRule]] = {
 BINARY: dict[str, ElementRule | list[ElementRule]] = {
     "add subtract multiply maximum minimum fmax fmin gcd lcm bitwise_and bitwise_or bitwise_xor": promoted,
     "power pow floor_divide mod remainder fmod left_shift right_shift bitwise_left_shift bitwise_right_shift": counted,
-    "divide true_divide float_power arctan2 atan2 hypot copysign nextafter heaviside ldexp": inexact,
+    "divide true_divide arctan2 atan2 hypot copysign nextafter heaviside": inexact,
+    "ldexp": "floating",
     "logaddexp logaddexp2": inexact,
+    "float_power": widened(inexact),
     "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor": "bool",
     "divmod": [counted, counted],
 }

@@ -10,7 +10,7 @@ from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Dims, Pattern
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.shapes.values import Array, Element, Family, Items, Repeated, Value
 from typedtensor.tables import AnyRow
-from typedtensor.tables.elements import EACH, kind, named_by, same
+from typedtensor.tables.elements import EACH, exact, kind, named_by, same
 from typedtensor.tables.operands import as_array
 from typedtensor.tables.tensor.promotion import counted, divided, promote
 from typedtensor.tables.tensor.row import TensorRow
@@ -29,7 +29,7 @@ def _tensor(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         return UNKNOWN
     dtype = kwargs.get("dtype")
     element = _element_of_data(args[0]) if dtype is None else named_by(dtype)
-    return Array(as_array(args[0]).shape, element, Family.TENSOR)
+    return Array(as_array(args[0]).shape, exact(element), Family.TENSOR)
 
 
 def _declared(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:

@@ -5,12 +5,9 @@ A class such as `Fraction` is kept by arithmetic with itself and with integers; 
 
 import re
 from collections.abc import Iterable
-from typing import Final
 
 from typedtensor.shapes.values import Array, Element, Number
-from typedtensor.tables.elements import BOOLEAN, COMPLEX, FLOATING, INTEGER, Operands, kind
-
-_PYTHON_SCALARS: Final = ("bool", "int64", "float64", "complex128")
+from typedtensor.tables.elements import BOOLEAN, COMPLEX, FLOATING, INTEGER, PYTHON_SCALARS, Operands, kind
 
 
 def promote(elements: Iterable[Element]) -> Element:
@@ -43,7 +40,7 @@ def _precision(element: Element) -> int:
 
 
 def _strong(operands: Operands) -> list[Element]:
-    return [op.element for op in operands if isinstance(op, Array) or op.element not in _PYTHON_SCALARS]
+    return [op.element for op in operands if isinstance(op, Array) or op.element not in PYTHON_SCALARS]
 
 
 def joined(operands: Operands) -> Element:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family, Items, Number, Repeated, Value
-from typedtensor.tables.elements import ElementRule, same
+from typedtensor.shapes.values import Array, Element, Family, Items, Number, Repeated, Value
+from typedtensor.tables.elements import ElementRule, exact, same
 from typedtensor.tables.numpy import ROWS as NUMPY_ROWS
 from typedtensor.tables.row import Row
 
@@ -24,6 +24,13 @@ class TensorRow(Row):
         row = NUMPY_ROWS[f"numpy.{name}"]
         assert isinstance(row, Row)
         return cls(row.signature, row.rule, element, takes_case=row.takes_case)
+
+    # A tensor's element type is part of its static type, so an ndarray's kind alone is not enough to go by.
+    def _elements(self, given: Mapping[str, Value]) -> list[Element]:
+        return list(map(exact, super()._elements(given)))
+
+    def _operands(self, given: Mapping[str, Value]) -> list[Array | Number]:
+        return [replace(operand, element=exact(operand.element)) for operand in super()._operands(given)]
 
 
 class ElementRow(TensorRow):
