@@ -7,6 +7,7 @@ false   a valid expression is reported (with the plugin: one that bare mypy acce
 
 import argparse
 import random
+import subprocess
 import tempfile
 from collections import Counter
 from importlib.metadata import version
@@ -47,7 +48,9 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list the cases where the plugin falls short")
     options = parser.parse_args()
 
-    print(f"NumPy {version('numpy')}, mypy {version('mypy')}, seed {options.seed}")
+    print(f"NumPy {version('numpy')}, mypy {version('mypy')}, seed {options.seed}", flush=True)
+    if options.pyrefly:
+        subprocess.run([options.pyrefly.with_name("pyrefly"), "--version"], check=True)
     with tempfile.TemporaryDirectory() as cache:
         for kind in [options.only] if options.only else GENERATORS:
             cases = list(islice(GENERATORS[kind](random.Random(options.seed)), options.cases))

@@ -51,7 +51,7 @@ def _array(dtype: str, shape: tuple[int, ...], filling: str, rng: np.random.Gene
     return np.full(shape, filling == "ones", dtype)
 
 
-def evaluate(parameters: dict[str, Parameter], expression: str, sizes=ASSIGNMENTS[0], filling="random") -> object:
+def evaluate(parameters: dict[str, Parameter], expression: str, sizes: dict[str, int], filling: str) -> object:
     """The value of the expression, or the exception that it raises."""
     np.random.seed(0)
     names = {"np": np, "rng": np.random.default_rng(0)}

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from arguments import Arguments, has_choices
-from cases import Case, draw_dims, evaluate, judge
+from cases import ASSIGNMENTS, Case, draw_dims, evaluate, judge
 
 Writer = Callable[[Arguments], str]
 ATTEMPTS = 60
@@ -98,7 +98,7 @@ def _valid_case(rng: random.Random, write: Writer) -> Case | None:
     for _ in range(ATTEMPTS):
         arguments = Arguments(rng)
         expression = write(arguments)
-        result = evaluate(arguments.parameters, expression, filling=rng.choice(("random", "diagonal")))
+        result = evaluate(arguments.parameters, expression, ASSIGNMENTS[0], rng.choice(("random", "diagonal")))
         if isinstance(result, Exception):
             continue
         if isinstance(result, tuple | list) and result:
@@ -122,9 +122,9 @@ def _spoil(rng: random.Random, case: Case) -> Case | None:
 
 def interface_cases(rng: random.Random) -> Iterator[Case]:
     """Go round the interface in random order, leaving out whatever never gives an array of a fixed shape."""
-    remaining = writers()
+    everything = writers()
     while True:
-        for write in rng.sample(remaining, len(remaining)):
+        for write in rng.sample(everything, len(everything)):
             case = _valid_case(rng, write)
             if case:
                 yield (rng.random() < SPOILED_SHARE and _spoil(rng, case)) or case
