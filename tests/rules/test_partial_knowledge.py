@@ -89,6 +89,7 @@ def test_result(source, arguments, expected):
         ("a + a[1:]", {"a": (N,)}),
         ("a[:2] + b", {"a": (N,), "b": (3,)}),
         ("a.view(complex)", {"a": (N, 3)}),
+        ("np.polyder(a)", {"a": (4, 4)}),
         ("a[:2][2]", {"a": (N,)}),
         ("a.reshape(s, 2, 4)", {"a": (BATCH, 6), "s": Sizes((BATCH,))}),
         ("a.reshape(n, 5)", {"a": (12,), "n": SOME_INT}),

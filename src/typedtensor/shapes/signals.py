@@ -72,7 +72,9 @@ def add_polynomials(first: Dims, second: Dims) -> Dims:
 def differentiate_polynomial(shape: Dims, order: Dim) -> Dims:
     if len(require_rank(shape, "polyder", 1)) == 1:
         return (clamp(shape[0] - order),)
-    return (UNKNOWN,) * len(shape)  # NumPy multiplies by the exponents along the last axis, whatever that means.
+    # NumPy drops the last row, but multiplies by the exponents along the last axis.
+    exponents = (clamp(shape[0] - 1),)
+    return (UNKNOWN,) * len(broadcast(exponents + shape[1:], exponents, operation="polyder"))
 
 
 def evaluate_polynomial(coefficients: Dims, points: Dims) -> Dims:

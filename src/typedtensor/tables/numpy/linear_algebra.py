@@ -64,9 +64,12 @@ def _cross(left: Dims, right: Dims, axis_a: int, axis_b: int, axis_c: int, axis:
     return case.choose(*products.planar_cross(left, right, *named))
 
 
+def _taken_as(shape: Dims, hermitian: bool, operation: str) -> Dims:
+    return linalg.square(shape, f"A Hermitian {operation}") if hermitian else shape
+
+
 def _svd(shape: Dims, full_matrices: bool, with_vectors: bool, hermitian: bool) -> Result:
-    if hermitian:
-        shape = linalg.square(shape, "A Hermitian svd")
+    shape = _taken_as(shape, hermitian, "svd")
     if with_vectors:
         return linalg.svd(shape, full_matrices)
     return Array(linalg.singular_values(shape), "floating")
@@ -91,9 +94,8 @@ def _condition_number(shape: Dims, order: Value) -> Dims:
 def _matrix_rank(shape: Dims, tolerance: Dims | None, hermitian: bool, relative: Dims | None) -> Dims:
     if len(shape) < 2:
         return ()
-    if hermitian:
-        linalg.square(shape, "A Hermitian matrix_rank")
-    return broadcast(shape[:-2], tolerance or (), relative or (), operation="matrix_rank")
+    batch = _taken_as(shape, hermitian, "matrix_rank")[:-2]
+    return broadcast(batch, tolerance or (), relative or (), operation="matrix_rank")
 
 
 def _norm(shape: Dims, order: Value, axes: Sequence[int] | None, keepdims: bool) -> Dims:
@@ -141,7 +143,11 @@ ROWS: dict[str, AnyRow] = {
         partial(linalg.square, operation="matrix_power"),
         lambda operands: inexact(operands) if inexact(operands) == promoted(operands) else None,
     ),
-    "linalg.pinv": Row("a: array, rcond, hermitian, *, rtol", linalg.pseudo_inverse, inexact),
+    "linalg.pinv": Row(
+        "a: array, rcond, hermitian: flag = False, *, rtol",
+        lambda shape, hermitian: linalg.pseudo_inverse(_taken_as(shape, hermitian and 0 not in shape, "pinv")),
+        inexact,
+    ),
     "linalg.det": Row("a: data", linalg.determinant, inexact),
     "linalg.slogdet": Row(
         "a: data", lambda a: [linalg.determinant(a, "slogdet")] * 2, [inexact, measured], names=("sign", "logabsdet")
