@@ -8,7 +8,7 @@ import numpy as np
 
 from typedtensor.kernels.operations import accelerated
 from typedtensor.tensors.aliases import AnyTensor, S
-from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_result, as_tensor
 
@@ -35,10 +35,14 @@ class SignedLog(NamedTuple):
 
 
 @accelerated
-@explained("linalg.cholesky")
 def cholesky(x: Tensor[S, Any], /, *, upper: bool = False) -> Tensor[S, Any]:
     """The lower triangular `c` for which `c @ c.mT` is the positive definite `x`, or its transpose."""
-    return as_tensor(np.linalg.cholesky(x._array, upper=upper))
+    try:
+        array = x._array
+        return as_tensor(np.linalg.cholesky(array, upper=True) if upper else np.linalg.cholesky(array))
+    except REFUSALS as error:
+        explain(error, "linalg.cholesky", x, upper=upper)
+        raise
 
 
 @explained("linalg.qr")

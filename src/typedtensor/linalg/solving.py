@@ -11,7 +11,8 @@ from typedtensor.kernels.operations import accelerated
 from typedtensor.linalg import exact
 from typedtensor.tensors.aliases import AnyTensor, Int, NDArray, S, T
 from typedtensor.tensors.conversion import to_array, to_elements_of
-from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.explaining import REFUSALS, explain, explained
+from typedtensor.tensors.storage import wrap
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_reduced, as_result, as_tensor
 
@@ -19,32 +20,37 @@ _MOST_EXACT_ENTRIES = 256
 """A larger integer system is solved in floats, as NumPy solves it: its result is a float anyway."""
 
 
+# These three explain their own failures: on a small matrix, the frame of `@explained` is a noticeable cost.
 @accelerated
-@explained("linalg.det")
 def det(x: AnyTensor, /) -> Any:
     """The determinant of each matrix. That of integers is an exact `int`."""
-    return _determinant(x._array)
+    try:
+        return _determinant(x._array)
+    except REFUSALS as error:
+        explain(error, "linalg.det", x)
+        raise
 
 
 @accelerated
-@explained("linalg.inv")
 def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
     """The inverse of each matrix. A singular one raises `numpy.linalg.LinAlgError`."""
-    return as_tensor(_inverse(x._array))
+    try:
+        inverse: Tensor[S, Any] = wrap(_inverse(x._array))
+    except REFUSALS as error:
+        explain(error, "linalg.inv", x)
+        raise
+    return inverse
 
 
 @accelerated
-@explained("linalg.solve")
 def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
-    matrices, right = x1._array, x2._array
-    if matrices.dtype.kind in "fc" or not _solved_exactly(matrices, right):
-        return as_tensor(np.linalg.solve(matrices, right))
-    columns = right[:, None] if right.ndim == 1 else right
-    if columns.shape[-2] != _side(matrices):
-        raise ValueError("The right-hand side has the wrong number of rows")
-    solution = _quotients(exact.each_matrix(exact.solution, columns.shape[-2:], matrices, columns), matrices, right)
-    return as_tensor(solution[..., 0] if right.ndim == 1 else solution)
+    try:
+        solution: AnyTensor = wrap(_solution(x1._array, x2._array))
+    except REFUSALS as error:
+        explain(error, "linalg.solve", x1, x2)
+        raise
+    return solution
 
 
 @explained("linalg.matrix_power")
@@ -111,6 +117,16 @@ def _inverse(matrices: NDArray) -> NDArray:
     if matrices.dtype.kind in "fc" or not _solved_exactly(matrices):
         return np.linalg.inv(matrices)
     return _quotients(exact.each_matrix(exact.inverse, (_side(matrices),) * 2, matrices), matrices)
+
+
+def _solution(matrices: NDArray, right: NDArray) -> NDArray:
+    if matrices.dtype.kind in "fc" or not _solved_exactly(matrices, right):
+        return np.linalg.solve(matrices, right)
+    columns = right[:, None] if right.ndim == 1 else right
+    if columns.shape[-2] != _side(matrices):
+        raise ValueError("The right-hand side has the wrong number of rows")
+    solution = _quotients(exact.each_matrix(exact.solution, columns.shape[-2:], matrices, columns), matrices, right)
+    return solution[..., 0] if right.ndim == 1 else solution
 
 
 def _adjugate(matrices: NDArray) -> NDArray:
