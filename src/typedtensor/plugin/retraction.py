@@ -83,7 +83,7 @@ class _Judge:
                 self._frame.values.get(statement.expr) if isinstance(statement, ReturnStmt) and statement.expr else None
             )
             return isinstance(value, Array) and declared is not None and is_about_sizes(declared)
-        if not _may_be_about_shapes(self._error.message):
+        if not self._is_shape_annotated() and not _may_be_about_shapes(self._error.message):
             return False
         causes = {
             self._flow(comparison) if isinstance(comparison, Flow) else self._invocation(comparison)
@@ -117,8 +117,11 @@ class _Judge:
         return self._despite_the_stubs(typ, value) if self._is_shape_annotated() else typ
 
     def _despite_the_stubs(self, typ: ProperType, value: Value) -> Type:
-        """NumPy's stubs may lose a float's precision, or offer a scalar for what is known to have axes."""
+        """NumPy's stubs may lose a float's precision, or mistake a scalar for an array or the reverse."""
         instance = self._types.sizes.instance
+        if isinstance(value, Array) and value.shape == () and is_instance(typ, names.NDARRAY):
+            wants_array = self._error.message.count("ndarray[") > 1
+            return typ if wants_array else _scalar_of(typ)
         has_axes = isinstance(value, Array) and value.family is Family.NDARRAY and value.shape not in ((), ANY_SHAPE)
         if has_axes and not is_instance(typ, names.NDARRAY):
             members = typ.items if isinstance(typ, UnionType) else []
@@ -191,9 +194,13 @@ def _resolve(callee: Type, method: str | None) -> Type | None:
     return find_member(method, receiver, receiver) if isinstance(receiver, Instance) else None
 
 
+def _scalar_of(array: Type) -> ProperType:
+    dtype = (arguments_as(array, names.NDARRAY) or (ANY,))[-1]
+    return get_proper_type((arguments_as(dtype, "numpy.dtype") or (ANY,))[0])
+
+
 def _is_some_float(array: Type) -> bool:
     """Whether this is an ndarray of `floating[Any]`, as NumPy's stubs give where they lose the precision."""
-    dtype = (arguments_as(array, names.NDARRAY) or (ANY,))[-1]
-    scalar = get_proper_type((arguments_as(dtype, "numpy.dtype") or (ANY,))[0])
-    is_floating = isinstance(scalar, Instance) and is_instance(scalar, "numpy.floating")
+    scalar = _scalar_of(array)
+    is_floating = isinstance(scalar, Instance) and scalar.type.fullname == "numpy.floating"
     return is_floating and isinstance(scalar, Instance) and isinstance(get_proper_type(scalar.args[0]), AnyType)

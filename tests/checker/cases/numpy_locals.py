@@ -397,3 +397,12 @@ def generator_that_runs_later() -> None:
     sums = (a + np.ones(3) for _ in range(2))
     a = np.zeros(3)
     list(sums)
+
+
+def _same(a, b):  # type: ignore[no-untyped-def]
+    assert type(a) is type(b) or float(a) == float(b)
+    return [a[0, 0] for _ in getattr(a, "extras", ())]
+
+
+def callee_that_fails_only_where_it_does_not_run(v: Vec[N]) -> None:
+    _same(v, v)

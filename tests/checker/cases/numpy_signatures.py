@@ -313,3 +313,22 @@ def results_of_callbacks(a: Mat[M, N]) -> Vec[N]:
     assert_type(np.fromiter((row[0] for row in a), float).shape, tuple[M])
     np.fromfunction(lambda i, j: i + j, (2, 3)) @ np.ones(2)  # error
     return np.apply_along_axis(np.sum, 0, a)
+
+
+def scalar_product(v: Vec[N]) -> float:
+    return v @ v / 2 + 1.0
+
+
+@tt.unroll
+def _step(state: Vec[L[2]], dt: float) -> Vec[L[2]]:
+    return state * dt
+
+
+def batches_of_unrolled_calls(states: Mat[M, L[2]]) -> Mat[M, L[2]]:
+    assert_type(_step.batched(states[0], np.ones(5)).shape, tuple[L[5], L[2]])
+    return _step.batched(states, 0.5)
+
+
+def batch_of_another_shape(states: Mat[M, L[3]]) -> None:  # not run
+    _step.batched(states, 0.5)  # error
+    tt.unroll(apply)(states, states[:, 0])  # error

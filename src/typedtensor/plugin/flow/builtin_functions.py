@@ -1,4 +1,4 @@
-"""What Python's built-in functions do to sizes and sequences."""
+"""What Python's built-in functions, and a few like them, do to sizes and sequences."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -164,6 +164,7 @@ def _divmod(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
 
 
 def _copy(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
+    """A copy, or a wrapper that keeps a function's signature."""
     return without_mutables(arguments[0])
 
 
@@ -194,6 +195,8 @@ BUILTINS: Final[dict[str, Builtin]] = {
     "copy.copy": _copy,
     "copy.deepcopy": _copy,
     "math.prod": _prod,
+    "typedtensor.checked": _copy,
+    "typedtensor.unroll": _copy,
     "numpy.ndindex": _ndindex,
 }
 """Each takes at least one positional argument."""

@@ -14,6 +14,7 @@ from mypy.nodes import (
 )
 from mypy.types import CallableType, FunctionLike, Instance
 
+from typedtensor.plugin.flow.batches import call_batched
 from typedtensor.plugin.flow.builtin_functions import BUILTINS, HARMLESS_KEYWORDS
 from typedtensor.plugin.flow.dictionaries import call_dictionary_method
 from typedtensor.plugin.flow.effects import (
@@ -26,7 +27,7 @@ from typedtensor.plugin.flow.inlining import inline
 from typedtensor.plugin.flow.lambdas import lambda_result
 from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.objects import type_about
-from typedtensor.plugin.flow.references import declared_tensor, instance_member
+from typedtensor.plugin.flow.references import BATCHED, declared_tensor, instance_member
 from typedtensor.plugin.flow.rows import apply_row
 from typedtensor.plugin.flow.sequences import iterate, spread
 from typedtensor.plugin.flow.signatures import Argument, call_function
@@ -102,6 +103,8 @@ def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[A
         return call_list_method(frame, call, callee, None if starred else positional)
     if callee.bound and (entries := entries_of(callee.bound[0])):
         return call_dictionary_method(frame, call, entries, callee.name.rpartition(".")[2])
+    if callee.name == BATCHED and isinstance(signature := type_about(callee.bound[0]), CallableType):
+        return UNKNOWN if starred else call_batched(frame, call, signature, arguments)
     if callee.name in BUILTINS:
         is_plain = positional and not starred and (not keywords or callee.name in HARMLESS_KEYWORDS)
         return BUILTINS[callee.name](frame, call, positional) if is_plain else UNKNOWN

@@ -139,7 +139,9 @@ def _generate(
         for condition in conditions:
             frame.state, _ = branch(frame, condition)
             frame.state.counters = {}
+    failed = frame.has_failed
     values = [frame.evaluate(result) for result in results]
+    frame.excuse_failures(failed)
     forgotten = [name for name, size in frame.state.equalities.items() if size is UNKNOWN]
     frame.state = before
     before.equalities, before.not_negative, before.counters = facts

@@ -124,7 +124,9 @@ def _connect(frame: Frame, condition: OpExpr) -> tuple[State, State]:
     is_and = condition.op == "and"
     frame.state = when_true if is_and else when_false
     if frame.state.is_reachable:
+        failed = frame.has_failed
         second_true, second_false = branch(frame, condition.right)
+        frame.excuse_failures(failed)
         if is_and:
             when_true, when_false = second_true, _either(when_false, second_false)
         else:

@@ -21,7 +21,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.subtypes import find_member
-from mypy.types import FunctionLike, Instance, NoneType, ProperType, UnionType, get_proper_type
+from mypy.types import CallableType, FunctionLike, Instance, NoneType, ProperType, UnionType, get_proper_type
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
@@ -44,6 +44,7 @@ _CONSTANTS: Final[dict[str, Value]] = {
     "builtins.Ellipsis": ...,
     **{name: Other(Public(name)) for name in (*BUILTINS, "builtins.object", "builtins.str")},
 }
+BATCHED: Final = "typedtensor.Unrolled.batched"
 _GENERATORS: Final = ("Generator", "RandomState")
 
 
@@ -158,6 +159,8 @@ def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Va
     typ = type_about(receiver)
     if isinstance(typ, Instance):
         return instance_member(frame, typ, name)
+    if name == "batched" and isinstance(typ, CallableType) and not typ.is_type_obj():
+        return Other(Public(BATCHED, (receiver,)))
     return _class_member(frame, where, typ) if class_instance(typ) else UNKNOWN
 
 

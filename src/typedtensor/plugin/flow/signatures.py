@@ -69,14 +69,14 @@ def _is_settled(frame: Frame, argument: Argument) -> bool:
     return value is not UNKNOWN and frame.type_of(argument.expression) is not None
 
 
-def _parameters(signature: CallableType, arguments: list[Argument]) -> list[list[int]]:
+def parameters_of(signature: CallableType, arguments: list[Argument]) -> list[list[int]]:
     kinds, names = [argument.kind for argument in arguments], [argument.name for argument in arguments]
     return map_actuals_to_formals(kinds, names, signature.arg_kinds, signature.arg_names, lambda _: ANY)
 
 
 def _is_viable(frame: Frame, signature: CallableType, arguments: list[Argument]) -> bool:
     """Whether an overload takes these arguments if shapes are left aside."""
-    parameters = _parameters(signature, arguments)
+    parameters = parameters_of(signature, arguments)
     if {place for places in parameters for place in places} != set(range(len(arguments))):
         return any(argument.kind.is_star() for argument in arguments)
     for typ, kind, places in zip(signature.arg_types, signature.arg_kinds, parameters, strict=True):
@@ -94,7 +94,7 @@ def _solve(frame: Frame, signature: CallableType, arguments: list[Argument], tak
     conformer = Conformer(frame, signature.variables)
     function = _name_of(signature)
     has_star, lambdas = False, []
-    for place, (typ, places) in enumerate(zip(signature.arg_types, _parameters(signature, arguments), strict=True)):
+    for place, (typ, places) in enumerate(zip(signature.arg_types, parameters_of(signature, arguments), strict=True)):
         name = signature.arg_names[place]
         source = (f'Argument "{name}"' if name else f"Argument {place + 1}") + function
         has_star |= any(arguments[index].kind is ARG_STAR for index in places)

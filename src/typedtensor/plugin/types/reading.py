@@ -50,9 +50,9 @@ NUMPY_ELEMENTS: Final = (
 # Abstract scalar types tell at least how an array of them indexes another.
 _KINDS: Final = {
     **dict.fromkeys(("numpy.timedelta64", "numpy.datetime64", "numpy.flexible", "numpy.object_"), OBJECT),
-    "numpy.integer": "int64",
-    "numpy.floating": "float64",
-    "numpy.complexfloating": "complex128",
+    "numpy.integer": "integer",
+    "numpy.floating": "floating",
+    "numpy.complexfloating": "complexfloating",
 }
 _STANDARD_CONTAINERS: Final = ("builtins.", "typing.", "collections.", "_collections_abc.", "itertools.")
 

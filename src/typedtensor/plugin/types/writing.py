@@ -16,7 +16,7 @@ from mypy.types import (
 from typedtensor.plugin import names
 from typedtensor.plugin.types.erasing import Eraser
 from typedtensor.plugin.types.parameters import arguments_of, size_parameters, with_arguments
-from typedtensor.plugin.types.reading import FAMILIES, PYTHON_ELEMENTS, scalar_type
+from typedtensor.plugin.types.reading import FAMILIES, NUMPY_ELEMENTS, PYTHON_ELEMENTS, scalar_type
 from typedtensor.plugin.types.sizes import ANY, SizeWriter, is_instance, is_size
 from typedtensor.shapes.dims import Poly, product
 from typedtensor.shapes.values import Array, Element, Family, Items, Number, Other, Repeated, Sizes, Value
@@ -66,7 +66,7 @@ class Writer:
     def element(self, element: Element) -> ProperType:
         if isinstance(element, ProperType):
             return element
-        if not isinstance(element, str):
+        if not isinstance(element, str) or element not in NUMPY_ELEMENTS:
             return ANY
         if element in _PYTHON_CLASSES:
             return self._sizes.instance(_PYTHON_CLASSES[element])
