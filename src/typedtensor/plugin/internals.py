@@ -93,12 +93,16 @@ class Checker:
         with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True):
             return get_proper_type(self._checker.expr_checker.accept(expression, is_callee=True))
 
-    def accepts(self, callee: Type, arguments: Sequence[Type], call: CallExpr | None) -> bool:
-        """Whether mypy would pass a call if its callee and arguments had these types."""
+    def accepts(self, callee: Type, arguments: Sequence[Type], call: CallExpr | None, expected: Type | None) -> bool:
+        """Whether mypy would pass a call if its callee and arguments had these types, and this result were wanted."""
         stand_ins: list[Expression] = [TempNode(argument) for argument in arguments]
         kinds, keywords = (call.arg_kinds, call.arg_names) if call else ([ARG_POS] * len(arguments), None)
-        with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True) as watcher:
-            self._checker.expr_checker.check_call(callee, stand_ins, kinds, Context(), keywords)
+        self._contexts.append(expected)
+        try:
+            with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True) as watcher:
+                self._checker.expr_checker.check_call(callee, stand_ins, kinds, Context(), keywords)
+        finally:
+            self._contexts.pop()
         return not watcher.has_new_errors()
 
     def schedule_last_call(self) -> None:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
+from mypy.errorcodes import ARG_TYPE
 from mypy.errors import ErrorInfo
 from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import AssignmentStmt, Expression, FuncDef, ReturnStmt, TempNode
@@ -23,12 +24,12 @@ from typedtensor.plugin.flow.frame import Finding, Frame
 from typedtensor.plugin.flow.loosening import is_measurement
 from typedtensor.plugin.flow.objects import arguments_as, returned_type
 from typedtensor.plugin.flow.survey import functions_of
-from typedtensor.plugin.lattice import Public, as_shape, as_size
+from typedtensor.plugin.lattice import as_shape, as_size
 from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes, parts
 from typedtensor.plugin.types.sizes import ANY, is_instance
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family, Items, Other, Value
+from typedtensor.shapes.values import Array, Family, Items, Value
 
 _CODES: Final = {
     *("assignment", "return-value", "arg-type", "call-overload", "operator", "index", "type-var", "var-annotated"),
@@ -44,6 +45,7 @@ _MISC: Final = (
     "Tuple index out of range",
 )
 """How the errors start that have the code `misc`, and that a shape can cause."""
+_UNSOLVED: Final = ("Cannot infer", "Invalid self", "Value of type variable")
 _KNOWN_SHAPE: Final = re.compile(r"ndarray\[(?!tuple\[Any, \.\.\.\]|Any)|Tensor|Literal\[|dtype\[floating\[Any")
 _TENSORS: Final = (Family.TENSOR, Family.UNIT_VECTOR)
 
@@ -77,12 +79,13 @@ class _Judge:
             return isinstance(statement, AssignmentStmt) and isinstance(self._frame.values.get(statement.rvalue), Array)
         if code == "override":
             return any(map(self._overrides_once_simplified, functions_of(statement)))
-        if code == "no-any-return":  # NumPy's stubs gave up on a value that the interpreter has checked.
+        if code == "no-any-return":  # The stubs gave up on a value that has been checked, or a mistake lost it.
             declared = returned_type(self._frame.scope.function)
             value = (
                 self._frame.values.get(statement.expr) if isinstance(statement, ReturnStmt) and statement.expr else None
             )
-            return isinstance(value, Array) and declared is not None and is_about_sizes(declared)
+            is_checked = isinstance(value, Array) and declared is not None and is_about_sizes(declared)
+            return is_checked or bool(self._frame.findings)
         if not self._is_shape_annotated() and not _may_be_about_shapes(self._error.message):
             return False
         causes = {
@@ -155,31 +158,21 @@ class _Judge:
         return are_alike and is_measurement(get_proper_type(first))
 
     def _invocation(self, invocation: Invocation) -> Cause:
-        accepts, arguments = self._frame.checker.accepts, invocation.arguments
+        accepts, erase, call = self._frame.checker.accepts, self._types.erase_integers, invocation.call
         callee = _resolve(invocation.callee, invocation.method)
         erased = _resolve(self._types.erase(invocation.callee), invocation.method)
         if callee is None or erased is None:
             return Cause.OTHER
-        stated = list(map(self._type, arguments))
-        function = self._frame.values.get(invocation.call.callee) if invocation.call else None
-        has_row = isinstance(function, Other) and isinstance(function.about, Public)
-        shapeless = [
-            ANY if has_row and self._is_shape_argument(given) else self._shapeless(given) for given in arguments
-        ]
-        # Where mypy could not solve a call, or bind its receiver, it left no signature that fails again.
-        is_unsolved = self._error.message.startswith(
-            ("Cannot infer", "Invalid self", "Value of type variable")
-        ) and holds_shapes(invocation.callee)
-        if not accepts(self._types.erase_integers(erased), shapeless, invocation.call):
+        # The result has the type that was wanted of it, which mypy may have held the arguments to.
+        result = self._type(call) if call is not None and self._error.code == ARG_TYPE else None
+        if not accepts(erase(erased), list(map(self._shapeless, invocation.arguments)), call, result and erase(result)):
             return Cause.OTHER
-        if not is_unsolved and accepts(callee, stated, invocation.call):
-            return Cause.NONE
-        return Cause.SHAPES
-
-    def _is_shape_argument(self, argument: Expression) -> bool:
-        """As in `return np.zeros((n, k))`, where mypy holds the tuple to the declared result's shape."""
-        is_shape = as_shape(self._types.read.declared(self._type(argument))) is not None
-        return is_shape and self._locator.is_at(argument) and 'expected "tuple[' in self._error.message
+        # Where mypy could not solve a call, or bind its receiver, it left no signature that fails again.
+        if self._error.message.startswith(_UNSOLVED) and holds_shapes(invocation.callee):
+            return Cause.SHAPES
+        return (
+            Cause.NONE if accepts(callee, list(map(self._type, invocation.arguments)), call, result) else Cause.SHAPES
+        )
 
 
 def _may_be_about_shapes(message: str) -> bool:

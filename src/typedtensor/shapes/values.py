@@ -16,8 +16,9 @@ from typing import Final, TypeAlias
 from typedtensor.shapes.dims import Dim, Pattern, Poly, Unknown
 
 Element: TypeAlias = Hashable
-"""An element type: NumPy's name for a numeric dtype ("bool", "int64", "float32", ...), `None` when it is not
-known, and for any other class (`Fraction`, a type variable) a token that rows only pass along."""
+"""An element type: NumPy's name for a numeric dtype ("bool", "int64", "float32", ...), only its kind
+("integer", "floating", "complexfloating") when the width is not known, `None` when nothing is, and for any other
+class (`Fraction`, a type variable) a token that rows only pass along."""
 
 
 class Family(enum.StrEnum):

@@ -10,7 +10,7 @@ import numpy as np
 from vocabulary import Arr, Batch, F, K, M, Mat, N, S, Vec
 
 import typedtensor as tt
-from typedtensor import Add, Mul, Shape
+from typedtensor import Add, Matrix, Mul, Shape
 
 
 def apply(a: Mat[M, N], x: Vec[N]) -> Vec[M]:
@@ -332,3 +332,17 @@ def batches_of_unrolled_calls(states: Mat[M, L[2]]) -> Mat[M, L[2]]:
 def batch_of_another_shape(states: Mat[M, L[3]]) -> None:  # not run
     _step.batched(states, 0.5)  # error
     tt.unroll(apply)(states, states[:, 0])  # error
+
+
+def result_that_the_stubs_tie_to_the_arguments(a: Mat[M, L[2]], b: Mat[M, L[3]], k: int) -> Mat[M, L[5]]:
+    if k == 0:
+        return np.zeros((len(a), k + 5))
+    if k == 1:
+        return np.ndarray((len(a), k + 4))
+    if k == 2:
+        return np.ones(5 * len(a)).reshape((len(a), k + 3))
+    return np.append(a, b, axis=-1)
+
+
+def one_error_under_strict(path: Matrix[M, L[3], float]) -> float:
+    return tt.linalg.norm(path[1:] - path, axis=-1).sum()  # error
