@@ -27,6 +27,7 @@ WITHOUT_ROW = {
         "Tensor.__array__ Tensor.__array_function__ Tensor.__array_struct__ Tensor.__dlpack__ Tensor.__dlpack_device__ "
         "Tensor.__class_getitem__ Tensor.__get_pydantic_core_schema__ Tensor.__copy__ Tensor.__reduce__ Tensor.__repr__"
     ),
+    "gives text or bytes": "Tensor.__format__ Tensor.__bytes__",
 }
 TESTED_BY_NAME = {"Tensor.__iter__", "Elems.__iter__", "Tensor.tolist", "Tensor.dtype"}
 

@@ -190,3 +190,14 @@ assert "__getattr__" not in vars(tt) and "zeros" in dir(tt)
 assert not {"mypy", "pydantic", "typedtensor.tables.tensor"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_format_applies_to_each_element():
+    assert f"{tt.tensor([[1.26, 2.0], [3.0, 40.0]]):.1f}" == "[[1.3, 2.0],\n [3.0, 40.0]]"
+    assert f"{tt.tensor(0.125):.1%}" == "12.5%"
+    assert f"{tt.tensor([1, 10]):02x}" == "[01, 0a]"
+    assert f"{tt.eye(2)}" == str(tt.eye(2))
+
+
+def test_bytes_are_the_memory():
+    assert bytes(tt.tensor([1, 2])) == bytes(np.array([1, 2]))

@@ -2,13 +2,14 @@
 
 import functools
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from typedtensor.tensors.aliases import NDArray
-from typedtensor.tensors.wrapping import element_class
+from typedtensor.tensors.aliases import AnyTensor, NDArray
+from typedtensor.tensors.storage import Storage, wrap
+from typedtensor.tensors.wrapping import as_tensor, element_class
 
 Target: TypeAlias = "np.dtype[Any] | type"
 """A numeric dtype, or the class of elements that are stored as objects."""
@@ -55,6 +56,27 @@ def _common_type(kinds: frozenset[type]) -> Target:
         return np.result_type(*kinds or [float])
     is_number = len(others) == 1 and issubclass(others[0], numbers.Number) and not issubclass(others[0], int | float)
     return others[0] if is_number else object
+
+
+def as_gathered(result: Any, operands: Iterable[object]) -> AnyTensor:
+    """The tensor of elements picked from `operands`. Integers that land among fractions become fractions.
+
+    NumPy would store them as they are, and dividing them later would bring floats into an exact tensor.
+    """
+    tensor: AnyTensor = wrap(result) if type(result) is np.ndarray else as_tensor(result)
+    array = tensor._array
+    if not array.dtype.hasobject:
+        return tensor
+    target = _common_type(frozenset(map(_class_in, operands)) - {object, type(None)})
+    if not (isinstance(target, type) and issubclass(target, numbers.Number)):
+        return tensor
+    elements = [_as_class(item, target) if isinstance(item, int | np.integer) else item for item in array.flat]
+    return as_tensor(np.fromiter(elements, object, array.size).reshape(array.shape))
+
+
+def _class_in(operand: object) -> type:
+    array = operand._array if isinstance(operand, Storage) else operand
+    return element_class(array) if isinstance(array, np.ndarray) else type(array)
 
 
 def _is_plain_number(kind: type) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from typedtensor.kernels.operations import accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Data, Operand, S, Scalar
 from typedtensor.tensors.conversion import to_argument, to_array
+from typedtensor.tensors.elements import as_gathered
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.storage import Storage
 from typedtensor.tensors.tensor import Tensor
@@ -38,10 +39,14 @@ def _unary(name: str) -> Unary:
     compute = getattr(np, name)
 
     def function(x: Any, /) -> Any:
-        if isinstance(x, Storage):
-            return as_tensor(compute(x._array))
-        # `real` returns a view, so an array is copied first.
-        return as_reduced(compute(x if type(x) is float else to_array(x)))
+        try:
+            if isinstance(x, Storage):
+                return as_tensor(compute(x._array))
+            # `real` returns a view, so an array is copied first.
+            return as_reduced(compute(x if type(x) is float else to_array(x)))
+        except TypeError as error:
+            explain(error, name, x)
+            raise
 
     return _named(function, name)
 
@@ -57,6 +62,23 @@ def _binary(name: str) -> Binary:
         except REFUSALS as error:
             explain(error, name, x1, x2)
             raise
+
+    return _named(function, name)
+
+
+def _choosing(name: str) -> Binary:
+    """A function of pairs that returns one of the two."""
+    compute = getattr(np, name)
+
+    def function(x1: Any, x2: Any, /) -> Any:
+        try:
+            first = x1._array if isinstance(x1, Storage) else to_argument(x1)
+            second = x2._array if isinstance(x2, Storage) else to_argument(x2)
+            chosen = as_gathered(compute(first, second), (first, second))
+        except REFUSALS as error:
+            explain(error, name, x1, x2)
+            raise
+        return chosen if isinstance(x1, Storage) or isinstance(x2, Storage) else as_reduced(chosen._array)
 
     return _named(function, name)
 
@@ -133,8 +155,8 @@ logaddexp = _binary("logaddexp")
 logical_and = _binary("logical_and")
 logical_or = _binary("logical_or")
 logical_xor = _binary("logical_xor")
-maximum = _binary("maximum")
-minimum = _binary("minimum")
+maximum = _choosing("maximum")
+minimum = _choosing("minimum")
 multiply = accelerated_exactly(_binary("multiply"))
 nextafter = _binary("nextafter")
 not_equal = _binary("not_equal")
@@ -146,12 +168,12 @@ subtract = accelerated_exactly(_binary("subtract"))
 @explained("where")
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> AnyTensor:
     """The element of `x1` where the condition holds, and that of `x2` elsewhere."""
-    first, second = to_argument(x1), to_argument(x2)
+    operands = first, second = to_argument(x1), to_argument(x2)
     if type(first) is int or type(second) is int:
         # `np.where` alone would wrap an integer that is out of the other operand's range.
         dtype = np.result_type(first, second)
         first, second = np.asarray(first, dtype), np.asarray(second, dtype)
-    return as_tensor(np.where(to_argument(condition), first, second))
+    return as_gathered(np.where(to_argument(condition), first, second), operands)
 
 
 @explained("isclose")

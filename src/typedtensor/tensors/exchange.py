@@ -67,6 +67,9 @@ class Exchange(Storage):
             raise TypeError("A tensor of Python objects has no bytes; pickle it instead")
         return self._array.tobytes()
 
+    # Without this `bytes(t)` would iterate, and make one byte of each small integer.
+    __bytes__ = tobytes
+
 
 def _exported(value: Any) -> Any:
     if isinstance(value, Storage):

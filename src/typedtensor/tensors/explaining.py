@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
 from typedtensor.tensors.storage import Storage
 
@@ -34,8 +36,15 @@ def explain(error: Exception, name: str, /, *args: object, **kwargs: object) -> 
     if isinstance(error, IndexError) and not isinstance(error, ShapeError):
         raise ShapeIndexError(str(error)) from None
     holds_objects = any(isinstance(argument, Storage) and argument._array.dtype.hasobject for argument in args)
-    if holds_objects and isinstance(error, TypeError) and name.startswith("linalg."):
+    if holds_objects and (_lacks_loop(error) or (isinstance(error, TypeError) and name.startswith("linalg."))):
         raise TypeError(f"{name} cannot compute with these elements; astype(float) makes them floats") from error
+
+
+def _lacks_loop(error: Exception) -> bool:
+    """Whether a ufunc failed on objects. NumPy has no loop for them, or one that calls a method of the ufunc's name."""
+    if isinstance(error, AttributeError):
+        return isinstance(vars(np).get(error.name or ""), np.ufunc)
+    return isinstance(error, TypeError) and str(error).startswith(("ufunc ", "loop of ufunc "))
 
 
 def not_a_tensor(name: str, value: object) -> TypeError:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from typedtensor.tensors.aliases import AnyTensor, Axis, Data, Int, Ints, Operand, S, T
 from typedtensor.tensors.conversion import to_argument, to_indices
+from typedtensor.tensors.elements import as_gathered
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_result, as_tensor
@@ -17,13 +18,14 @@ from typedtensor.tensors.wrapping import as_result, as_tensor
 @explained("concat")
 def concat(arrays: Sequence[AnyTensor], /, axis: Int | None = 0) -> AnyTensor:
     """The tensors joined along an axis that they have; with `axis=None`, their elements as one vector."""
-    return as_tensor(np.concatenate([x._array for x in arrays], axis))
+    return as_gathered(np.concatenate([x._array for x in arrays], axis), arrays)
 
 
 @explained("stack")
 def stack(arrays: Sequence[AnyTensor | Operand], /, axis: Int = 0) -> AnyTensor:
     """Tensors of one shape, or numbers, joined along a new axis."""
-    return as_tensor(np.stack([to_argument(x) for x in arrays], axis))
+    operands = [to_argument(x) for x in arrays]
+    return as_gathered(np.stack(operands, axis), operands)
 
 
 @explained("unstack")
@@ -35,13 +37,22 @@ def unstack(x: AnyTensor, /, *, axis: Int = 0) -> tuple[Any, ...]:
 @explained("block")
 def block(blocks: list[Any], /) -> AnyTensor:
     """A block matrix from a list of rows of tensors. Deeper lists join further axes, as in `numpy.block`."""
-    return as_tensor(np.block(_block_arrays(blocks)))
+    arrays = _block_arrays(blocks)
+    return as_gathered(np.block(arrays), _leaves(arrays))
 
 
 def _block_arrays(blocks: object) -> Any:
     if isinstance(blocks, tuple):
         raise TypeError("block takes nested lists, not tuples")
     return [_block_arrays(item) for item in blocks] if isinstance(blocks, list) else to_argument(blocks)
+
+
+def _leaves(blocks: object) -> Iterator[object]:
+    if isinstance(blocks, list):
+        for item in blocks:
+            yield from _leaves(item)
+    else:
+        yield blocks
 
 
 @explained("broadcast_to")
@@ -53,7 +64,7 @@ def broadcast_to(x: Tensor[Any, T], /, shape: Ints) -> Tensor[Any, T]:
 @explained("broadcast_arrays")
 def broadcast_arrays(*arrays: AnyTensor) -> tuple[AnyTensor, ...]:
     """Each tensor in the shape that they all broadcast to."""
-    shape = np.broadcast(*[x._array for x in arrays]).shape
+    shape = np.broadcast_shapes(*[x._array.shape for x in arrays])
     return tuple([x if x._array.shape == shape else as_tensor(np.broadcast_to(x._array, shape)) for x in arrays])
 
 

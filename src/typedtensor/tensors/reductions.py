@@ -89,7 +89,7 @@ class Reductions(Storage, Generic[S, E]):
         if array.dtype.char != "d" or not array.size or not array.ndim:
             return as_result(array.mean(axis, keepdims=keepdims))
         # The same two steps as NumPy's method, which takes several times as long over its own Python.
-        total = np.add.reduce(array, axis, None, None, keepdims)
+        total = _sum(array, axis, None, None, keepdims)
         return as_result(total / (array.size // total.size))
 
     @overload

@@ -8,7 +8,7 @@ import numpy as np
 
 from typedtensor.tensors.aliases import AnyTensor, ElementType, Int, Operand, S, T
 from typedtensor.tensors.conversion import to_argument
-from typedtensor.tensors.elements import storage_dtype
+from typedtensor.tensors.elements import as_gathered, storage_dtype
 from typedtensor.tensors.explaining import explained
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_tensor
@@ -19,9 +19,8 @@ def cumulative_sum(
     x: AnyTensor, /, axis: Int | None = None, *, dtype: ElementType | None = None, include_initial: bool = False
 ) -> AnyTensor:
     """The running sums. Only a vector needs no axis."""
-    return as_tensor(
-        np.cumulative_sum(x._array, axis=axis, dtype=storage_dtype(dtype), include_initial=include_initial)
-    )
+    sums = np.cumulative_sum(x._array, axis=axis, dtype=storage_dtype(dtype), include_initial=include_initial)
+    return as_gathered(sums, (x,))
 
 
 @explained("cumulative_prod")
@@ -29,9 +28,8 @@ def cumulative_prod(
     x: AnyTensor, /, axis: Int | None = None, *, dtype: ElementType | None = None, include_initial: bool = False
 ) -> AnyTensor:
     """The running products. Only a vector needs no axis."""
-    return as_tensor(
-        np.cumulative_prod(x._array, axis=axis, dtype=storage_dtype(dtype), include_initial=include_initial)
-    )
+    products = np.cumulative_prod(x._array, axis=axis, dtype=storage_dtype(dtype), include_initial=include_initial)
+    return as_gathered(products, (x,))
 
 
 @explained("diff")

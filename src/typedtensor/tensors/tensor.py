@@ -17,7 +17,7 @@ import numpy as np
 from typedtensor.kernels.operations import Shortcut, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, E, ElementType, Int, NDArray, Operand, S, U
 from typedtensor.tensors.conversion import to_argument, to_indices, to_operand
-from typedtensor.tensors.elements import convert_array
+from typedtensor.tensors.elements import as_gathered, convert_array
 from typedtensor.tensors.exchange import Exchange
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.operators import Operators
@@ -207,13 +207,19 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
         """Each element brought within the bounds."""
         low: Any = None if min is None else to_argument(min)
         high: Any = None if max is None else to_argument(max)
-        return as_tensor(self._array.clip(low, high))
+        return as_gathered(self._array.clip(low, high), (self, low, high))
 
     def __repr__(self) -> str:
         prefix = f"{type(self).__name__}("
         formatter: Any = {"object": _show_object}
         body = np.array2string(self._array, separator=", ", prefix=prefix, formatter=formatter)
         return f"{prefix}{body}, shape={self._array.shape}, dtype={element_class(self._array).__name__})"
+
+    def __format__(self, spec: str, /) -> str:
+        """A format such as `.2f` applies to each element."""
+        if not spec:
+            return str(self)
+        return np.array2string(self._array, separator=", ", formatter={"all": lambda element: format(element, spec)})
 
     def __copy__(self) -> Self:
         return self
