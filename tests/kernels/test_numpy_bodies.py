@@ -52,7 +52,8 @@ NUMPY_GROUPS = {
         m.var(); m.std(0, ddof=1); np.cumsum(v); m.cumprod(1); m.trace(); np.linalg.trace(m); np.diff(m, axis=0)
         norm(v); norm(m); norm(m, axis=1, keepdims=True); norm(v, 1); norm(v, np.inf); norm(v, 3); norm(m, 1)
         norm(m, np.inf); np.linalg.vector_norm(m, axis=0); np.linalg.matrix_norm(m); np.add.reduce(m); np.sum([t, v[0]])
-        norm([t, t])
+        norm([t, t]); np.cumulative_sum(v); np.cumulative_prod(m, axis=-1, include_initial=True)
+        np.cumulative_sum(v, dtype=np.float32, include_initial=True)
     """,
     "products": """
         m @ m; m @ v; v @ m; v @ v; np.stack([m, m.T]) @ m; m.dot(v); np.dot(m, m); np.dot(t, v); np.inner(m, m)
@@ -96,7 +97,8 @@ TENSOR_GROUPS = {
         m + v; 2 * m; m / t; -m; abs(m); m**2; m @ m; m @ v; v @ v; m.T; m[0]; m[1, 2]; v[0] * m; m > 0
         np.float64(2) * v; tt.sin(v); tt.sqrt(t); tt.atan2(v, t); tt.maximum(m, 0); tt.where(m > 0, m, t); m.clip(0, 1)
         np.asarray(m) @ v; m.sum(); tt.mean(m, axis=0); m.max(1, keepdims=True); m.std(); m.argmax(); m.shape; len(v)
-        list(v); v.tolist()
+        list(v); v.tolist(); tt.cumulative_sum(m, 0, include_initial=True); tt.cumulative_prod(v); tt.meshgrid(v, m[0])
+        tt.broadcast_arrays(v, m)
     """,
     "linalg": """
         tt.linalg.inv(m); tt.linalg.det(m); tt.linalg.solve(m, v); tt.linalg.cross(v, m[0]); tt.linalg.dot(v, v)

@@ -82,8 +82,9 @@ for _function in (np.atleast_1d, np.atleast_2d, np.atleast_3d):
 
 
 @lowers(np.meshgrid)
-def _meshgrid(*xi: Any, indexing: Any = "xy", sparse: bool = False) -> tuple[Any, ...]:
-    return tuple(map(from_nodes, np.meshgrid(*(as_traced(x).nodes for x in xi), indexing=indexing, sparse=sparse)))
+def _meshgrid(*xi: Any, indexing: Any = "xy", sparse: bool = False, copy: bool = True) -> tuple[Any, ...]:
+    grids = np.meshgrid(*(as_traced(x).nodes for x in xi), indexing=indexing, sparse=sparse, copy=copy)
+    return tuple(map(from_nodes, grids))
 
 
 @lowers(np.block)

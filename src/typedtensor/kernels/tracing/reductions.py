@@ -90,6 +90,16 @@ def _running(ufunc: np.ufunc, a: Any, axis: int | None = None, dtype: Any = None
     return from_nodes(np.stack(list(accumulate(np.unstack(nodes, axis=axis or 0), formula(ufunc, working))), axis or 0))
 
 
+def _cumulative(
+    ufunc: np.ufunc, x: Any, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+) -> Any:
+    """The Array API's form, which does not flatten and may start with the identity."""
+    if axis is None and as_traced(x).ndim > 1:
+        raise ValueError("For arrays which have more than one dimension ``axis`` argument is required.")
+    totals = _running(ufunc, x, axis, dtype)
+    return call_numpy(np.insert, totals, 0, ufunc.identity, axis) if include_initial else totals
+
+
 lowers(np.sum)(partial(_total, np.add))
 lowers(np.prod)(partial(_total, np.multiply))
 lowers(np.max, np.amax)(partial(_extreme, np.maximum))
@@ -100,6 +110,8 @@ lowers(np.argmax)(partial(_position, np.greater))
 lowers(np.argmin)(partial(_position, np.less))
 lowers(np.cumsum)(partial(_running, np.add))
 lowers(np.cumprod)(partial(_running, np.multiply))
+lowers(np.cumulative_sum)(partial(_cumulative, np.add))
+lowers(np.cumulative_prod)(partial(_cumulative, np.multiply))
 
 
 @lowers(np.count_nonzero)
