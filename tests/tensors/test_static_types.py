@@ -106,20 +106,38 @@ def test_static_types_agree_with_the_runtime_and_numpy(tmp_path):
         ("kalman", "velocity: [2.0, -1.0]\n"),
         ("camera", "pixels: [[320.0, 240.0], [320.0, 240.0], [220.0, 240.0], [320.0, 140.0]]\n"),
         ("attention", "shape: (3, 5, 8)\ncausal: True\n"),
+        (
+            "robot_arm",
+            "path of length 3.128; joint 0 moves most; dexterity at the end 2.361\n"
+            "final angles [90.0, -56.2, 89.0, 45.3]\n",
+        ),
+        (
+            "tomography/reconstruct",
+            "filtered: error 17.8%, worst at (14, 5)\niterated: error 9.7%, worst at (14, 5)\n",
+        ),
+        (
+            "orbits",
+            "the plane turns 0.99 degrees a day, and the Sun 0.99\n"
+            "spread after one orbit: 0.02 km up, 12.77 km along, 0.01 km across\n",
+        ),
     ],
 )
-def test_example_runs_and_has_no_escape_hatch(example, output, capsys):
+def test_example_runs_and_has_no_escape_hatch(example, output, capsys, monkeypatch):
     path = EXAMPLES / f"{example}.py"
+    monkeypatch.syspath_prepend(path.parent)
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out == output
     assert not re.search(r"\bcast\b|\bignore\b|\bAny\b", path.read_text())
 
 
 CORRECT = [EXAMPLES / f"{name}.py" for name in ("kalman", "camera", "attention")]
+NEED_THE_PLUGIN = [EXAMPLES / "robot_arm.py", EXAMPLES / "orbits.py", *sorted(EXAMPLES.glob("tomography/*.py"))]
 
 
 def test_strict_mypy_accepts_the_examples_and_finds_the_marked_lines():
-    assert_only_marks(run_mypy("--strict", *CORRECT, WITHOUT_PLUGIN, GENERIC))
+    messages = run_mypy("--strict", *CORRECT, *NEED_THE_PLUGIN, WITHOUT_PLUGIN, GENERIC)
+    assert_only_marks(messages)
+    assert [fault for path in NEED_THE_PLUGIN for fault in differences(path, messages)] == []
 
 
 def test_so_does_mypy_without_the_plugin(correct_calls):
