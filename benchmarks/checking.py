@@ -40,7 +40,12 @@ STEPS = (
 
 def array_program(library: str, lines: int) -> str:
     choices = random.Random(0)
-    text = ["from typing import TypeVar", 'M = TypeVar("M", bound=int)', 'N = TypeVar("N", bound=int)', HEADERS[library]]
+    text = [
+        "from typing import TypeVar",
+        'M = TypeVar("M", bound=int)',
+        'N = TypeVar("N", bound=int)',
+        HEADERS[library],
+    ]
     for number in range(lines // 10):
         text.append(f"def f{number}(x0: Matrix[M, N], w: Matrix[N, N], v: Vector[N]) -> Matrix[M, N]:")
         for line in range(1, 9):
@@ -92,7 +97,9 @@ def main() -> None:
         (("no arrays", True), ("no arrays", False)),
     ):
         against = f"{peer[0]} {'with the plugin' if peer[1] else 'under bare mypy'}"
-        print(f"{run[0]}: {seconds[run]:.2f} s, {seconds[run] / seconds[peer]:.2f}x of {against} ({seconds[peer]:.2f} s)")
+        print(
+            f"{run[0]}: {seconds[run]:.2f} s, {seconds[run] / seconds[peer]:.2f}x of {against} ({seconds[peer]:.2f} s)"
+        )
 
 
 if __name__ == "__main__":

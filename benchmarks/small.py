@@ -81,7 +81,9 @@ def operation_rows(dtype: type, ratios: list[float], overheads: list[float]) -> 
             rivals = [prefixed(ours, "t"), prefixed(ours if IS_PLAIN and "@" in ours else numpy, "n")]
             rivals += [prefixed(pyglm, "g")] if pyglm and size <= 4 else []
             timeit.timeit(rivals[0], globals=operands_by_size[size], number=100)  # until it has its kernel
-            for rival, time in enumerate(best_times(*rivals, names=operands_by_size[size], rounds=7)):
+            for rival, time in enumerate(
+                best_times(*rivals, names=operands_by_size[size], rounds=30, seconds_per_round=0.001)
+            ):
                 times[rival].append(time)
         gains = [theirs / own for own, theirs in zip(times[0], times[1], strict=True)]
         ratios += gains

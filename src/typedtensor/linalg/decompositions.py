@@ -34,12 +34,15 @@ class SignedLog(NamedTuple):
     logabsdet: Any
 
 
+_cholesky = np.linalg.cholesky
+
+
 @accelerated
 def cholesky(x: Tensor[S, Any], /, *, upper: bool = False) -> Tensor[S, Any]:
     """The lower triangular `c` for which `c @ c.mT` is the positive definite `x`, or its transpose."""
     try:
         array = x._array
-        return as_tensor(np.linalg.cholesky(array, upper=True) if upper else np.linalg.cholesky(array))
+        return as_tensor(_cholesky(array, upper=True) if upper else _cholesky(array))
     except REFUSALS as error:
         explain(error, "linalg.cholesky", x, upper=upper)
         raise

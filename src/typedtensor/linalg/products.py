@@ -11,9 +11,11 @@ from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, ElementType, Int, M, N, Operand, T
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.elements import storage_dtype
-from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_reduced, as_result, as_tensor
+
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 @accelerated
@@ -31,13 +33,16 @@ def matrix_transpose(x: Tensor[Any, T], /) -> Tensor[Any, T]:
 
 
 @accelerated
-@explained("linalg.dot")
 def dot(x1: Tensor[tuple[N], Any], x2: Tensor[tuple[N], Any], /) -> Any:
     """The sum of the products of two vectors' elements. Unlike `vecdot`, it conjugates neither."""
-    first, second = x1._array, x2._array
-    if first.ndim != 1 or second.ndim != 1:
-        raise ValueError("dot takes vectors")
-    return as_result(first.dot(second))
+    try:  # The frame of `@explained` would cost half as much as the product.
+        first, second = x1._array, x2._array
+        if first.ndim != 1 or second.ndim != 1:
+            raise ValueError("dot takes vectors")
+        return as_result(first.dot(second))
+    except REFUSALS as error:
+        explain(error, "linalg.dot", x1, x2)
+        raise
 
 
 @accelerated
@@ -52,7 +57,11 @@ def vecdot(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> Any:
 @explained("linalg.cross")
 def cross(x1: AnyTensor, x2: AnyTensor, /, *, axis: Int = -1) -> AnyTensor:
     """The cross products along an axis of size 3. The other axes broadcast."""
-    return as_tensor(np.linalg.cross(x1._array, x2._array, axis=int(axis)))
+    first, second = x1._array, x2._array
+    if first.shape == second.shape == (3,) and axis == -1 and first.dtype.kind == "f":
+        # The same products and differences as NumPy's function, which spends most of its time on moving axes.
+        return as_tensor(first[_NEXT] * second[_PREVIOUS] - first[_PREVIOUS] * second[_NEXT])
+    return as_tensor(np.linalg.cross(first, second, axis=int(axis)))
 
 
 @accelerated_exactly

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -16,16 +16,21 @@ from typedtensor.tensors.storage import wrap
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.wrapping import as_reduced, as_result, as_tensor
 
+_FLOATS: Final = frozenset(map(np.dtype, "fd"))
+_det, _inv, _solve = np.linalg.det, np.linalg.inv, np.linalg.solve
+
 _MOST_EXACT_ENTRIES = 256
 """A larger integer system is solved in floats, as NumPy solves it: its result is a float anyway."""
 
 
-# These three explain their own failures: on a small matrix, the frame of `@explained` is a noticeable cost.
+# On a small matrix each Python frame is a noticeable cost, so these three explain their own failures, and go
+# straight to NumPy with floats.
 @accelerated
 def det(x: AnyTensor, /) -> Any:
     """The determinant of each matrix. That of integers is an exact `int`."""
     try:
-        return _determinant(x._array)
+        array = x._array
+        return as_result(_det(array)) if array.dtype in _FLOATS else _determinant(array)
     except REFUSALS as error:
         explain(error, "linalg.det", x)
         raise
@@ -35,7 +40,8 @@ def det(x: AnyTensor, /) -> Any:
 def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
     """The inverse of each matrix. A singular one raises `numpy.linalg.LinAlgError`."""
     try:
-        inverse: Tensor[S, Any] = wrap(_inverse(x._array))
+        array = x._array
+        inverse: Tensor[S, Any] = wrap(_inv(array) if array.dtype in _FLOATS else _inverse(array))
     except REFUSALS as error:
         explain(error, "linalg.inv", x)
         raise
@@ -46,7 +52,8 @@ def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
 def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
     try:
-        solution: AnyTensor = wrap(_solution(x1._array, x2._array))
+        array = x1._array
+        solution: AnyTensor = wrap((_solve if array.dtype in _FLOATS else _solution)(array, x2._array))
     except REFUSALS as error:
         explain(error, "linalg.solve", x1, x2)
         raise

@@ -10,7 +10,7 @@ import numpy as np
 from typedtensor.kernels.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Axis, N, NDArray, T
 from typedtensor.tensors.conversion import to_elements_of
-from typedtensor.tensors.explaining import explained
+from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.storage import wrap
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.unit_vector import UnitVector
@@ -19,6 +19,7 @@ from typedtensor.tensors.wrapping import as_result, as_tensor
 Order = float | Literal["fro", "nuc"]
 No = Literal[False]
 _sum: Any = np.add.reduce
+_vdot = np.vdot
 
 
 @overload
@@ -71,13 +72,16 @@ def squared_norm(x: AnyTensor, /, axis: Any = None, *, keepdims: Any = False) ->
 
 
 @accelerated
-@explained("linalg.normalize")
 def normalize(x: Tensor[tuple[N], Any], /) -> UnitVector[N, Any]:
     """The vector of length 1 in the direction of `x`. The zero vector has none, and raises `ValueError`."""
-    array = _inexact(x._array)
-    if array.ndim != 1:
-        raise ValueError("normalize takes a vector")
-    unit: UnitVector[N, Any] = wrap(direction(array), UnitVector)
+    try:
+        array = _inexact(x._array)
+        if array.ndim != 1:
+            raise ValueError("normalize takes a vector")
+        unit: UnitVector[N, Any] = wrap(direction(array), UnitVector)
+    except REFUSALS as error:
+        explain(error, "linalg.normalize", x)
+        raise
     return unit
 
 
@@ -104,7 +108,7 @@ def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
     if not array.ndim and axis not in (None, ()):
         raise ValueError("A tensor of rank 0 has no axis")
     if axis is None and not keepdims:
-        squares: Any = np.vdot(array, array).real  # It overflows in silence.
+        squares: Any = _vdot(array, array).real  # It overflows in silence.
         if _LEAST_SAFE[type(squares)] < squares < math.inf:
             return math.sqrt(squares) if type(squares) is np.float64 else np.sqrt(squares)
     else:

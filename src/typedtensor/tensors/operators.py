@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 from numpy import ndarray
 
 from typedtensor.kernels.operations import Shortcut, accelerated, accelerated_exactly
-from typedtensor.tensors import storage
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain
-from typedtensor.tensors.storage import Storage, allocate
+from typedtensor.tensors.storage import Storage, blank_tensor
 from typedtensor.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
@@ -30,9 +29,10 @@ if TYPE_CHECKING:
 def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any], Any], is_reflected: bool) -> Any:
     def method(self: Storage, other: Any, /) -> Any:
         # `isinstance` and a call of `wrap` would be a quarter of what this adds to NumPy's time.
-        if type(other) is type(self):
+        kind = type(other)
+        if kind is type(self):
             operand = other._array
-        elif type(other) in PLAIN_SCALARS:
+        elif kind in PLAIN_SCALARS:
             operand = other
         elif (operand := to_operand(other, self._array)) is NotImplemented:
             return NotImplemented
@@ -43,8 +43,9 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
             raise
         if type(result) is not ndarray:
             return finish(result)
-        tensor = allocate(storage.tensor_class)
-        tensor._array, tensor._items = result, None
+        tensor = blank_tensor()
+        tensor._array = result
+        tensor._items = None
         return tensor
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"

@@ -86,7 +86,7 @@ class Reductions(Storage, Generic[S, E]):
     def mean(self, /, axis: Any = None, *, keepdims: Any = False) -> Any:
         """The arithmetic mean."""
         array = self._array
-        if array.dtype.char != "d" or not array.size or not array.ndim:
+        if array.dtype.char not in "df" or not array.size or not array.ndim:
             return as_result(array.mean(axis, keepdims=keepdims))
         # The same two steps as NumPy's method, which takes several times as long over its own Python.
         total = _sum(array, axis, None, None, keepdims)

@@ -1,6 +1,7 @@
 """How a tensor holds its elements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, starmap
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,19 +23,20 @@ class Storage:
     _items: Prepared | None
 
 
-allocate = object.__new__
-tensor_class: type[Storage] = Storage
+_tensor_class: list[tuple[type[Storage]]] = []
+
+blank_tensor: Callable[[], Any] = starmap(object.__new__, cycle(_tensor_class)).__next__
+"""`object.__new__(Tensor)`, in little more than half the time, as its arguments are packed already."""
 
 
 def register_tensor_class(cls: type[Storage]) -> None:
-    """Name the class that `wrap` makes, which is defined after the modules that call `wrap`."""
-    global tensor_class
-    tensor_class = cls
+    """Name the class that `blank_tensor` makes, which is defined after the modules that call it."""
+    _tensor_class.append((cls,))
 
 
 def wrap(array: np.ndarray[Any, Any], cls: type[Storage] | None = None) -> Any:
     """Make a tensor of `array` without copying. Nothing may write to its memory afterwards."""
-    tensor = allocate(cls or tensor_class)
+    tensor = blank_tensor() if cls is None else object.__new__(cls)
     tensor._array = array
     tensor._items = None
     return tensor

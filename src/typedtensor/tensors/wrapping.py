@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from typedtensor.tensors.aliases import NDArray
-from typedtensor.tensors.storage import wrap
+from typedtensor.tensors.storage import blank_tensor, wrap
 
 if TYPE_CHECKING:
     from typedtensor.tensors.tensor import Tensor
@@ -21,15 +21,18 @@ def as_tensor(result: Any) -> Tensor[Any, Any]:
     """A result as a tensor, without copying. A scalar, which NumPy gives in place of rank 0, is a tensor too."""
     if type(result) is not _ndarray:
         result = np.asarray(result) if isinstance(result, np.generic) else boxed(result)
-    tensor: Tensor[Any, Any] = wrap(result)
+    tensor: Tensor[Any, Any] = blank_tensor()  # A call of `wrap` would be a fifth of what this adds to NumPy's time.
+    tensor._array = result
+    tensor._items = None
     return tensor
 
 
 def as_result(result: Any) -> Any:
     """An array as a tensor, and a scalar as the element that it is."""
-    if type(result) is _ndarray:
+    kind = type(result)
+    if kind is _ndarray:
         return wrap(result)
-    python_class = _PYTHON_CLASSES.get(type(result))
+    python_class = _PYTHON_CLASSES.get(kind)
     return result if python_class is None else python_class(result)
 
 

@@ -44,11 +44,12 @@ from typedtensor.kernels.tracing.stand_ins import (
 from typedtensor.kernels.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
 from typedtensor.kernels.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
 from typedtensor.kernels.unrolling import BoundUnrolled
-from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.storage import Storage, blank_tensor
 from typedtensor.tensors.tensor_type import TensorType
 
 _VALUES = (int, bool, str, bytes, range, type(None), type(...), type(NotImplemented))
 _NUMPY_VALUES = (np.number, np.bool_, np.dtype)
+_SUBSTITUTABLE = (types.FunctionType, types.BuiltinFunctionType, types.MethodWrapperType, type)
 _PARTIALS = (functools.partial, BoundUnrolled)
 _FLOATS = (float, np.float64, np.float32)
 
@@ -225,7 +226,7 @@ def _code_stand_in(value: Any) -> Any:
         return _Annotation(value)
     if isinstance(value, type) and value in SCALAR_CLASSES:
         return SCALAR_CLASSES[value]
-    if isinstance(value, types.FunctionType | types.BuiltinFunctionType | type) and value in _SUBSTITUTES:
+    if isinstance(value, _SUBSTITUTABLE) and value in _SUBSTITUTES:
         return Substitute(value, _SUBSTITUTES[value])
     if stand_in := numpy_stand_in(value):
         return stand_in
@@ -285,4 +286,5 @@ _SUBSTITUTES: dict[object, Callable[..., Any]] = {
     **SUBSTITUTES,
     type: lambda value: admit(real_type(value), None),
     object.__new__: _allocate,
+    blank_tensor: lambda: _allocate(type(blank_tensor())),
 }

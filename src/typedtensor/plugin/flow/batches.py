@@ -39,7 +39,8 @@ def call_batched(frame: Frame, call: CallExpr, signature: CallableType, argument
             return Array(
                 (length, *part.shape), part.element, Family.NDARRAY if part.family is Family.NDARRAY else Family.TENSOR
             )
-        return part if isinstance(part, Items) else UNKNOWN
+        # To mypy the result is `Any`, so there is no class to give a named tuple.
+        return part if isinstance(part, Items) and not part.names else UNKNOWN
 
     result = call_function(frame, call, signature, single)
     frame.call_types.pop(call, None)
