@@ -63,8 +63,9 @@ def compare(package: str, show_gone: bool) -> Counter[str]:
 
 def summarise(name: str, totals: Counter[str]) -> None:
     print(
-        f"{name}: {totals['lines']:,} lines, {totals['new']} new errors, {totals['gone']} gone, {totals['faults']} faults;"
-        f" {totals['bare'] / 1000:.1f} s bare, {totals['plugin'] / totals['bare']:.2f}x with the plugin",
+        f"{name}: {totals['lines']:,} lines, {totals['new']} new errors, {totals['gone']} gone,"
+        f" {totals['faults']} faults; {totals['bare'] / 1000:.1f} s bare,"
+        f" {totals['plugin'] / totals['bare']:.2f}x with the plugin",
         flush=True,
     )
 

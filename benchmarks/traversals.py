@@ -56,5 +56,5 @@ if __name__ == "__main__":
         header = ["foldr, elements", "speed-up over the loop", "compiling", "calls that repay it"]
         print_table(header, map(crossover_row, [4, 8, 16, 32, 64, 128, 256, 512, 1024]))
     else:
-        compare((2, 3, 4), rounds=40)
+        compare((2, 3, 4), rounds=100)
         compare((2, 500, 1000), rounds=7)

@@ -19,7 +19,7 @@ from typedtensor.tensors.wrapping import as_result, as_tensor
 Order = float | Literal["fro", "nuc"]
 No = Literal[False]
 _sum: Any = np.add.reduce
-_vdot = np.vdot
+_vdot, _single, _double = np.vdot, np.float32, np.float64
 
 
 @overload
@@ -110,7 +110,10 @@ def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
     if axis is None and not keepdims:
         squares: Any = _vdot(array, array).real  # It overflows in silence.
         if _LEAST_SAFE[type(squares)] < squares < math.inf:
-            return math.sqrt(squares) if type(squares) is np.float64 else np.sqrt(squares)
+            if type(squares) is _double:
+                return math.sqrt(squares)
+            # A root rounded to a double and then to a single is still the nearest single.
+            return _single(math.sqrt(squares)) if type(squares) is _single else np.sqrt(squares)
     else:
         try:
             with np.errstate(over="raise", under="raise"):

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from itertools import cycle, starmap
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-Prepared: TypeAlias = tuple[Sequence[Any], int, tuple[int, ...], dict[Any, Any]]
+if TYPE_CHECKING:
+    from typedtensor.tensors.elems import Elems
+
+Prepared: TypeAlias = tuple[Sequence[Any], int, tuple[int, ...], dict[object, "Elems[Any, Any]"]]
 """For traversals: the elements as Python objects, their kernels' slot, the shape, and the rows' elements by index."""
 
 
