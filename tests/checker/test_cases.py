@@ -43,7 +43,7 @@ def size_of(dim, sizes):
 
 def sample(annotation, sizes):
     """A value of a parameter's type."""
-    if annotation in (bool, int):
+    if annotation in (bool, int, float):
         return annotation(3)
     if isinstance(annotation, typing.TypeVar):
         return size_of(annotation, sizes)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import TYPE_CHECKING, Final
 
 from mypy.nodes import (
     AssignmentStmt,
@@ -34,13 +33,12 @@ from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import has_sizes_to_solve
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import SOME_INT, Array, Items, Repeated
+from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Repeated
 from typedtensor.tables import find_row
 
 if TYPE_CHECKING:
     from typedtensor.plugin.session import Session
 
-_Result = TypeVar("_Result")
 _OPERATORS: Final = (OpExpr, UnaryExpr, ComparisonExpr, OperatorAssignmentStmt)
 _IMPLICIT_METHODS: Final = ("__contains__", "__getitem__", "__setitem__", "__bool__")
 
@@ -48,9 +46,7 @@ _IMPLICIT_METHODS: Final = ("__contains__", "__getitem__", "__setitem__", "__boo
 class Answers:
     def __init__(self, session: Session) -> None:
         self._session = session
-
-    def _ask(self, node: Context, default: _Result, answer: Callable[[Module], _Result]) -> _Result:
-        return self._session.guarded(node, default, lambda: answer(self._session.module))
+        self._ask = session.guarded
 
     def signature(self, context: FunctionSigContext | MethodSigContext) -> FunctionLike:
         """Have mypy match a call with its shapes left aside."""
@@ -62,6 +58,18 @@ class Answers:
             return result.copy_modified(ret_type=signature.ret_type) if is_fixed else result
 
         return self._ask(context.context, signature, relaxed)
+
+    def absolute(self, context: FunctionSigContext) -> FunctionLike:
+        """mypy takes ten times as long over the protocol in the signature of `abs` as over other calls on tensors."""
+        node, signature = context.context, context.default_signature
+
+        def direct(module: Module) -> CallableType:
+            value = module.run_at(node).value_at(node)
+            if not isinstance(value, Array) or value.family is not Family.TENSOR or value.element is None:
+                return signature
+            return signature.copy_modified(arg_types=[ANY], ret_type=module.types.write(value), variables=[])
+
+        return self._ask(node, signature, direct)
 
     def call(self, context: FunctionContext) -> Type:
         node, default = context.context, context.default_return_type

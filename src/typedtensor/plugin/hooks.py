@@ -66,6 +66,8 @@ class ShapePlugin(Plugin):
         return self._analyze_annotation if is_array else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        if fullname == "builtins.abs" and "typedtensor" in self._loaded and self._running_checker():
+            return self._current.answers.absolute if self._current else None
         return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None
 
     def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:

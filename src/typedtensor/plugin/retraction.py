@@ -195,5 +195,8 @@ def _scalar_of(array: Type) -> ProperType:
 def _is_some_float(array: Type) -> bool:
     """Whether this is an ndarray of `floating[Any]`, as NumPy's stubs give where they lose the precision."""
     scalar = _scalar_of(array)
+    if isinstance(scalar, UnionType):  # `floating[Any] | Any`, of an operation whose overloads were ambiguous.
+        known = [member for member in map(get_proper_type, scalar.items) if not isinstance(member, AnyType)]
+        scalar = known[0] if len(known) == 1 else scalar
     is_floating = isinstance(scalar, Instance) and scalar.type.fullname == "numpy.floating"
     return is_floating and isinstance(scalar, Instance) and isinstance(get_proper_type(scalar.args[0]), AnyType)

@@ -57,10 +57,10 @@ class Session:
         """Whether mypy may be checking an expression whose value goes to an ndarray annotated with a shape."""
         if declared_shape(self.checker.expected_type()) is not None:
             return True
-        module = self._module or self.guarded(Context(1), None, lambda: self.module)
+        module = self._module or self.guarded(Context(1), None, lambda module: module)
         return module is not None and bool(module.indirect_sources)
 
-    def guarded(self, node: Context, default: _Result, work: Callable[[], _Result]) -> _Result:
+    def guarded(self, node: Context, default: _Result, work: Callable[[Module], _Result]) -> _Result:
         """Do some work for a hook, unless it is the plugin's own use of mypy that set the hook off."""
         if self._is_busy or not self.checker.infers_types:
             return default
@@ -70,10 +70,10 @@ class Session:
         finally:
             self._is_busy = False
 
-    def _caught(self, node: Context, default: _Result, work: Callable[[], _Result]) -> _Result:
+    def _caught(self, node: Context, default: _Result, work: Callable[[Module], _Result]) -> _Result:
         """A fault in the plugin must not take mypy down."""
         try:
-            return work()
+            return work(self._module or self.module)
         except Exception as fault:
             if os.environ.get(RAISE_FAULTS):
                 raise
@@ -92,9 +92,8 @@ class Session:
                 self._module, self._reported = None, set()
         return context.default_return_type
 
-    def _conclude(self) -> bool:
+    def _conclude(self, module: Module) -> bool:
         """Says whether every function has now been seen."""
-        module = self.module
         module.gather_messages()
         waiting, is_complete = [module.survey.top], True
         while waiting:
@@ -112,19 +111,20 @@ class Session:
         self.checker.retract(module.retracted)
         return is_complete
 
-    def _report(self, scope: Scope) -> None:
-        run = self.module.run_of(scope)
+    def _report(self, scope: Scope, module: Module) -> None:
+        run = module.run_of(scope)
         run.finish()
         frame = run.frame
         findings = [found for found in frame.findings if self._is_reachable(found.statement)]
         # Errors in the signatures of methods belong to the top level, but come with the bodies.
-        self.module.retracted.update(shape_complaints(frame, findings))
+        module.retracted.update(shape_complaints(frame, findings))
         if scope not in self._reported:
             self._reported.add(scope)
             correct_inspections(frame)
             for found in findings:
                 self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)
             self.scope_checked(frame)
+        module.release(scope)
 
     def _report_faults(self) -> None:
         for node, fault in self._faults:

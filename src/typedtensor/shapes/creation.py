@@ -25,7 +25,7 @@ def range_length(start: Dim | float, stop: Dim | float, step: Dim | float) -> Di
     """How many of `start, start + step, ...` come before `stop`."""
     if not (isinstance(start, float) or isinstance(stop, float) or isinstance(step, float)):
         return count_steps(stop - start, step)
-    if not (isinstance(start, int | float) and isinstance(stop, int | float) and isinstance(step, int | float)):
+    if not (isinstance(start, (int, float)) and isinstance(stop, (int, float)) and isinstance(step, (int, float))):
         return UNKNOWN
     try:
         return max(0, math.ceil((stop - start) / step))

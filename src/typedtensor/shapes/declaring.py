@@ -12,7 +12,7 @@ def fit_declared(declared: Pattern, data: Pattern) -> Pattern:
         data += tuple(size if isinstance(size, int) else 0 for size in declared[len(data) :])
     solver = Solver()
     try:
-        solver.match(declared, tuple(size if isinstance(size, int | Axes) else UNKNOWN for size in data), "The data")
+        solver.match(declared, tuple(size if isinstance(size, (int, Axes)) else UNKNOWN for size in data), "The data")
         solver.finish()
     except Mismatch as mismatch:
         raise ShapeError(f"The data has shape {show(data)}, expected {show(declared)}: {mismatch.reason}") from None

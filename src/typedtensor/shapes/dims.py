@@ -89,12 +89,14 @@ Monomial: TypeAlias = tuple[Atom, ...]
 class Poly:
     """A sum of monomials with integer coefficients. Never constant; the terms are sorted, the constant last."""
 
-    __slots__ = ("_hash", "nesting", "terms")
+    __slots__ = ("_hash", "counts_axes", "nesting", "terms")
 
     def __init__(self, terms: tuple[tuple[Monomial, int], ...]) -> None:
         self.terms: Final = terms
         self._hash = hash(terms)
         self.nesting: int = max(_nesting(atom) for monomial, _ in terms for atom in monomial)
+        self.counts_axes: bool = any(isinstance(name, Axes) for name in variables_of(self))
+        """Whether the size of some `*Batch` is in it."""
 
     def __hash__(self) -> int:
         return self._hash
@@ -103,22 +105,20 @@ class Poly:
         return self is other or (isinstance(other, Poly) and self.terms == other.terms)
 
     def __add__(self, other: Dim) -> Dim:
-        return UNKNOWN if other is UNKNOWN else _collect([*self.terms, *terms_of(other)])
+        return UNKNOWN if other is UNKNOWN else self if other == 0 else _add(self, other)
 
     __radd__ = __add__
 
     def __mul__(self, other: Dim) -> Dim:
-        if other is UNKNOWN:
-            return UNKNOWN
-        return _collect((tuple(sorted(m + n, key=repr)), c * d) for m, c in self.terms for n, d in terms_of(other))
+        return UNKNOWN if other is UNKNOWN else self if other == 1 else _multiply(self, other)
 
     __rmul__ = __mul__
 
     def __neg__(self) -> Dim:
-        return Poly(tuple((monomial, -factor) for monomial, factor in self.terms))
+        return _multiply(self, -1)
 
     def __sub__(self, other: Dim) -> Dim:
-        return self + -other
+        return 0 if other is self else self + -other
 
     def __rsub__(self, other: Dim) -> Dim:
         return -self + other
@@ -221,6 +221,8 @@ def floor_divide(dividend: Dim, divisor: Dim) -> Dim:
         return UNKNOWN
     if isinstance(dividend, int) and isinstance(divisor, int):
         return dividend // divisor
+    if divisor == 1:
+        return dividend
     if (quotient := divide_exactly(dividend, divisor)) is not None:
         return quotient
     if isinstance(divisor, Poly):
@@ -291,6 +293,16 @@ def show(shape: Pattern) -> str:
 
 
 _OPERATIONS: Final[dict[str, Callable[[Dim, Dim], Dim]]] = {"//": floor_divide, "min": minimum, "max": maximum}
+
+
+@functools.lru_cache(maxsize=1024)
+def _add(left: Poly, right: int | Poly) -> Dim:
+    return _collect([*left.terms, *terms_of(right)])
+
+
+@functools.lru_cache(maxsize=1024)
+def _multiply(left: Poly, right: int | Poly) -> Dim:
+    return _collect((tuple(sorted(m + n, key=repr)), c * d) for m, c in left.terms for n, d in terms_of(right))
 
 
 def _collect(terms: Iterable[tuple[Monomial, int]]) -> Dim:

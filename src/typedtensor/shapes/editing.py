@@ -77,7 +77,7 @@ def insert(shape: Dims, where: IndexItem, values: Dims, axis: int | None) -> Dim
     """Insert any number of values at one position, or one value at each of several."""
     shape, axis = along_axis(unchanged(shape, axis), axis)
     size = shape[axis]
-    if isinstance(where, Span | Mask):
+    if isinstance(where, (Span, Mask)):
         picks = Picks((slice_length(size, where) if isinstance(where, Span) else where.count,))
     else:
         picks = _as_picks(where)

@@ -88,7 +88,7 @@ def assign_at(shape: Dims, items: Sequence[IndexItem], value: Dims) -> Dims:
     target = index(shape, items)
     if len(items) == 1 and isinstance(items[0], Mask) and len(items[0].shape) == len(shape) and len(value) > 1:
         raise ShapeError(f"Cannot assign {show(value)} through a mask of {show(shape)}: it takes at most 1 axis")
-    if not any(isinstance(item, Picks | Mask) for item in items) or product(value) != 0:
+    if not any(isinstance(item, (Picks, Mask)) for item in items) or product(value) != 0:
         assign(target, value)
     return shape
 

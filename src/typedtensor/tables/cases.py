@@ -14,7 +14,6 @@ from typedtensor.shapes.dims import (
     product,
     substitute,
     symbol,
-    variables_of,
 )
 
 T = TypeVar("T")
@@ -79,7 +78,7 @@ class Case:
 
     def size(self, dim: Dim) -> Dim:
         """A size, with any `size(*Batch)` in it spelled out."""
-        if not isinstance(dim, Poly) or not any(isinstance(name, Axes) for name in variables_of(dim)):
+        if not isinstance(dim, Poly) or not dim.counts_axes:
             return dim
         return substitute(dim, lambda name: product(self._run(name)) if isinstance(name, Axes) else symbol(name))
 

@@ -39,8 +39,8 @@ def common_value(outcomes: Outcomes[Value]) -> Value:
     if repeats := _all_of(Repeated, outcomes):
         item = common_value([(case, repeat.item) for case, repeat in repeats])
         return Repeated(item, _common_size([(case, repeat.length) for case, repeat in repeats]), repeats[0][1].is_list)
-    sizes = [(case, value if isinstance(value, int | Poly) else UNKNOWN) for case, value in outcomes]
-    if all(isinstance(value, int | Poly) or value == SOME_INT for _, value in outcomes):
+    sizes = [(case, value if isinstance(value, (int, Poly)) else UNKNOWN) for case, value in outcomes]
+    if all(isinstance(value, (int, Poly)) or value == SOME_INT for _, value in outcomes):
         return size_value(_common_size(sizes))
     return first if all(value == first for _, value in outcomes) else UNKNOWN
 

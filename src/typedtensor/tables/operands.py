@@ -14,7 +14,7 @@ _DEEPEST: Final = 64
 
 def is_opaque(value: Value) -> bool:
     """Whether a value is not known to be made of numbers: it may be a data frame or a sparse matrix."""
-    return not isinstance(value, Array | Number | int | Poly | Items | Repeated | Sizes)
+    return not isinstance(value, (Array, Number, int, Poly, Items, Repeated, Sizes))
 
 
 def may_be_none(value: Value) -> bool:
@@ -27,7 +27,7 @@ def as_array(value: Value, depth: int = 0) -> Array:
         if value.family is Family.ELEMS and kind(value.element) is None:
             return Array((*value.shape, ANY_AXES))
         return value
-    if isinstance(value, int | Poly):
+    if isinstance(value, (int, Poly)):
         return Array((), "int64")
     if isinstance(value, Number):
         return Array((), value.element)
@@ -48,11 +48,11 @@ def as_size(value: Value) -> Dim:
     """The integer that a value is, where only an integer will do."""
     if isinstance(value, Number) and kind(value.element) == BOOLEAN and value.value is not None:
         return int(bool(value.value))
-    return value if isinstance(value, int | Poly) else UNKNOWN
+    return value if isinstance(value, (int, Poly)) else UNKNOWN
 
 
 def is_scalar(value: Value) -> bool:
-    return isinstance(value, int | Poly | Number) or (isinstance(value, Array) and not value.shape)
+    return isinstance(value, (int, Poly, Number)) or (isinstance(value, Array) and not value.shape)
 
 
 def may_be_any_object(value: Value) -> bool:
@@ -66,7 +66,7 @@ def length_of(sequence: Items | Repeated) -> Dim:
 
 def as_sequence(value: Value) -> Items | Repeated:
     """What iterating over a value gives."""
-    if isinstance(value, Items | Repeated):
+    if isinstance(value, (Items, Repeated)):
         return value
     if not isinstance(value, Array) or not value.shape or isinstance(value.shape[0], Axes):
         return Repeated(UNKNOWN, UNKNOWN)

@@ -103,7 +103,7 @@ def read_operands(value: Value, case: Case) -> list[Dims]:
 @_reader(Role.OPERANDS)
 def read_blocks(value: Value, case: Case, room: int = MOST_ITEMS**2) -> Blocks:
     """Arrays in nested lists, if there is room to spell them out."""
-    if isinstance(value, Items | Repeated):
+    if isinstance(value, (Items, Repeated)):
         items = as_items(value)
         if items is None or not value.is_list or len(items) > room:
             raise Unreadable
@@ -252,7 +252,7 @@ def read_index(value: Value, case: Case) -> list[IndexItem]:
 def read_index_item(value: Value, case: Case) -> IndexItem:
     if value is None or isinstance(value, EllipsisType):
         return value
-    if isinstance(value, int | Poly):
+    if isinstance(value, (int, Poly)):
         return case.size(value)
     if isinstance(value, Slice):
         bounds = value.start, value.stop, value.step

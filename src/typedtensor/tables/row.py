@@ -76,7 +76,7 @@ class Row:
             try:
                 results.append((case, self._as_value(self._apply(given, case), elements)))
             except ShapeError as error:
-                failures.append((case, error))
+                failures.append((case, error.with_traceback(None)))  # A traceback would be a reference cycle.
 
         for case in all_cases():
             attempt(case)
@@ -145,12 +145,12 @@ def _read(parameter: Parameter, value: Value, case: Case) -> object:
 
 
 def _operand(value: Value) -> Array | Number:
-    if isinstance(value, int | Poly):
+    if isinstance(value, (int, Poly)):
         return Number("int64")
     return value if isinstance(value, Number) else as_array(value)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=1024)
 def _remembered(row: Row, args: tuple[Value, ...], keywords: tuple[tuple[str, Value], ...]) -> Value | ShapeError:
     given = row.parameters.bind(args, dict(keywords))
     try:

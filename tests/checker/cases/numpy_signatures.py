@@ -309,6 +309,14 @@ def scalar_or_array(a: Mat[M, N]) -> np.ndarray[tuple[N], np.dtype[np.bool]]:
     return (a > 0).any(axis=0)
 
 
+def precision_lost_by_ambiguous_overloads(x: Mat[M, N], w: Mat[N, N]) -> Mat[M, N]:
+    solved = np.linalg.solve(w, (np.sqrt(abs(x)) * w[0][None, :]).T).T
+    largest = np.maximum(solved, np.zeros((2, 1, 1)))[0]
+    scaled = np.sqrt(abs(largest)) * w[0][None, :]
+    joined = np.concat([scaled[:2], solved[2:]], axis=0)
+    return joined
+
+
 def results_of_callbacks(a: Mat[M, N]) -> Vec[N]:
     assert_type(np.fromiter((row[0] for row in a), float).shape, tuple[M])
     np.fromfunction(lambda i, j: i + j, (2, 3)) @ np.ones(2)  # error

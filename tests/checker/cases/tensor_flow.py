@@ -25,6 +25,14 @@ def join_wrongly(a: Vector[M, float], b: Vector[N, float]) -> Joined[M, M]:
     return tt.concat([a, b])  # error: Return value has shape (M + N,), expected (2 * M,): axis 0 is M + N, not 2 * M  [shape]
 
 
+def magnitudes(x: Vector[N, float], offset: float) -> Vector[N, float]:
+    z = x * 1j
+    assert_type(abs(z[1:]), Vector[Sub[N, L[1]], float])
+    assert_type(abs(z[0]), float)
+    assert_type(abs(len(z) - 2.5), float)
+    return abs(offset) + abs(z)
+
+
 def steps(x: Vector[N, E]) -> Vector[Sub[N, L[1]], E]:
     return x[1:]
 

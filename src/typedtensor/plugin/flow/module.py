@@ -54,6 +54,11 @@ class Module:
             self._runs[scope] = Run(Frame(self, scope, self._frame_around(scope)))
         return self._runs[scope]
 
+    def release(self, scope: Scope) -> None:
+        """Free a finished run that no other needs. Left to the garbage collector, they cost as much as making them."""
+        if scope.function is not None and not scope.children:
+            del self._runs[scope]
+
     def _frame_around(self, scope: Scope) -> Frame | None:
         if scope.parent is None:
             return None

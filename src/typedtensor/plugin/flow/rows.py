@@ -1,5 +1,6 @@
 """Applying the tables' rows to the interpreter's values."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Final
 
@@ -32,7 +33,12 @@ _DTYPES: Final = {
 
 def member_row_name(array: Array, member: str, is_attribute: bool = False) -> str | None:
     """The name of the row for an array's method or attribute, if there is one."""
-    families = (array.family, Family.TENSOR) if array.family is Family.UNIT_VECTOR else (array.family,)
+    return _member_row_name(array.family, member, is_attribute)
+
+
+@functools.lru_cache(maxsize=1024)
+def _member_row_name(own: Family, member: str, is_attribute: bool) -> str | None:
+    families = (own, Family.TENSOR) if own is Family.UNIT_VECTOR else (own,)
     find = find_attribute if is_attribute else find_row
     return next((name for family in families if find(name := f"{family}.{member}")), None)
 
@@ -60,31 +66,34 @@ def apply_method(frame: Frame, where: Context, array: Array, method: str, *argum
 
 
 def try_row(frame: Frame, name: str, row: AnyRow, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-    elements = {argument.element for argument in arguments if isinstance(argument, Array)}
-
-    def translate(value: Value) -> Value:
-        if not isinstance(value, Other):
-            return value
-        about = value.about
-        if isinstance(about, Public):
-            if about.name in _DTYPES:
-                return DType(_DTYPES[about.name])
-            return Other(Callback(called)) if not about.bound and (called := find_row(about.name)) else UNKNOWN
-        if isinstance(about, Callback):
-            return value
-        if isinstance(about, Instance) and (sequence := declared_sequence(frame, about)):
-            return transform(sequence, translate)
-        is_ours = name.startswith(names.OURS)
-        if isinstance(about, Stream) and (is_ours or name == "numpy.fromiter"):
-            return transform(about.sequence, translate)
-        if is_ours and isinstance(about, ProperType) and (about in elements or _is_number_class(about)):
-            return Number(about)
-        return UNKNOWN
-
     def prepare(value: Value) -> Value:
-        return transform(value, translate) if isinstance(value, (Other, Items, Repeated)) else value
+        if not isinstance(value, (Other, Items, Repeated)):
+            return value
+        return transform(value, functools.partial(_for_rows, frame, name, arguments))
 
     return row(tuple(map(prepare, arguments)), {key: prepare(value) for key, value in keywords.items()})
+
+
+def _for_rows(frame: Frame, name: str, arguments: Sequence[Value], value: Value) -> Value:
+    """What a part of a call's arguments is to the row of this name, which knows nothing of mypy."""
+    if not isinstance(value, Other):
+        return value
+    about, is_ours = value.about, name.startswith(names.OURS)
+    if isinstance(about, Public):
+        if about.name in _DTYPES:
+            return DType(_DTYPES[about.name])
+        return Other(Callback(called)) if not about.bound and (called := find_row(about.name)) else UNKNOWN
+    if isinstance(about, Callback):
+        return value
+    sequence: Value = declared_sequence(frame, about) if isinstance(about, Instance) else None
+    if isinstance(about, Stream) and (is_ours or name == "numpy.fromiter"):
+        sequence = about.sequence
+    if sequence:
+        return transform(sequence, functools.partial(_for_rows, frame, name, arguments))
+    if is_ours and isinstance(about, ProperType):
+        elements = [argument.element for argument in arguments if isinstance(argument, Array)]
+        return Number(about) if about in elements or _is_number_class(about) else UNKNOWN
+    return UNKNOWN
 
 
 def _is_number_class(typ: ProperType) -> bool:

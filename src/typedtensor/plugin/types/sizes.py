@@ -133,6 +133,9 @@ class SizeWriter:
             return LiteralType(dim, self.int)
         if dim is UNKNOWN:
             return ANY
+        (monomial, factor), *others = dim.terms
+        if not others and factor == len(monomial) == 1:
+            return self._atom(monomial[0])
         added = [self._term(monomial, factor) for monomial, factor in dim.terms if factor > 0]
         total = self._fold(names.ADD, added or [self.size(0)])
         return self._fold(names.SUB, [total, *(self._term(m, -factor) for m, factor in dim.terms if factor < 0)])

@@ -81,7 +81,7 @@ def _broadcast_shapes(shapes: Items, case: Case) -> Value:
 
 
 def _insert(array: Value, where: IndexItem, values: Value, axis: int | None, case: Case) -> Dims:
-    if kind(as_array(array).element) is None and isinstance(values, Items | Repeated):
+    if kind(as_array(array).element) is None and isinstance(values, (Items, Repeated)):
         raise Unreadable  # A sequence may be a single record.
     return editing.insert(read_array(array, case), where, read_data(values, case), axis)
 

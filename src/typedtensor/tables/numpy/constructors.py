@@ -38,7 +38,7 @@ SCALAR_TYPES = {
 
 def _convert(data: Value, dtype: Value, least_rank: int = 0, *, case: Case) -> Dims:
     """Unless the elements are to be numbers, a tuple may be one record, and ragged lists are an array of lists."""
-    if dtype is not None and kind(named_by(dtype)) is None and isinstance(data, Items | Repeated):
+    if dtype is not None and kind(named_by(dtype)) is None and isinstance(data, (Items, Repeated)):
         if not data.is_list:
             raise Unreadable
         if _regular_shape(data) is None:
@@ -48,7 +48,7 @@ def _convert(data: Value, dtype: Value, least_rank: int = 0, *, case: Case) -> D
 
 def _regular_shape(data: Value) -> Dims | None:
     """The shape of lists of scalars that are certain not to be ragged."""
-    if not isinstance(data, Items | Repeated):
+    if not isinstance(data, (Items, Repeated)):
         return () if is_scalar(data) or isinstance(data, str) else None
     items = data.items if isinstance(data, Items) else (data.item,)
     inner, *others = {_regular_shape(item) for item in items} or {()}
@@ -92,7 +92,7 @@ def _from_stream(dtype: Value, count: Dim) -> Dims:
 
 
 def _from_iterable(items: Value, dtype: Value, count: Dim) -> Dims:
-    if count == -1 and isinstance(items, Items | Repeated):
+    if count == -1 and isinstance(items, (Items, Repeated)):
         count = length_of(items)
     return _from_stream(dtype, count)
 

@@ -134,7 +134,7 @@ def _element_in_place(rule: ElementRule, operands: Operands) -> Element:
 
 def _unless_repeating(multiply: AnyRow, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     """A NumPy integer times a list repeats the list."""
-    if len(args) == 2 and isinstance(args[0], Array) and isinstance(args[1], Items | Repeated):  # noqa: SIM102
+    if len(args) == 2 and isinstance(args[0], Array) and isinstance(args[1], (Items, Repeated)):  # noqa: SIM102
         if all(isinstance(size, Axes) for size in args[0].shape):
             return UNKNOWN
     return multiply(args, kwargs)

@@ -53,7 +53,7 @@ def _set_elems(shape: Dims, items: Sequence[IndexItem], elements: Value) -> Patt
 def _extend(receiver: Value, sub: Value, axis: int, operation: str, case: Case) -> Dims:
     tensor = as_array(receiver)
     shape = case.expand(tensor.shape)
-    if sub is UNKNOWN or not (isinstance(sub, Array | Items | Repeated) or is_scalar(sub)):
+    if sub is UNKNOWN or not (isinstance(sub, (Array, Items, Repeated)) or is_scalar(sub)):
         return subtensors.extend(shape, reductions.reduce(shape, (axis,)), axis, operation)
     return subtensors.extend(shape, case.expand(as_array(sub).shape), axis, operation)
 
@@ -82,7 +82,7 @@ def _elems_size(receiver: Value) -> Dim:
 def _elems_item(receiver: Value, index: Value, case: Case) -> Value:
     if not isinstance(receiver, Array) or not (isinstance(index, Slice) or is_scalar(index)):
         return UNKNOWN
-    if isinstance(index, Number | Array):
+    if isinstance(index, (Number, Array)):
         index = Number("int64")  # Unlike a tensor, a tuple takes a boolean for a position.
     shape = indexing.index((_elems_size(receiver),), read_index(index, case))
     return replace(receiver, shape=shape) if shape else as_element(Array((), receiver.element))

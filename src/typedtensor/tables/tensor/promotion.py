@@ -3,6 +3,7 @@
 A class such as `Fraction` is kept by arithmetic with itself and with integers; beside anything else it is unknown.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -12,13 +13,17 @@ from typedtensor.tables.elements import BOOLEAN, COMPLEX, FLOATING, INTEGER, PYT
 
 def promote(elements: Iterable[Element]) -> Element:
     """What `numpy.result_type` makes of arrays of these element types."""
-    distinct = set(elements)
+    return _promote(frozenset(elements))
+
+
+@functools.lru_cache(maxsize=256)
+def _promote(distinct: frozenset[Element]) -> Element:
     classes = {element for element in distinct if kind(element) is None}
     highest = max((kind(element) or BOOLEAN for element in distinct), default=FLOATING)
     if classes:
         return classes.pop() if len(classes) == 1 and highest <= INTEGER else None
     if len(distinct) <= 1:
-        return distinct.pop() if distinct else "float64"
+        return next(iter(distinct), "float64")
     if highest >= FLOATING:
         precision = max(map(_precision, distinct))
         return f"float{precision}" if highest == FLOATING else f"complex{2 * precision}"

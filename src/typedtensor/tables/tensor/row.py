@@ -30,7 +30,8 @@ class TensorRow(Row):
         return list(map(exact, super()._elements(given)))
 
     def _operands(self, given: Mapping[str, Value]) -> list[Array | Number]:
-        return [replace(operand, element=exact(operand.element)) for operand in super()._operands(given)]
+        operands = super()._operands(given)
+        return [each if exact(each.element) is each.element else replace(each, element=None) for each in operands]
 
 
 class ElementRow(TensorRow):
