@@ -43,11 +43,12 @@ def show(heading: str, message: str, folder: Path) -> None:
     print(f"{heading} {message}\n        {linecache.getline(str(folder / file), int(line)).strip()}")
 
 
-def compare(package: str, show_gone: bool) -> Counter[str]:
+def compare(package: str, rounds: int, show_gone: bool) -> Counter[str]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         lines = copy_sources(package, folder)
-        bare, ours = (run_mypy(folder, *FLAGS, package.replace(".", "_"), plugin=plugin) for plugin in (False, True))
+        runs = [run_mypy(folder, *FLAGS, package.replace(".", "_"), plugin=plugin) for plugin in (False, True) * rounds]
+        bare, ours = (min(runs[first::2], key=lambda run: run.seconds) for first in (0, 1))
         before, after = errors_by_place(bare.messages), errors_by_place(ours.messages)
         new = [message for place, message in after.items() if place not in before]
         gone = [message for place, message in before.items() if place not in after]
@@ -73,9 +74,10 @@ def summarise(name: str, totals: Counter[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("packages", nargs="+")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each side, in turn; the fastest counts")
     parser.add_argument("--gone", action="store_true", help="also print the errors that the plugin takes back")
     arguments = parser.parse_args()
-    totals = sum((compare(package, arguments.gone) for package in arguments.packages), Counter[str]())
+    totals = sum((compare(package, arguments.rounds, arguments.gone) for package in arguments.packages), Counter[str]())
     summarise("all", totals)
     raise SystemExit(1 if totals["faults"] else 0)
 

@@ -126,18 +126,19 @@ class Answers:
     def ndarray_by_rank(self, context: FunctionContext | MethodContext) -> Type:
         """NumPy's own type, unless its stubs chose it by a rank that a reassigned variable no longer has."""
         node, default = context.context, context.default_return_type
-        ranks = {operand: stated_rank(self._session.checker.type_of(operand)) for operand in operands_of(node)}
+        type_of = self._session.checker.type_of
+        ranks = {operand: rank for operand in operands_of(node) if (rank := stated_rank(type_of(operand)))}
 
         def typ(module: Module) -> Type:
             run = module.run_at(node)
             run.advance_to(node)
             for operand, rank in ranks.items():
-                value = run.value_at(operand) if rank and run.frame.has_changed_rank else None
+                value = run.value_at(operand) if run.frame.has_changed_rank else None
                 if isinstance(value, Array) and rank_of(value.shape) != rank:
                     return ANY
             return default
 
-        return self._ask(node, default, typ) if any(ranks.values()) else default
+        return self._ask(node, default, typ) if ranks else default
 
     def ndarray_shape(self, context: AttributeContext) -> Type:
         """NumPy's stubs may have a rank or sizes that the array no longer has, and mypy would hold code to them."""

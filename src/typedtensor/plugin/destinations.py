@@ -18,7 +18,7 @@ _MOST_MEMBERS: Final = 4
 
 def declared_shape(expected: ProperType | None) -> Type | None:
     """The shape in a type that mypy expects of a value, if that looks like a user's annotation."""
-    if expected is None:
+    if not isinstance(expected, (Instance, UnionType)):
         return None
     members = expected.items if isinstance(expected, UnionType) else [expected]
     is_optional = len(members) == 2 and isinstance(get_proper_type(members[1]), NoneType)

@@ -134,9 +134,9 @@ class ShapePlugin(Plugin):
             from typedtensor.plugin.callees import needs_of
 
             self._callees[fullname] = needs_of(names.lookup(fullname, self._loaded))
-            if self._callees[fullname] is not None:
-                self._session()
-        return self._callees[fullname]
+        if (needs := self._callees[fullname]) is not None:
+            self._session()
+        return needs
 
     def _names_array(self, fullname: str) -> bool:
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
@@ -164,11 +164,15 @@ class ShapePlugin(Plugin):
                 return None
             if module not in self._checks or not self._checks[module][0].is_running():
                 self._checks[module] = internals.Checker(), None
-            (self._checker, self._current), self._callees = self._checks[module], {}
+            self._checker, self._current = self._checks[module]
+            if self.options.fine_grained_incremental:  # Only in the daemon do definitions change.
+                self._callees = {}
         return self._checker
 
     def _session(self) -> Session | None:
         """The session of the module being checked. The libraries' own modules and stubs have none."""
+        if (current := self._current) is not None and current.is_scheduled and current.checker.is_running():
+            return current
         checker = self._running_checker()
         if checker is None or checker.is_library:
             return None

@@ -92,7 +92,7 @@ def sequence_of(items: tuple[Value, ...], is_list: bool) -> Value:
     waiting, count = list(items), 0
     while waiting and count <= MAX_PARTS:
         part, count = waiting.pop(), count + 1
-        if isinstance(part, (Items, Repeated)):
+        if type(part) is Items or type(part) is Repeated:
             waiting += items_of(part)
     if count <= MAX_PARTS:
         return Items(items, is_list)

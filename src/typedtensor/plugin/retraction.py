@@ -19,7 +19,7 @@ from mypy.types import AnyType, Instance, ProperType, Type, UnionType, get_prope
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
-from typedtensor.plugin.comparisons import Flow, Invocation, Locator, span
+from typedtensor.plugin.comparisons import Comparison, Flow, Invocation, Locator, span
 from typedtensor.plugin.flow.frame import Finding, Frame
 from typedtensor.plugin.flow.loosening import is_measurement
 from typedtensor.plugin.flow.objects import arguments_as, returned_type
@@ -88,11 +88,20 @@ class _Judge:
             return is_checked or bool(self._frame.findings)
         if not self._is_shape_annotated() and not _may_be_about_shapes(self._error.message):
             return False
-        causes = {
-            self._flow(comparison) if isinstance(comparison, Flow) else self._invocation(comparison)
-            for comparison in self._locator.comparisons()
-        }
+        comparisons = list(self._locator.comparisons())
+        if code == "call-overload" and all(map(self._gives_numpy_no_shapes, comparisons)):
+            return False  # Trying its long lists of overloads again is slow.
+        causes = {self._flow(each) if isinstance(each, Flow) else self._invocation(each) for each in comparisons}
         return Cause.SHAPES in causes and Cause.OTHER not in causes
+
+    def _gives_numpy_no_shapes(self, comparison: Comparison) -> bool:
+        """Whether this is a call of one of NumPy's functions with no array and no size among its arguments."""
+        if isinstance(comparison, Flow) or comparison.call is None:
+            return False
+        return getattr(comparison.call.callee, "fullname", "").startswith("numpy.") and not any(
+            self._frame.is_measured(argument) or holds_shapes(typ := self._type(argument)) or is_about_sizes(typ)
+            for argument in comparison.arguments
+        )
 
     def _overrides_once_simplified(self, method: FuncDef) -> bool:
         """Whether a method fits those it overrides, given that `Add[L[2], L[1]]` in a base class is `L[3]`."""

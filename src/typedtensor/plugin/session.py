@@ -145,6 +145,6 @@ class Session:
         signature = scope.function.type if scope.function else None
         if scope.uses_libraries or (signature is not None and self.module.is_about_sizes(signature)):
             return True
-        return any(type(typ) is Instance and typ.args and size_parameters(typ.type) for typ in types) or any(
-            isinstance(typ, (TypeAliasType, TupleType)) and holds_shapes(typ) for typ in types
-        )
+        classes = {typ.type for typ in types if type(typ) is Instance}
+        compound = [typ for typ in types if type(typ) is TupleType or type(typ) is TypeAliasType]
+        return any(map(size_parameters, classes)) or any(map(holds_shapes, compound))

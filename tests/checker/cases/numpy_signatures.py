@@ -314,7 +314,7 @@ def precision_lost_by_ambiguous_overloads(x: Mat[M, N], w: Mat[N, N]) -> Mat[M, 
     largest = np.maximum(solved, np.zeros((2, 1, 1)))[0]
     scaled = np.sqrt(abs(largest)) * w[0][None, :]
     joined = np.concat([scaled[:2], solved[2:]], axis=0)
-    return joined
+    return precision_lost_by_ambiguous_overloads(joined, w) if len(w) > 20 else x
 
 
 def results_of_callbacks(a: Mat[M, N]) -> Vec[N]:

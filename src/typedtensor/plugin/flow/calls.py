@@ -45,11 +45,11 @@ def _call(frame: Frame, call: CallExpr) -> Value:
     frame.receiver = UNKNOWN
     callee, receiver = frame.evaluate(call.callee), frame.receiver
     public = callee.about if isinstance(callee, Other) and isinstance(callee.about, Public) else None
-    if public is None and (tensor := declared_tensor(frame, type_about(callee))) is not None:
+    signatures = None if public or callee is UNKNOWN else type_about(callee)
+    if type(signatures) is Instance:
+        signatures = type_about(instance_member(frame, signatures, "__call__"))
+    elif signatures is not None and (tensor := declared_tensor(frame, signatures)) is not None:
         public = Public(f"{tensor.family}.__new__", (tensor,))
-    elif isinstance(typ := type_about(callee), Instance):
-        callee = instance_member(frame, typ, "__call__")
-    signatures = type_about(callee)
     is_solved = isinstance(signatures, CallableType) and frame.module.is_about_sizes(signatures)
     if expects_failure(call):
         with frame.expecting_failure(True):
@@ -61,7 +61,8 @@ def _call(frame: Frame, call: CallExpr) -> Value:
     result = call_function(frame, call, signatures, arguments) if isinstance(signatures, FunctionLike) else UNKNOWN
     if result is UNKNOWN and not frame.has_failed:
         result = inline(frame, call, receiver, arguments)
-    loosen_container(frame, call.callee.expr if isinstance(call.callee, MemberExpr) else None)
+    if type(call.callee) is MemberExpr:
+        loosen_container(frame, call.callee.expr)
     after_foreign_call(frame, call, [argument.value for argument in arguments])
     return result
 
@@ -94,11 +95,17 @@ def _arguments(frame: Frame, call: CallExpr, with_lambdas: bool) -> list[Argumen
 
 
 def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[Argument]) -> Value:
-    if callee.name.startswith("numpy."):
-        arguments = [_with_callback(frame, argument) for argument in arguments]
-    positional = [argument.value for argument in arguments if argument.name is None]
-    keywords = {argument.name: argument.value for argument in arguments if argument.name is not None}
-    starred = [argument for argument in arguments if argument.kind not in (ARG_POS, ARG_NAMED)]
+    positional, keywords, starred = [], {}, []
+    for argument in arguments:
+        value = argument.value
+        if type(argument.expression) is LambdaExpr and callee.name.startswith("numpy."):
+            value = _as_callback(frame, argument.expression)
+        if argument.name is None:
+            positional.append(value)
+        else:
+            keywords[argument.name] = value
+        if argument.kind is not ARG_POS and argument.kind is not ARG_NAMED:
+            starred.append(argument)
     if callee.name.startswith("builtins.list."):
         return call_list_method(frame, call, callee, None if starred else positional)
     if callee.bound and (entries := entries_of(callee.bound[0])):
@@ -118,12 +125,9 @@ def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[A
     return apply_row(frame, call, callee.name, (*callee.bound, *positional), keywords)
 
 
-def _with_callback(frame: Frame, argument: Argument) -> Argument:
+def _as_callback(frame: Frame, function: LambdaExpr) -> Value:
     """Let a row, such as that of `fromfunction`, ask what a lambda returns."""
-    function = argument.expression
-    if not isinstance(function, LambdaExpr):
-        return argument
-    return argument._replace(value=Other(Callback(lambda args, _: lambda_result(frame, function, args))))
+    return Other(Callback(lambda args, _: lambda_result(frame, function, args)))
 
 
 def _takes_sizes(name: str) -> bool:

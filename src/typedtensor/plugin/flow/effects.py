@@ -15,7 +15,6 @@ from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.unify import fits
 from typedtensor.shapes.values import Array, Items, Repeated, Value
 
-_EXPECTING_CALLS: Final = re.compile(r"raises|^suppress$", re.IGNORECASE)
 _VALIDATING_CALLS: Final = re.compile(r"assert|check|valid|verify|require|ensure|expect", re.IGNORECASE)
 _SHAPE_FAILURES: Final = frozenset(
     ("BaseException", "Exception", "ValueError", "IndexError", "LookupError", "ShapeError", "AxisError", "LinAlgError")
@@ -28,9 +27,10 @@ def callee_name(call: CallExpr) -> str:
 
 def expects_failure(expression: Expression) -> bool:
     """Whether this is `pytest.raises(...)`, `self.assertRaises(...)`, `suppress(ValueError)` or the like."""
-    if not isinstance(expression, CallExpr) or not _EXPECTING_CALLS.search(callee_name(expression)):
+    if not isinstance(expression, CallExpr):
         return False
-    return callee_name(expression) != "suppress" or any(map(catches_shape_errors, expression.args))
+    name = callee_name(expression)
+    return "raises" in name.lower() or (name == "suppress" and any(map(catches_shape_errors, expression.args)))
 
 
 def shields(statement: WithStmt | TryStmt) -> bool:
@@ -51,16 +51,18 @@ def catches_shape_errors(caught: Expression | None) -> bool:
 
 def after_foreign_call(frame: Frame, call: CallExpr, arguments: Sequence[Value]) -> None:
     """Let go of whatever code outside the tables may have changed."""
-    if getattr(call.callee, "fullname", "").startswith("builtins.") and callee_name(call) != "setattr":
+    callee = callee_name(call)
+    if getattr(call.callee, "fullname", "").startswith("builtins.") and callee != "setattr":
         return
     for argument in call.args:
         release(frame, argument)
-    stores, known = frame.survey.attribute_stores, frame.state.attributes
-    for name in [name for name in known if any(scope is not frame.scope for scope, _ in stores.get(name, ()))]:
-        del known[name]
-    if callee_name(call) in frame.survey.reshaping_functions:
+    if known := frame.state.attributes:
+        stores = frame.survey.attribute_stores
+        for name in [name for name in known if any(scope is not frame.scope for scope, _ in stores.get(name, ()))]:
+            del known[name]
+    if callee in frame.survey.reshaping_functions:
         forget_reshaped(frame, UNKNOWN)
-    if frame.current is call and _VALIDATING_CALLS.search(callee_name(call)):
+    if frame.current is call and _VALIDATING_CALLS.search(callee):
         # `check_same_shape(a, b)` is a guard that cannot be read.
         frame.state.forget(name for value in arguments for name in sizes_in(value))
 

@@ -84,8 +84,8 @@ def _slice(frame: Frame, expression: SliceExpr) -> Value:
 @evaluates(TupleExpr, ListExpr)
 def _display(frame: Frame, expression: TupleExpr | ListExpr) -> Value:
     as_list = isinstance(expression, ListExpr)
-    if not any(isinstance(item, StarExpr) for item in expression.items):
-        return sequence_of(tuple([frame.evaluate(item) for item in expression.items]), as_list)
+    if StarExpr not in map(type, expression.items):
+        return sequence_of(tuple(map(frame.evaluate, expression.items)), as_list)
     return concatenate([_spread(frame, item) for item in expression.items], as_list)
 
 

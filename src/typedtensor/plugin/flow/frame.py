@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 from mypy.errorcodes import ErrorCode
 from mypy.nodes import AssertTypeExpr, Context, Expression, FuncDef, MemberExpr, NameExpr, RevealExpr, Var
 from mypy.server.subexpr import get_subexpressions
-from mypy.types import ProperType, Type
+from mypy.types import Instance, ProperType, Type
 
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.state import State
@@ -133,9 +133,11 @@ class Frame:
 
     def _complete(self, expression: Expression, value: Value) -> Value:
         """Take from mypy what the interpreter could not work out: the whole value, or a tensor's element type."""
-        if isinstance(value, Array) and (value.family is Family.NDARRAY or type(expression) is NameExpr):
+        if type(value) is Array and (value.family is Family.NDARRAY or type(expression) is NameExpr):
             return value
-        inferred = self.types.read.inferred(self.type_of(expression))
+        if type(typ := self.type_of(expression)) is not Instance:
+            return value
+        inferred = self.types.read.inferred(typ)
         if not isinstance(inferred, Array):
             return inferred if value is UNKNOWN else value
         if isinstance(value, Array):

@@ -109,14 +109,14 @@ def branch(frame: Frame, condition: Expression) -> tuple[State, State]:
     frame.condition, frame.operands = condition, operands
     value = frame.latest = frame.evaluate(condition)
     frame.condition, frame.operands = enclosing
-    known = truth(value)
-    states = frame.state.copy(), frame.state.copy()
-    for state, holds in zip(states, (True, False), strict=True):
-        if known is None:
-            state.counters = {}
-            _Guard(frame, state, operands).assume(condition, value, holds)
-        state.is_reachable &= known in (None, holds)
-    return states
+    when_true, when_false = frame.state.copy(), frame.state.copy()
+    if (known := truth(value)) is None:
+        when_true.counters = when_false.counters = {}
+        _Guard(frame, when_true, operands).assume(condition, value, True)
+        _Guard(frame, when_false, operands).assume(condition, value, False)
+    else:
+        (when_false if known else when_true).is_reachable = False
+    return when_true, when_false
 
 
 def _connect(frame: Frame, condition: OpExpr) -> tuple[State, State]:

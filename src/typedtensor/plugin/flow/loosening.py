@@ -5,7 +5,7 @@ expressions, where nothing could tell it from a true one.
 """
 
 from mypy.nodes import Expression, MemberExpr, NameExpr, Var
-from mypy.types import Instance, ProperType, TupleType, Type, find_unpack_in_list, get_proper_type
+from mypy.types import AnyType, Instance, ProperType, TupleType, Type, find_unpack_in_list, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.frame import Frame, Mode
@@ -43,15 +43,18 @@ def rank_of(shape: Pattern) -> int | None:
 def loosen_container(frame: Frame, receiver: Expression | None) -> None:
     """A list or dictionary without an annotation may come to hold tensors of any shape."""
     variable = assigned_variable(frame, receiver)
-    typ = get_proper_type(variable.type) if variable is not None and not is_declared(variable) else None
-    if variable is not None and isinstance(typ, Instance) and typ.type.module_name in ("builtins", "collections"):
+    if variable is None or type(typ := get_proper_type(variable.type)) is not Instance or not typ.args:
+        return
+    if typ.type.module_name in ("builtins", "collections") and not is_declared(variable):
         loosen(frame, variable, UNKNOWN)
 
 
 def loosen(frame: Frame, variable: Var, value: Value) -> None:
     typ = get_proper_type(variable.type)
-    loosened = None if typ is None else _loosened(frame, typ, value, variable in frame.survey.parameters)
-    if loosened is not None and frame.mode is not Mode.REHEARSAL:
+    if typ is None or type(typ) is AnyType or frame.mode is Mode.REHEARSAL:
+        return
+    loosened = _loosened(frame, typ, value, variable in frame.survey.parameters)
+    if loosened is not None:
         variable.type = loosened
         frame.has_changed_rank |= stated_rank(typ) != stated_rank(loosened)
         if holds_tensors(loosened):

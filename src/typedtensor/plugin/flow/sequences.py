@@ -1,7 +1,5 @@
 """Iterating, unpacking and indexing Python's own sequences, and keeping track of lists that change."""
 
-from collections.abc import Iterator
-
 from mypy.nodes import (
     AssignmentExpr,
     ConditionalExpr,
@@ -138,20 +136,16 @@ def _subscript_shape(shape: Pattern, index: Value) -> Value:
 
 def release(frame: Frame, expression: Expression) -> bool:
     """Stop following the lists that an expression hands to other code. Says whether there were any."""
-    variables = frame.state.variables
-    held = [name for name in _handed_over(expression) if holds_mutables(variables.get(name))]
-    for variable in held:
-        frame.bind(variable, without_mutables(variables[variable]))
-    return bool(held)
+    if type(expression) is NameExpr:
+        variable = expression.node
+        if not isinstance(variable, Var) or not holds_mutables(value := frame.state.variables.get(variable)):
+            return False
+        frame.bind(variable, without_mutables(value))
+        return True
+    return type(expression) in _WRAPPERS and sum(release(frame, part) for part in _handed_over(expression)) > 0
 
 
-def _handed_over(expression: Expression) -> Iterator[Var]:
-    if isinstance(expression, NameExpr):
-        if isinstance(expression.node, Var):
-            yield expression.node
-        return
-    if type(expression) not in _WRAPPERS:
-        return
+def _handed_over(expression: Expression) -> list[Expression]:
     parts: list[Expression] = []
     if isinstance(expression, (TupleExpr, ListExpr)):
         parts = expression.items
@@ -165,8 +159,7 @@ def _handed_over(expression: Expression) -> Iterator[Var]:
         parts = [expression.target]
     elif isinstance(expression, MemberExpr):  # A bound method, such as `push = items.append`.
         parts = [expression.expr]
-    for part in parts:
-        yield from _handed_over(part)
+    return parts
 
 
 def change_container(frame: Frame, receiver: Expression, changed: Value) -> None:

@@ -1,6 +1,5 @@
 """The effect on the state of statements that hold no others."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
@@ -76,8 +75,10 @@ def _expression(frame: Frame, statement: ExpressionStmt) -> None:
 def _assignment(frame: Frame, statement: AssignmentStmt) -> None:
     if isinstance(statement.rvalue, TempNode) or statement.is_alias_def:
         return
-    # A generator that is kept runs later, on whatever its variables hold by then.
-    with frame.expecting_failure(True) if type(statement.rvalue) is GeneratorExpr else contextlib.nullcontext():
+    if type(statement.rvalue) is GeneratorExpr:
+        with frame.expecting_failure(True):  # It runs later, on whatever its variables hold by then.
+            value = frame.evaluate(statement.rvalue)
+    else:
         value = frame.evaluate(statement.rvalue)
     for target in statement.lvalues:
         assign(frame, target, without_mutables(value) if len(statement.lvalues) > 1 else value, statement.rvalue)

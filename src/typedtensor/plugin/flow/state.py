@@ -134,6 +134,8 @@ def _absorb(merged: State, other: State) -> None:
     }
     merged.not_negative &= other.not_negative
     merged.counters = {name: span for name, span in merged.counters.items() if other.counters.get(name) == span}
+    if not merged.equalities and not other.equalities:
+        return
     mine_only = merged.equalities.items() - other.equalities.items()
     theirs_only = other.equalities.items() - merged.equalities.items()
     merged.equalities = dict(merged.equalities.items() & other.equalities.items())

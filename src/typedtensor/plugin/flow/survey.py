@@ -200,9 +200,8 @@ class Scope:
     @functools.cached_property
     def uses_libraries(self) -> bool:
         """Whether the scope names NumPy or typedtensor, or anything imported from them."""
-        return any(
-            f"{part.fullname}.".startswith(names.LIBRARIES) for part in self.expressions if type(part) is NameExpr
-        )
+        fullnames = {part.fullname for part in self.expressions if type(part) is NameExpr}
+        return any(f"{fullname}.".startswith(names.LIBRARIES) for fullname in fullnames)
 
     @functools.cached_property
     def captured(self) -> set[Var | str]:
