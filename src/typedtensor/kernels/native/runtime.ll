@@ -117,7 +117,7 @@ done:
 }
 
 ; The row-major elements of an ndarray, in place or copied to `scratch`. Null if it has another form.
-define ptr @read_array(ptr %array, i64 %form, ptr %scratch) noinline nounwind {
+define private ptr @read_any_array(ptr %array, i64 %form, ptr %scratch) noinline nounwind {
   %actual = call i64 @array_form(ptr %array)
   %matches = icmp eq i64 %actual, %form
   br i1 %matches, label %layout, label %other
@@ -144,6 +144,48 @@ copy:
   ret ptr %scratch
 other:
   ret ptr null
+}
+
+; The same, without a loop for a row-major vector or matrix that has NumPy's own object for its dtype.
+define ptr @read_array(ptr %array, i64 %form, ptr %scratch) alwaysinline nounwind {
+  %number = and i64 %form, 15
+  %wanted_at = getelementptr ptr, ptr $DTYPES, i64 %number
+  %wanted = load ptr, ptr %wanted_at
+  %dtype = call ptr @field(ptr %array, i64 $ARRAY_DTYPE)
+  %is_wanted = icmp eq ptr %dtype, %wanted
+  %rank_at = getelementptr i8, ptr %array, i64 $ARRAY_RANK
+  %rank32 = load i32, ptr %rank_at
+  %rank = zext i32 %rank32 to i64
+  %last_axis = sub i64 %rank, 1
+  %has_few_axes = icmp ult i64 %last_axis, 2
+  %is_usual = and i1 %is_wanted, %has_few_axes
+  br i1 %is_usual, label %measure, label %other
+measure:
+  %sizes = call ptr @field(ptr %array, i64 $ARRAY_SIZES)
+  %first = load i64, ptr %sizes
+  %last_at = getelementptr i64, ptr %sizes, i64 %last_axis
+  %last = load i64, ptr %last_at
+  %either = or i64 %first, %last
+  %fits = icmp ult i64 %either, 1024
+  %shift = mul i64 %last_axis, 10
+  %last_bits = shl i64 %last, %shift
+  %word = or i64 %first, %last_bits
+  %size_bits = shl i64 %word, 4
+  %actual = or i64 %size_bits, %rank
+  %shape = lshr i64 %form, 4
+  %matches = icmp eq i64 %actual, %shape
+  %flags_at = getelementptr i8, ptr %array, i64 $ARRAY_FLAGS
+  %flags = load i32, ptr %flags_at
+  %is_row_major = trunc i32 %flags to i1
+  %has_form = and i1 %fits, %matches
+  %is_usable = and i1 %has_form, %is_row_major
+  br i1 %is_usable, label %in_place, label %other
+in_place:
+  %data = call ptr @field(ptr %array, i64 $ARRAY_DATA)
+  ret ptr %data
+other:
+  %elements = tail call ptr @read_any_array(ptr %array, i64 %form, ptr %scratch)
+  ret ptr %elements
 }
 
 ; The same for a tensor.
