@@ -88,7 +88,8 @@ class Session:
             is_complete = self.guarded(Context(1), True, self._conclude)
             self._report_faults()
             self.is_scheduled = False
-            if is_complete:  # So that mypy can free the syntax tree.
+            if is_complete and self._module is not None:
+                self._module.close()
                 self._module, self._reported = None, set()
         return context.default_return_type
 

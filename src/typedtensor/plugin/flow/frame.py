@@ -50,7 +50,10 @@ class Mode(enum.Enum):
     """Only the effect on variables counts, and a statement that fails ends its path."""
 
 
-_REHEARSAL: Final = Mode.REHEARSAL  # Looking up an enum's member is slow, and this is done for every expression.
+# Looking up an enum's member is slow, and these are needed for every expression.
+_PREVIEW: Final = Mode.PREVIEW
+_REHEARSAL: Final = Mode.REHEARSAL
+_NDARRAY: Final = Family.NDARRAY
 
 
 class Finding(NamedTuple):
@@ -73,6 +76,8 @@ class Frame:
         self.module, self.scope, self.outer, self.mode = module, scope, outer, mode
         self.checker, self.types, self.survey = module.checker, module.types, module.survey
         self.state = State()
+        self.waits_for_mypy = True
+        """Whether to pause before each simple statement. A run that is to go to its end does not."""
         self.values: dict[Context, Value] = {}
         self.call_types: dict[Context, Type] = {}
         """The solved return types of calls to the user's own functions."""
@@ -133,7 +138,7 @@ class Frame:
 
     def _complete(self, expression: Expression, value: Value) -> Value:
         """Take from mypy what the interpreter could not work out: the whole value, or a tensor's element type."""
-        if type(value) is Array and (value.family is Family.NDARRAY or type(expression) is NameExpr):
+        if type(value) is Array and (value.family is _NDARRAY or type(expression) is NameExpr):
             return value
         if type(typ := self.type_of(expression)) is not Instance:
             return value
@@ -162,7 +167,7 @@ class Frame:
 
     def type_of(self, expression: Expression) -> ProperType | None:
         typ = self.checker.type_of(expression)
-        if self.mode is Mode.PREVIEW:
+        if self.mode is _PREVIEW:
             self.consulted[expression] = typ
         return typ
 

@@ -59,6 +59,13 @@ class Module:
         if scope.function is not None and not scope.children:
             del self._runs[scope]
 
+    def close(self) -> None:
+        """Break the cycles that hold the syntax tree, so that mypy can free it."""
+        for scope in list(self.survey.top.descendants()):
+            scope.children = []
+        self._runs.clear()
+        del self.attributes
+
     def _frame_around(self, scope: Scope) -> Frame | None:
         if scope.parent is None:
             return None

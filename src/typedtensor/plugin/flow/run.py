@@ -50,6 +50,7 @@ class Run:
         self._is_preview_final = False
 
     def finish(self) -> None:
+        self.frame.waits_for_mypy = False
         while self.step is not None:
             self._take_step(self.step)
 

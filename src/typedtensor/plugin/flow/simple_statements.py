@@ -54,9 +54,12 @@ def _within(target: Expression) -> Sequence[Expression]:
     return (target.expr,) if type(target) is MemberExpr else ()
 
 
-def execute(frame: Frame, statement: Statement, parts: Sequence[Context]) -> None:
-    first = statement.rvalue if type(statement) is OperatorAssignmentStmt else next(iter(parts), None)
-    frame.current, frame.has_failed = first if isinstance(first, Expression) else None, False
+def execute(frame: Frame, statement: Statement) -> None:
+    if type(statement) is AssignmentStmt or type(statement) is OperatorAssignmentStmt:
+        frame.current = statement.rvalue
+    else:
+        frame.current = None if type(statement) is DelStmt else getattr(statement, "expr", None)
+    frame.has_failed = False
     SIMPLE[type(statement)](frame, statement)
     if statement in frame.survey.reshapes:
         with frame.in_mode(Mode.REHEARSAL):

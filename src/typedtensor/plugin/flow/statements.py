@@ -59,9 +59,9 @@ def run(frame: Frame, statements: Sequence[Statement]) -> Steps:
         if (compound := _COMPOUND.get(type(statement))) is not None:
             yield from compound(frame, statement)
         elif type(statement) in SIMPLE:
-            parts = parts_of(statement)
-            yield Step(statement, parts)
-            execute(frame, statement, parts)
+            if frame.waits_for_mypy:
+                yield Step(statement, parts_of(statement))
+            execute(frame, statement)
 
 
 def _block(frame: Frame, block: Block | None) -> Steps:
