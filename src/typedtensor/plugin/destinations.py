@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy.erasetype import replace_meta_vars
 from mypy.nodes import AssignmentStmt, Context, Expression, MemberExpr, NameExpr, Var
-from mypy.types import CallableType, Instance, NoneType, ProperType, Type, UnionType, get_proper_type
+from mypy.types import CallableType, Instance, NoneType, Type, TypeAliasType, UnionType, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.objects import is_declared
@@ -16,8 +16,11 @@ _MOST_MEMBERS: Final = 4
 """Of a union that users write for an array. Longer ones are NumPy's own, such as `ArrayLike`."""
 
 
-def declared_shape(expected: ProperType | None) -> Type | None:
+def declared_shape(expected: Type | None) -> Type | None:
     """The shape in a type that mypy expects of a value, if that looks like a user's annotation."""
+    if type(expected) is TypeAliasType and expected.alias and expected.alias.fullname.startswith("numpy."):
+        return None  # `ArrayLike` and its kin are met at every call, and are slow to expand.
+    expected = get_proper_type(expected)
     if not isinstance(expected, (Instance, UnionType)):
         return None
     members = expected.items if isinstance(expected, UnionType) else [expected]

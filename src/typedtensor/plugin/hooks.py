@@ -116,8 +116,7 @@ class ShapePlugin(Plugin):
         return session.answers.signature if session and is_needed else None
 
     def _numpy_hook(self, fullname: str) -> Callable[[FunctionContext | MethodContext], Type] | None:
-        session = self._session()
-        if session is None:
+        if (session := self._session()) is None:
             return None
         if session.expects_declared_shape():
             return session.answers.ndarray_where_declared

@@ -80,9 +80,9 @@ class Checker:
         """The type that mypy gave an expression, or None if it has not checked it."""
         return get_proper_type(self._checker.lookup_type_or_none(expression))
 
-    def expected_type(self) -> ProperType | None:
+    def expected_type(self) -> Type | None:
         """The type that mypy wants of the expression it is checking now."""
-        return get_proper_type(self._contexts[-1])
+        return self._contexts[-1]
 
     def final_types(self, expressions: Iterable[Expression]) -> list[Type]:
         """The types of those of the expressions that mypy has checked. For use once it has checked the module."""

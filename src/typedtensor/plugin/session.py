@@ -55,7 +55,7 @@ class Session:
 
     def expects_declared_shape(self) -> bool:
         """Whether mypy may be checking an expression whose value goes to an ndarray annotated with a shape."""
-        if declared_shape(self.checker.expected_type()) is not None:
+        if (expected := self.checker.expected_type()) is not None and declared_shape(expected) is not None:
             return True
         module = self._module or self.guarded(Context(1), None, lambda module: module)
         return module is not None and bool(module.indirect_sources)

@@ -22,7 +22,8 @@ _SHAPE_FAILURES: Final = frozenset(
 
 
 def callee_name(call: CallExpr) -> str:
-    return call.callee.name if isinstance(call.callee, (NameExpr, MemberExpr)) else ""
+    callee = call.callee
+    return callee.name if type(callee) is MemberExpr or type(callee) is NameExpr else ""
 
 
 def expects_failure(expression: Expression) -> bool:
