@@ -55,6 +55,7 @@ class Checker:
         self.is_library = self.tree.is_stub or f"{self.tree.fullname}.".startswith(names.LIBRARIES)
         self.is_silent = checker.path in checker.errors.ignored_files
         """Whether this module's errors are hidden, as those of installed packages are."""
+        self._lookup = checker.lookup_type_or_none
         self._contexts = checker.expr_checker.type_context
         # The daemon reuses a checker, but clears its types, and so this mark, before each check.
         self._mark = NameExpr("")
@@ -78,7 +79,7 @@ class Checker:
 
     def type_of(self, expression: Expression) -> ProperType | None:
         """The type that mypy gave an expression, or None if it has not checked it."""
-        return get_proper_type(self._checker.lookup_type_or_none(expression))
+        return get_proper_type(self._lookup(expression))
 
     def expected_type(self) -> Type | None:
         """The type that mypy wants of the expression it is checking now."""

@@ -95,7 +95,7 @@ class Session:
 
     def _conclude(self, module: Module) -> bool:
         """Says whether every function has now been seen."""
-        module.gather_messages()
+        module.begin_last_pass()
         waiting, is_complete = [module.survey.top], True
         while waiting:
             scope = module.survey.as_checked(waiting.pop())

@@ -44,13 +44,13 @@ def _call(frame: Frame, call: CallExpr) -> Value:
         return frame.evaluate(call.analyzed)
     frame.receiver = UNKNOWN
     callee, receiver = frame.evaluate(call.callee), frame.receiver
-    public = callee.about if isinstance(callee, Other) and isinstance(callee.about, Public) else None
+    public = callee.about if type(callee) is Other and type(callee.about) is Public else None
     signatures = None if public or callee is UNKNOWN else type_about(callee)
     if type(signatures) is Instance:
         signatures = type_about(instance_member(frame, signatures, "__call__"))
     elif signatures is not None and (tensor := declared_tensor(frame, signatures)) is not None:
         public = Public(f"{tensor.family}.__new__", (tensor,))
-    is_solved = isinstance(signatures, CallableType) and frame.module.is_about_sizes(signatures)
+    is_solved = type(signatures) is CallableType and frame.module.is_about_sizes(signatures)
     if expects_failure(call):
         with frame.expecting_failure(True):
             arguments = _arguments(frame, call, with_lambdas=True)
@@ -63,7 +63,7 @@ def _call(frame: Frame, call: CallExpr) -> Value:
         result = inline(frame, call, receiver, arguments)
     if type(call.callee) is MemberExpr:
         loosen_container(frame, call.callee.expr)
-    after_foreign_call(frame, call, [argument.value for argument in arguments])
+    after_foreign_call(frame, call, arguments)
     return result
 
 
@@ -117,7 +117,7 @@ def _call_public(frame: Frame, call: CallExpr, callee: Public, arguments: list[A
         return BUILTINS[callee.name](frame, call, positional) if is_plain else UNKNOWN
     if find_row(callee.name) is None:
         if callee.name.startswith("numpy.testing."):
-            after_foreign_call(frame, call, [argument.value for argument in arguments])
+            after_foreign_call(frame, call, arguments)
         is_generator = callee.name in ("numpy.random.default_rng", "numpy.random.Generator")
         return Other(Public("numpy.random.Generator", (UNKNOWN,))) if is_generator else UNKNOWN
     if not all(isinstance(argument.value, Sizes) and _takes_sizes(callee.name) for argument in starred):

@@ -10,6 +10,7 @@ from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.guards import sizes_in
 from typedtensor.plugin.flow.loosening import loosen_container
 from typedtensor.plugin.flow.sequences import change_container, concatenate, item_of, release
+from typedtensor.plugin.flow.signatures import Argument
 from typedtensor.plugin.lattice import Public, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.unify import fits
@@ -50,13 +51,13 @@ def catches_shape_errors(caught: Expression | None) -> bool:
     return caught.node.name in _SHAPE_FAILURES
 
 
-def after_foreign_call(frame: Frame, call: CallExpr, arguments: Sequence[Value]) -> None:
+def after_foreign_call(frame: Frame, call: CallExpr, arguments: Sequence[Argument]) -> None:
     """Let go of whatever code outside the tables may have changed."""
     callee = callee_name(call)
     if getattr(call.callee, "fullname", "").startswith("builtins.") and callee != "setattr":
         return
-    for argument in call.args:
-        release(frame, argument)
+    for expression in call.args:
+        release(frame, expression)
     if known := frame.state.attributes:
         stores = frame.survey.attribute_stores
         for name in [name for name in known if any(scope is not frame.scope for scope, _ in stores.get(name, ()))]:
@@ -65,7 +66,7 @@ def after_foreign_call(frame: Frame, call: CallExpr, arguments: Sequence[Value])
         forget_reshaped(frame, UNKNOWN)
     if frame.current is call and _VALIDATING_CALLS.search(callee):
         # `check_same_shape(a, b)` is a guard that cannot be read.
-        frame.state.forget(name for value in arguments for name in sizes_in(value))
+        frame.state.forget(name for argument in arguments for name in sizes_in(argument.value))
 
 
 def forget_reshaped(frame: Frame, reshaped: Value) -> None:

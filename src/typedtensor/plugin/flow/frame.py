@@ -125,8 +125,7 @@ class Frame:
             self._depth += 1
             value = evaluator(self, expression)
             self._depth -= 1
-        is_incomplete = value is UNKNOWN or (type(value) is Array and value.element is None)
-        if is_incomplete and isinstance(expression, Expression):
+        if value is UNKNOWN or (type(value) is Array and value.element is None and value.family is not _NDARRAY):
             value = self._complete(expression, value)
         if self.state.equalities:
             value = self.state.narrow(value)
@@ -136,9 +135,9 @@ class Frame:
             self.operands[expression] = value
         return value
 
-    def _complete(self, expression: Expression, value: Value) -> Value:
+    def _complete(self, expression: Context, value: Value) -> Value:
         """Take from mypy what the interpreter could not work out: the whole value, or a tensor's element type."""
-        if type(value) is Array and (value.family is _NDARRAY or type(expression) is NameExpr):
+        if not isinstance(expression, Expression) or (value is not UNKNOWN and type(expression) is NameExpr):
             return value
         if type(typ := self.type_of(expression)) is not Instance:
             return value

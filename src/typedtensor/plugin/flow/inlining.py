@@ -36,7 +36,7 @@ def inline(frame: Frame, call: CallExpr, receiver: Value, arguments: list[Argume
     given = _bind(scope.function, arguments)
     if given is None:
         return UNKNOWN
-    callee = frame.module.rehearse(scope, frame, given)
+    callee = frame.module.rehearse_call(scope, frame, given)
     if callee.exits:
         results = [state.narrow(value) for state, value in callee.exits]
         # The callee's own guards hold for the caller from here on.
@@ -56,20 +56,23 @@ def inline(frame: Frame, call: CallExpr, receiver: Value, arguments: list[Argume
 
 
 def _body_of(frame: Frame, call: CallExpr, receiver: Value) -> Scope | None:
-    function: object = call.callee.node if isinstance(call.callee, NameExpr) else None
-    if isinstance(call.callee, MemberExpr) and isinstance(instance := type_about(receiver), Instance):
+    function: object = call.callee.node if type(call.callee) is NameExpr else None
+    if (
+        receiver is not UNKNOWN
+        and type(call.callee) is MemberExpr
+        and isinstance(instance := type_about(receiver), Instance)
+    ):
         name, survey = call.callee.name, frame.survey
         is_overridden = survey.class_attributes[name] != 1 or name in survey.attribute_stores
         function = None if is_overridden else instance.type.get_method(name)
-    if not isinstance(function, FuncDef) or function.is_generator or function.is_coroutine or function.is_conditional:
+    if type(function) is not FuncDef or (scope := frame.survey.scopes.get(function)) is None:
+        return None
+    if function.is_generator or function.is_coroutine or function.is_conditional or function.is_decorated:
         return None
     result = get_proper_type(function.type.ret_type) if isinstance(function.type, CallableType) else None
     if result is not None and not (isinstance(result, AnyType) and result.type_of_any == TypeOfAny.unannotated):
         return None
-    scope = frame.survey.scopes.get(function)
-    return (
-        scope if scope is not None and len(scope.statements) <= MAX_STATEMENTS and not function.is_decorated else None
-    )
+    return scope if len(scope.statements) <= MAX_STATEMENTS else None
 
 
 def _bind(function: FuncDef, arguments: list[Argument]) -> dict[Var, Value] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 from mypy.erasetype import erase_typevars
 from mypy.errors import ErrorInfo
@@ -40,6 +40,7 @@ class Module:
         self.retracted: set[ErrorInfo] = set()
         self._messages: dict[Scope, list[ErrorInfo]] = {}
         self._runs: dict[Scope, Run] = {}
+        self._calls: dict[Hashable, Frame] = {}
         self._about_sizes: dict[int, tuple[Type, bool]] = {}
 
     def run_at(self, node: Context) -> Run:
@@ -64,6 +65,7 @@ class Module:
         for scope in list(self.survey.top.descendants()):
             scope.children = []
         self._runs.clear()
+        self._calls.clear()
         del self.attributes
 
     def _frame_around(self, scope: Scope) -> Frame | None:
@@ -73,9 +75,9 @@ class Module:
         outer.advance_to(scope.body[0] if scope.body else scope.node)
         return outer.frame
 
-    def gather_messages(self) -> None:
+    def begin_last_pass(self) -> None:
         """Sort what mypy itself has reported by scope."""
-        self._messages, self.retracted = {}, set()
+        self._messages, self.retracted, self._calls = {}, set(), {}
         for message in self.checker.messages():
             self._messages.setdefault(self.survey.scope_at((message.line, message.column)), []).append(message)
 
@@ -102,6 +104,17 @@ class Module:
         if frame.state.is_reachable:
             frame.exits.append((frame.state, None))
         return frame
+
+    def rehearse_call(self, scope: Scope, caller: Frame, given: Mapping[Var, Value]) -> Frame:
+        """The same. In the last pass mypy has no more types to give, so equal calls can share one rehearsal."""
+        run = self._runs.get(caller.scope)
+        is_last_pass = run is not None and run.frame is caller and not caller.waits_for_mypy
+        if not is_last_pass or caller.outer is None or scope.parent is not self.survey.top or caller.state.equalities:
+            return self.rehearse(scope, caller, given)
+        key = (scope, *given.items())
+        if key not in self._calls:
+            self._calls[key] = self.rehearse(scope, caller, given)
+        return self._calls[key]
 
     def is_about_sizes(self, typ: Type) -> bool:
         """Whether a type, or a signature, has shapes or dimension variables for the plugin to check."""

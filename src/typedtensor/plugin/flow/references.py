@@ -51,15 +51,14 @@ _GENERATORS: Final = ("Generator", "RandomState")
 @evaluates(NameExpr)
 def _name(frame: Frame, expression: NameExpr) -> Value:
     node = expression.node
-    if isinstance(node, Var) and node in frame.state.variables:
+    if type(node) is Var and node in frame.state.variables:
         return _as_narrowed(frame, expression, frame.state.variables[node])
     return _definition(frame, expression, expression.fullname)
 
 
 @evaluates(MemberExpr)
 def _member(frame: Frame, expression: MemberExpr) -> Value:
-    owner = expression.expr.node if isinstance(expression.expr, RefExpr) else None
-    if isinstance(owner, MypyFile):
+    if type(owner := getattr(expression.expr, "node", None)) is MypyFile:
         return _definition(frame, expression, names.member_name(owner.fullname, expression.name))
     receiver = frame.receiver = frame.evaluate(expression.expr)
     if expression.name in frame.state.attributes and is_self(expression.expr):
@@ -80,14 +79,14 @@ def _super(frame: Frame, expression: SuperExpr) -> Value:
 
 def _as_narrowed(frame: Frame, expression: Expression, value: Value) -> Value:
     """Follow mypy where it has ruled out `None`, or found an ndarray to be of a subclass such as `np.matrix`."""
-    if isinstance(value, Other) and isinstance(value.about, Maybe):
+    if type(value) is Other and type(value.about) is Maybe:
         typ = frame.type_of(expression)
         members = map(get_proper_type, typ.items) if isinstance(typ, UnionType) else ()
         is_optional = any(isinstance(member, NoneType) for member in members)
         return value.about.value if isinstance(typ, (Instance, UnionType)) and not is_optional else value
-    if isinstance(value, Array) and value.family is Family.NDARRAY:
+    if type(value) is Array and value.family is Family.NDARRAY:
         typ = frame.checker.type_of(expression)
-        if isinstance(typ, Instance) and typ.type.fullname != names.NDARRAY and typ.type.has_base(names.NDARRAY):
+        if type(typ) is Instance and typ.type.fullname != names.NDARRAY and typ.type.has_base(names.NDARRAY):
             return UNKNOWN
     return value
 
@@ -97,9 +96,9 @@ def _definition(frame: Frame, expression: RefExpr, fullname: str) -> Value:
     node = expression.node
     if fullname in _CONSTANTS:
         return _CONSTANTS[fullname]
-    if node is None or isinstance(node, MypyFile):
+    if node is None or type(node) is MypyFile:
         return UNKNOWN
-    if isinstance(node, Var) and node in frame.survey.assignments:
+    if type(node) is Var and node in frame.survey.assignments:
         value = frame.outer.seen_from_inside(node) if frame.outer else UNKNOWN
         if value is UNKNOWN and is_declared(node) and node not in frame.survey.parameters:
             value = frame.types.read.declared(node.type)
@@ -140,6 +139,8 @@ def _known_type(typ: ProperType | None) -> Value:
 
 
 def member_of(frame: Frame, where: MemberExpr, receiver: Value, name: str) -> Value:
+    if receiver is UNKNOWN:
+        return UNKNOWN
     if isinstance(receiver, Array):
         if row := member_row_name(receiver, name, is_attribute=True):
             return apply_row(frame, where, row, (receiver,))
