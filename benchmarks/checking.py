@@ -5,15 +5,15 @@
 The libraries' stubs are in the cache, as they are for a user, and the program is checked afresh each time.
 """
 
-import itertools
 import random
+import statistics
 import tempfile
 from pathlib import Path
 
-from mypy_runs import run_mypy
+from mypy_runs import Job, run_mypy, run_together
 
 LINES = 5_000
-REPEATS = 3
+REPEATS = 5
 HEADERS = {
     "tensor": "import typedtensor as xp\nMatrix = xp.Tensor[tuple[M, N], float]\nVector = xp.Tensor[tuple[N], float]",
     "numpy": (
@@ -69,37 +69,33 @@ def f{0}(names: list[str], limit: int) -> dict[str, int]:
     return "\n".join(function.format(number, number // 2) for number in range(lines // 10))
 
 
+def ratio(title: str, *sides: tuple[str, bool]) -> None:
+    """Print the median ratio of the times of two sides, each a program and whether the plugin checks it."""
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        jobs = [
+            Job(folder, ("program.py",), plugin, folder)
+            for folder, (_, plugin) in zip(map(Path, (one, other)), sides, strict=True)
+        ]
+        for job in jobs:
+            (job.folder / "program.py").write_text("import numpy, typedtensor")
+            run_mypy(job)
+        times = []
+        for repeat in range(REPEATS):
+            for job, (source, _) in zip(jobs, sides, strict=True):
+                (job.folder / "program.py").write_text(f"{source}\n# {repeat}\n")
+            ours, peer = run_together(*jobs)
+            if any("[shape" in message for message in ours.messages):
+                raise SystemExit("\n".join(ours.messages[:10]))
+            times.append((ours.seconds / peer.seconds, ours.seconds, peer.seconds))
+    print("{}: {:.2f}x ({:.2f} s against {:.2f} s)".format(title, *statistics.median_low(times)), flush=True)
+
+
 def main() -> None:
-    runs = {
-        ("NumPy", False): array_program("numpy", LINES),
-        ("NumPy", True): array_program("numpy", LINES),
-        ("Tensor", True): array_program("tensor", LINES),
-        ("Tensor, ten times the lines", True): array_program("tensor", 10 * LINES),
-        ("no arrays", False): plain_program(10 * LINES),
-        ("no arrays", True): plain_program(10 * LINES),
-    }
-    seconds = dict.fromkeys(runs, float("inf"))
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "program.py").write_text("import numpy, typedtensor")
-        for plugin in (False, True):
-            run_mypy(folder, "program.py", plugin=plugin, cache=folder)
-        for repeat, ((name, plugin), source) in itertools.product(range(REPEATS), runs.items()):
-            (folder / "program.py").write_text(f"{source}\n# {repeat}\n")
-            outcome = run_mypy(folder, "program.py", plugin=plugin, cache=folder)
-            if plugin and any("[shape" in message for message in outcome.messages):
-                raise SystemExit("\n".join(outcome.messages[:10]))
-            seconds[name, plugin] = min(seconds[name, plugin], outcome.seconds)
-    for run, peer in (
-        (("Tensor", True), ("NumPy", False)),
-        (("Tensor, ten times the lines", True), ("Tensor", True)),
-        (("NumPy", True), ("NumPy", False)),
-        (("no arrays", True), ("no arrays", False)),
-    ):
-        against = f"{peer[0]} {'with the plugin' if peer[1] else 'under bare mypy'}"
-        print(
-            f"{run[0]}: {seconds[run]:.2f} s, {seconds[run] / seconds[peer]:.2f}x of {against} ({seconds[peer]:.2f} s)"
-        )
+    tensors, arrays, plain = array_program("tensor", LINES), array_program("numpy", LINES), plain_program(10 * LINES)
+    ratio("Tensor, against NumPy under bare mypy", (tensors, True), (arrays, False))
+    ratio("Tensor, ten times the lines", (array_program("tensor", 10 * LINES), True), (tensors, True))
+    ratio("NumPy, against bare mypy", (arrays, True), (arrays, False))
+    ratio("No arrays, against bare mypy", (plain, True), (plain, False))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from mypy_runs import run_mypy
+from mypy_runs import Job, run_together
 
 FLAGS = ("--check-untyped-defs", "--ignore-missing-imports", "--show-column-numbers")
 
@@ -43,12 +43,12 @@ def show(heading: str, message: str, folder: Path) -> None:
     print(f"{heading} {message}\n        {linecache.getline(str(folder / file), int(line)).strip()}")
 
 
-def compare(package: str, rounds: int, show_gone: bool) -> Counter[str]:
+def compare(package: str, show_gone: bool) -> Counter[str]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         lines = copy_sources(package, folder)
-        runs = [run_mypy(folder, *FLAGS, package.replace(".", "_"), plugin=plugin) for plugin in (False, True) * rounds]
-        bare, ours = (min(runs[first::2], key=lambda run: run.seconds) for first in (0, 1))
+        arguments = (*FLAGS, package.replace(".", "_"))
+        bare, ours = run_together(Job(folder, arguments, plugin=False), Job(folder, arguments, plugin=True))
         before, after = errors_by_place(bare.messages), errors_by_place(ours.messages)
         new = [message for place, message in after.items() if place not in before]
         gone = [message for place, message in before.items() if place not in after]
@@ -74,10 +74,9 @@ def summarise(name: str, totals: Counter[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("packages", nargs="+")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each side, in turn; the fastest counts")
     parser.add_argument("--gone", action="store_true", help="also print the errors that the plugin takes back")
     arguments = parser.parse_args()
-    totals = sum((compare(package, arguments.rounds, arguments.gone) for package in arguments.packages), Counter[str]())
+    totals = sum((compare(package, arguments.gone) for package in arguments.packages), Counter[str]())
     summarise("all", totals)
     raise SystemExit(1 if totals["faults"] else 0)
 

@@ -1,30 +1,51 @@
-"""Running mypy with and without the plugin, for the benchmarks of the checker."""
+"""Running mypy with and without the plugin, for the benchmarks of the checker. Needs Linux."""
 
 import os
 import re
-import resource
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """A check of files in a folder. With no `cache`, everything is read afresh."""
+
+    folder: Path
+    arguments: tuple[str, ...]
+    plugin: bool
+    cache: Path | None = None
 
 
 class Outcome(NamedTuple):
     messages: list[str]
     seconds: float
-    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    """Processor time."""
 
 
-def run_mypy(folder: Path, *arguments: str, plugin: bool, cache: Path | None = None) -> Outcome:
-    """Check files in a folder. With no `cache`, everything is read afresh."""
-    config = folder / f"{'plugin' if plugin else 'bare'}.ini"
-    config.write_text("[mypy]\nshow_traceback = True\n" + "plugins = typedtensor.plugin\n" * plugin)
-    cache_folder = cache / config.stem if cache else os.devnull
-    command = [sys.executable, "-m", "mypy", f"--config-file={config}", f"--cache-dir={cache_folder}", *arguments]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if run.returncode not in (0, 1):
-        raise SystemExit(f"mypy failed:\n{run.stdout[-3000:]}{run.stderr[-3000:]}")
-    messages = re.findall(r"(?m)^.+?:\d+: (?:error|note): .*$", run.stdout)
-    return Outcome(messages, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+def run_mypy(job: Job) -> Outcome:
+    config = job.folder / f"{'plugin' if job.plugin else 'bare'}.ini"
+    config.write_text("[mypy]\nshow_traceback = True\n" + "plugins = typedtensor.plugin\n" * job.plugin)
+    cache = job.cache / config.stem if job.cache else os.devnull
+    command = [sys.executable, "-m", "mypy", f"--config-file={config}", f"--cache-dir={cache}", *job.arguments]
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, cwd=job.folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"mypy failed:\n{text[-6000:]}")
+    return Outcome(re.findall(r"(?m)^.+?:\d+: (?:error|note): .*$", text), usage.ru_utime + usage.ru_stime)
+
+
+def run_together(*jobs: Job) -> list[Outcome]:
+    """The jobs share one processor, so that all of them meet whatever slows the machine meanwhile.
+
+    On a virtual machine, runs made one after another differ by far more than the plugin costs.
+    """
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(run_mypy, jobs))

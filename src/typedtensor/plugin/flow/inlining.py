@@ -57,11 +57,7 @@ def inline(frame: Frame, call: CallExpr, receiver: Value, arguments: list[Argume
 
 def _body_of(frame: Frame, call: CallExpr, receiver: Value) -> Scope | None:
     function: object = call.callee.node if type(call.callee) is NameExpr else None
-    if (
-        receiver is not UNKNOWN
-        and type(call.callee) is MemberExpr
-        and isinstance(instance := type_about(receiver), Instance)
-    ):
+    if type(call.callee) is MemberExpr and isinstance(instance := type_about(receiver), Instance):
         name, survey = call.callee.name, frame.survey
         is_overridden = survey.class_attributes[name] != 1 or name in survey.attribute_stores
         function = None if is_overridden else instance.type.get_method(name)
