@@ -83,7 +83,8 @@ def ratio(title: str, *sides: tuple[str, bool]) -> None:
         for repeat in range(REPEATS):
             for job, (source, _) in zip(jobs, sides, strict=True):
                 (job.folder / "program.py").write_text(f"{source}\n# {repeat}\n")
-            ours, peer = run_together(*jobs)
+            # Sharing a processor slows both, which is fair only if they take about as long.
+            ours, peer = run_together(*jobs) if sides[0][0] == sides[1][0] else map(run_mypy, jobs)
             if any("[shape" in message for message in ours.messages):
                 raise SystemExit("\n".join(ours.messages[:10]))
             times.append((ours.seconds / peer.seconds, ours.seconds, peer.seconds))

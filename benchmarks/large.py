@@ -21,6 +21,7 @@ a.append(v) => np.concatenate([a, v[None]]); a.remove(1) => np.delete(a, 1, 0); 
 a.at[0].set(v) => (c := a.copy()).__setitem__(0, v); a.equals(b) => np.array_equal(a, b); np.asarray(a)
 tt.tensor(array) => np.array(array); tt.tensor(lists) => np.array(lists); tt.zeros(a.shape); tt.ones(a.shape)
 Floats(array) => np.array(array); Floats(integers) => np.array(integers, float); tt.full(a.shape, 2.0); tt.eye(len(v))
+Floats(integers) => integers.astype(float, casting="same_value")
 tt.zeros_like(a); tt.arange(a.size); tt.linspace(0, 1, a.size); tt.einsum("ij,ij->i", a, b); tt.vecdot(a, b)
 tt.linalg.outer(v, v); tt.linalg.trace(a); tt.linalg.norm(a); tt.linalg.norm(a, axis=1); tt.linalg.slogdet(a)
 tt.linalg.det(stack); tt.linalg.inv(stack); tt.linalg.solve(a, v); tt.linalg.cholesky(positive); tt.linalg.qr(a)
@@ -64,9 +65,17 @@ def main(small):
     rows, ratios = [], []
     for ours, theirs in statements():
         rivals = eval(f"lambda: {ours}", tensors), eval(f"lambda: {theirs}", arrays)
-        own, peer = best_times(*rivals, rounds=15, seconds_per_round=0.002)
+        own, peer = best_times(*rivals, rounds=50, seconds_per_round=0.002)
         extra = (peak_memory(rivals[0]) - peak_memory(rivals[1])) / 1e6
-        rows.append([f"`{ours}`", duration(peer), f"{own / peer:.2f}x", f"{(own - peer) * 1e6:+.2f}", f"{extra:+.1f}"])
+        rows.append(
+            [
+                f"`{ours}`" + f" against `{theirs}`" * (theirs != ours),
+                duration(peer),
+                f"{own / peer:.2f}x",
+                f"{(own - peer) * 1e6:+.2f}",
+                f"{extra:+.1f}",
+            ]
+        )
         # A view takes no longer at a million elements than at one, so its ratio says nothing of size.
         ratios += [own / peer] * (small or peer > 20e-6)
     print_table(["operation", "NumPy", "time, over NumPy's", "extra µs", "extra MB"], rows)

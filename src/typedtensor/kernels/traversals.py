@@ -1,13 +1,13 @@
 """Traversals of a tensor's elements: written out for each small size, and as loops with the same results above it.
 
-A kernel takes the elements as a flat row-major list. It has one statement per call, because CPython limits nesting.
+A kernel takes the elements as a flat row-major list.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from typedtensor.tensors.elems import Elems
@@ -16,6 +16,7 @@ Kernel: TypeAlias = Callable[..., Any]
 
 MOST_UNROLLED = 128
 """Above this many elements a loop is about as fast, as `benchmarks/traversals.py --crossover` shows."""
+_STEPS_PER_STATEMENT = 12
 
 
 def slot_for(size: int) -> int:
@@ -60,6 +61,13 @@ def _display(opening: str, items: Iterable[str], closing: str) -> list[str]:
     return [opening, *(f"    {item}," for item in items), closing]
 
 
+def _nested(template: str, places: range) -> Iterator[str]:
+    """A fold's steps, several to a statement: that saves storing each result, but CPython limits nesting."""
+    for start in range(0, len(places), _STEPS_PER_STATEMENT):
+        steps = places[start : start + _STEPS_PER_STATEMENT]
+        yield "z = " + reduce(lambda inner, place: template.format(place=place, z=inner), steps, "z")
+
+
 def _write_zip(size: int) -> list[str]:
     pairs = _display("return Elems((", _each("(x{0}, y{0})", size), "))")
     return [_unpack("x{}", size, "xs"), _unpack("y{}", size, "ys"), *pairs]
@@ -96,7 +104,7 @@ def _loop_map(xs: Iterable[Any], f: Kernel) -> list[Any]:
 
 
 def _write_foldl(size: int) -> list[str]:
-    return [_unpack("x{}", size, "xs"), *_each("z = f(z, x{})", size), "return z"]
+    return [_unpack("x{}", size, "xs"), *_nested("f({z}, x{place})", range(size)), "return z"]
 
 
 def _loop_foldl(xs: Iterable[Any], f: Kernel, z: Any) -> Any:
@@ -106,7 +114,7 @@ def _loop_foldl(xs: Iterable[Any], f: Kernel, z: Any) -> Any:
 
 
 def _write_foldr(size: int) -> list[str]:
-    return [_unpack("x{}", size, "xs"), *reversed(_each("z = f(x{}, z)", size)), "return z"]
+    return [_unpack("x{}", size, "xs"), *_nested("f(x{place}, {z})", range(size)[::-1]), "return z"]
 
 
 def _loop_foldr(xs: Sequence[Any], f: Kernel, z: Any) -> Any:

@@ -1,12 +1,14 @@
 """What `fold_map` combines its results with."""
 
 from collections.abc import Callable
-from typing import Generic, NamedTuple
+from dataclasses import dataclass
+from typing import Generic
 
 from typedtensor.tensors.aliases import T
 
 
-class Monoid(NamedTuple, Generic[T]):
+@dataclass(frozen=True)
+class Monoid(Generic[T]):
     """An associative `combine` and the value `empty` that it leaves others unchanged by."""
 
     empty: T

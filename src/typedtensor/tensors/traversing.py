@@ -50,9 +50,9 @@ class Traversals(Storage, Generic[S, E]):
     def subtensor_elems(self, first: Int = _ABSENT, /, *rest: Int) -> Elems[Any, E]:
         """The elements of the subtensor `self[first, *rest]`."""
         # A float equals an integer as a key, and must not be mistaken for it.
-        if type(first) is int and not rest and self._items:
+        if (prepared := self._items) is not None and first.__class__ is int and not rest:
             try:
-                return self._items[3][first]
+                return prepared[3][first]
             except KeyError:
                 pass
         index = () if first is _ABSENT else (first, *rest)
