@@ -52,8 +52,8 @@ def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
 def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
     try:
-        array = x1._array
-        solution: AnyTensor = wrap((_solve if array.dtype in _FLOATS else _solution)(array, x2._array))
+        array, right = x1._array, x2._array
+        solution: AnyTensor = wrap(_solve(array, right) if array.dtype in _FLOATS else _solution(array, right))
     except REFUSALS as error:
         explain(error, "linalg.solve", x1, x2)
         raise
