@@ -42,7 +42,7 @@ def test_examples_run(page, programs):
 
 
 def test_examples_draw_the_quoted_messages(programs):
-    messages = run_mypy("--enable-error-code=shape-broadcast", *programs.values())
+    messages = run_mypy(*programs.values())
     assert [difference for path in programs.values() for difference in differences(path, messages)] == []
 
 

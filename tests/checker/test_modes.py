@@ -107,7 +107,10 @@ def test_a_file_saved_on_windows_in_a_folder_with_spaces(tmp_path):
     assert differences(saved, run_mypy(saved)) == []
 
 
-def test_shape_broadcast_is_reported_only_on_request(tmp_path):
+@pytest.mark.parametrize("by_flag", [False, True])
+def test_shape_broadcast_is_reported_only_on_request(tmp_path, by_flag):
+    if by_flag and mypy.version.__version__.startswith("1.18."):
+        pytest.skip("mypy 1.18 checks the flag before it loads plugins")
     path = write(
         tmp_path,
         "broadcasts.py",
@@ -124,7 +127,9 @@ def test_shape_broadcast_is_reported_only_on_request(tmp_path):
         """,
     )
     assert run_mypy(path) == []
-    assert differences(path, run_mypy("--enable-error-code=shape-broadcast", path)) == []
+    if not by_flag:
+        path.write_text(path.read_text() + '\n# mypy: enable-error-code="shape-broadcast"\n')
+    assert differences(path, run_mypy(*["--enable-error-code=shape-broadcast"] * by_flag, path)) == []
 
 
 def test_a_fault_in_the_plugin_is_a_note(tmp_path):

@@ -309,12 +309,17 @@ def scalar_or_array(a: Mat[M, N]) -> np.ndarray[tuple[N], np.dtype[np.bool]]:
     return (a > 0).any(axis=0)
 
 
-def precision_lost_by_ambiguous_overloads(x: Mat[M, N], w: Mat[N, N]) -> Mat[M, N]:
-    solved = np.linalg.solve(w, (np.sqrt(abs(x)) * w[0][None, :]).T).T
+def last_step(x: Mat[M, N], w: Mat[N, N], v: Vec[N]) -> Mat[M, N]:
+    return x
+
+
+def precision_lost_by_ambiguous_overloads(x: Mat[M, N], w: Mat[N, N], v: Vec[N]) -> Mat[M, N]:
+    scaled = np.sqrt(abs(x)) * v[None, :]
+    solved = np.linalg.solve(w, scaled.T).T
     largest = np.maximum(solved, np.zeros((2, 1, 1)))[0]
-    scaled = np.sqrt(abs(largest)) * w[0][None, :]
-    joined = np.concat([scaled[:2], solved[2:]], axis=0)
-    return precision_lost_by_ambiguous_overloads(joined, w) if len(w) > 20 else x
+    rescaled = np.sqrt(abs(largest)) * v[None, :]
+    joined = np.concat([rescaled[:2], solved[2:]], axis=0)
+    return last_step(joined, w, v)
 
 
 def results_of_callbacks(a: Mat[M, N]) -> Vec[N]:
