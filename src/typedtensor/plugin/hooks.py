@@ -19,7 +19,7 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedtensor.plugin import codes, internals, names  # noqa: F401 (mypy must know the codes to read its config)
+from typedtensor.plugin import codes, internals, names, pruning  # noqa: F401 (mypy must know the codes to read its config)
 
 if TYPE_CHECKING:
     from typedtensor.plugin.callees import Needs
@@ -66,6 +66,8 @@ class ShapePlugin(Plugin):
         return self._analyze_annotation if is_array else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        if fullname in pruning.HOOKS:
+            return pruning.HOOKS[fullname]
         if fullname == "builtins.abs" and "typedtensor" in self._loaded and self._running_checker():
             return self._current.answers.absolute if self._current else None
         return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None

@@ -1,5 +1,7 @@
 """`f.batched(...)` of an unrolled function: its signature, with a leading axis on some arguments and on the result."""
 
+from dataclasses import replace
+
 from mypy.nodes import CallExpr
 from mypy.types import CallableType
 
@@ -32,7 +34,7 @@ def call_batched(frame: Frame, call: CallExpr, signature: CallableType, argument
                     frame.fail(call, ShapeError(f"Cannot batch over axis 0: sizes {length} and {size} differ"))
                     return UNKNOWN
                 length = merge(length, size)
-                single[place] = arguments[place]._replace(value=Array(value.shape[1:], value.element, value.family))
+                single[place] = replace(arguments[place], value=Array(value.shape[1:], value.element, value.family))
 
     def stacked(part: Value) -> Value:
         if isinstance(part, Array) and part.shape:

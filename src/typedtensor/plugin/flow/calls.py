@@ -84,7 +84,9 @@ def _arguments(frame: Frame, call: CallExpr, with_lambdas: bool) -> list[Argumen
     Without `with_lambdas`, those are left until the signature has said what their parameters are.
     """
     arguments = []
-    for expression, kind, name in zip(call.args, call.arg_kinds, call.arg_names, strict=True):
+    kinds, keywords = call.arg_kinds, call.arg_names
+    for place, expression in enumerate(call.args):
+        kind, name = kinds[place], keywords[place]
         value = frame.evaluate(expression) if with_lambdas or type(expression) is not LambdaExpr else UNKNOWN
         items = spread(iterate(frame, expression, value)) if kind is ARG_STAR else None
         if items is None:

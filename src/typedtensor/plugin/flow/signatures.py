@@ -1,6 +1,6 @@
 """Calls of the user's own functions: checking the arguments and solving the result from the signature."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from mypy.argmap import map_actuals_to_formals
 from mypy.erasetype import erase_typevars
@@ -27,7 +27,8 @@ from typedtensor.shapes.unify import Mismatch
 from typedtensor.shapes.values import Array, Items, Value
 
 
-class Argument(NamedTuple):
+@dataclass(slots=True)
+class Argument:
     expression: Expression
     value: Value
     kind: ArgKind = ARG_POS
