@@ -40,15 +40,21 @@ class Module:
         self.retracted: set[ErrorInfo] = set()
         self._messages: dict[Scope, list[ErrorInfo]] = {}
         self._runs: dict[Scope, Run] = {}
+        self._latest: tuple[range, Run | None] = range(0), None
         self._calls: dict[Hashable, Frame] = {}
         self._about_sizes: dict[int, tuple[Type, bool]] = {}
 
     def run_at(self, node: Context) -> Run:
         """The run of the scope that mypy is checking a node in."""
+        lines, run = self._latest  # mypy asks about one function many times over.
+        if run is not None and node.line in lines and run.pass_number == self.checker.pass_number:
+            return run
         scope = self.survey.scope_at(start_of(node))
         if scope in self._runs and scope.function and self._runs[scope].pass_number != self.checker.pass_number:
             del self._runs[scope]  # mypy deferred the function, and has started on it again.
-        return self.run_of(scope)
+        run = self.run_of(scope)
+        self._latest = self.survey.lines_only_of(scope), run
+        return run
 
     def run_of(self, scope: Scope) -> Run:
         if scope not in self._runs:
@@ -57,6 +63,7 @@ class Module:
 
     def release(self, scope: Scope) -> None:
         """Free a finished run that no other needs. Left to the garbage collector, they cost as much as making them."""
+        self._latest = range(0), None
         if scope.function is not None and not scope.children:
             del self._runs[scope]
 
@@ -64,6 +71,7 @@ class Module:
         """Break the cycles that hold the syntax tree, so that mypy can free it."""
         for scope in list(self.survey.top.descendants()):
             scope.children = []
+        self._latest = range(0), None
         self._runs.clear()
         self._calls.clear()
         del self.attributes

@@ -268,6 +268,12 @@ class Survey:
             scope = self.as_checked(child)
         return scope
 
+    def lines_only_of(self, scope: Scope) -> range:
+        """Lines on which `scope_at` is sure to give this scope, now and later."""
+        function = scope.function
+        is_simple = function is not None and not scope.children and scope.parent is self.top and not self._copies
+        return range(scope.start[0] + 1, end_of(scope.node)[0] + 1) if is_simple else range(0)
+
     def is_reassigned(self, variable: Var) -> bool:
         return self.assignments[variable] > 1
 
