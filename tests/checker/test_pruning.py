@@ -1,5 +1,7 @@
 """Leaving out overloads of NumPy's changes nothing that mypy infers or says."""
 
+import os
+
 from tests.checker.running import run_mypy
 
 DATA = [
@@ -20,6 +22,7 @@ def test_types_and_errors_are_those_of_bare_mypy(tmp_path):
     lines += [f"reveal_type({call}.dtype)" for call in CALLS]
     lines += [f"reveal_type(np.dtype({name}))" for name in NAMES]
     path.write_text("\n".join(lines))
-    expected = run_mypy(path, plugin=False)
+    arguments = "--cache-dir", os.devnull, path  # mypy 1.18 words overloads differently once they are cached.
+    expected = run_mypy(*arguments, plugin=False)
     assert sum(message.severity == "error" for message in expected) > len(DATA)
-    assert run_mypy(path) == expected
+    assert run_mypy(*arguments) == expected
