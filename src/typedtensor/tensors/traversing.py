@@ -65,9 +65,10 @@ class Traversals(Storage, Generic[S, E]):
     def zip(self, other: Tensor[S, T], /) -> Elems[Any, tuple[E, T]]:
         """The pairs of elements at the same positions. The shapes must be equal."""
         xs, slot, shape, _ = self._items or _prepare(self)
-        if not isinstance(other, Storage):
-            raise not_a_tensor("Tensor.zip", other)
-        ys, _, other_shape, _ = other._items or _prepare(other)
+        try:
+            ys, _, other_shape, _ = other._items or _prepare(other)
+        except (AttributeError, TypeError, ValueError):  # Other classes have an `_items` too.
+            raise not_a_tensor("Tensor.zip", other) from None
         if shape != other_shape:
             check("Tensor.zip", self, other)
         pairs: Elems[Any, tuple[E, T]] = ZIP.kernels[slot](xs, ys)
