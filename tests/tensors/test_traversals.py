@@ -129,3 +129,12 @@ def test_generated_source(name, call, golden):
 
 def test_a_large_traversal_shows_its_loop():
     assert "for x in reversed(xs):" in tt.show_kernel(tt.zeros((MOST_UNROLLED + 1,)).foldr, max, 0.0)
+
+
+@pytest.mark.parametrize("count", [0, 3, 4])
+def test_zip_refuses_a_container_with_items_of_its_own(count):
+    class Bag:
+        _items = ([0.0] * BLOCK.size,) * count
+
+    with pytest.raises(TypeError, match="zip takes tensors, not Bag"):
+        BLOCK.zip(Bag())

@@ -70,6 +70,8 @@ class Traversals(Storage, Generic[S, E]):
         except (AttributeError, TypeError, ValueError):  # Other classes have an `_items` too.
             raise not_a_tensor("Tensor.zip", other) from None
         if shape != other_shape:
+            if not isinstance(other, Storage):
+                raise not_a_tensor("Tensor.zip", other)
             check("Tensor.zip", self, other)
         pairs: Elems[Any, tuple[E, T]] = ZIP.kernels[slot](xs, ys)
         return pairs
