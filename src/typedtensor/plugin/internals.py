@@ -99,15 +99,11 @@ class Checker:
         stand_ins: list[Expression] = [TempNode(argument) for argument in arguments]
         kinds, keywords = (call.arg_kinds, call.arg_names) if call else ([ARG_POS] * len(arguments), None)
         self._contexts.append(expected)
-        # In a file whose errors are ignored, mypy saves the work of wording one for each overload that fails.
-        errors = self._checker.errors
-        ignored, errors.ignored_files = errors.ignored_files, {errors.file}
         try:
             with self._checker.local_type_map, self._checker.msg.filter_errors(filter_deprecated=True) as watcher:
                 self._checker.expr_checker.check_call(callee, stand_ins, kinds, Context(), keywords)
         finally:
             self._contexts.pop()
-            errors.ignored_files = ignored
         return not watcher.has_new_errors()
 
     def schedule_last_call(self) -> None:

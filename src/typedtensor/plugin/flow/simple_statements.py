@@ -44,8 +44,15 @@ def parts_of(statement: Statement) -> Sequence[Context]:
         return [statement.rvalue, *(part for target in targets_of(statement) for part in _within(target))]
     if type(statement) is OperatorAssignmentStmt:
         return (statement,)
-    expression = None if type(statement) is DelStmt else getattr(statement, "expr", None)
+    expression = _main_expression(statement)
     return () if expression is None else (expression,)
+
+
+def _main_expression(statement: Statement) -> Expression | None:
+    """The value that a statement assigns, returns, raises, asserts or drops."""
+    if type(statement) is AssignmentStmt or type(statement) is OperatorAssignmentStmt:
+        return statement.rvalue
+    return None if type(statement) is DelStmt else getattr(statement, "expr", None)
 
 
 def _within(target: Expression) -> Sequence[Expression]:
@@ -55,11 +62,7 @@ def _within(target: Expression) -> Sequence[Expression]:
 
 
 def execute(frame: Frame, statement: Statement) -> None:
-    if type(statement) is AssignmentStmt or type(statement) is OperatorAssignmentStmt:
-        frame.current = statement.rvalue
-    else:
-        frame.current = None if type(statement) is DelStmt else getattr(statement, "expr", None)
-    frame.has_failed = False
+    frame.current, frame.has_failed = _main_expression(statement), False
     SIMPLE[type(statement)](frame, statement)
     if statement in frame.survey.reshapes:
         with frame.in_mode(Mode.REHEARSAL):
