@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from typedtensor.tables.numpy import ATTRIBUTES, ROWS
-from typedtensor.tables.numpy.exemptions import EXEMPTIONS
-from typedtensor.tables.numpy.ufuncs import BINARY, UNARY
+from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
+from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
+from typedtensor.libraries.numpy.ufuncs import BINARY, UNARY
 
 PAGE = Path(__file__).parent.parent / "docs" / "numpy-functions.md"
 

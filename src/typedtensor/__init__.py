@@ -19,7 +19,7 @@ else:
         return list(globals())
 
     def _is_submodule(name):
-        """`from typedtensor import tables` asks for the attribute before it imports the module."""
+        """`from typedtensor import libraries` asks for the attribute before it imports the module."""
         return name != "linalg" and importlib.util.find_spec(f"{__name__}.{name}") is not None
 
     def _load():

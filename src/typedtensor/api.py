@@ -6,7 +6,7 @@ from typedtensor import linalg
 from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
 from typedtensor.boundary.checking import checked
 from typedtensor.boundary.expectations import is_shaped
-from typedtensor.kernels.unrolling import Unrolled, UnrollError, unroll
+from typedtensor.compiler.unrolling import Unrolled, UnrollError, unroll
 from typedtensor.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.tensors.creation import (

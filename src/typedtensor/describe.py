@@ -4,9 +4,9 @@ from typing import Any, Final
 
 import numpy as np
 
+from typedtensor.libraries.elements import OBJECT
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import SOME_INT, Array, DType, Element, Family, Items, Number, Repeated, Slice, Value
-from typedtensor.tables.elements import OBJECT
+from typedtensor.values.kinds import SOME_INT, Array, DType, Element, Family, Items, Number, Repeated, Slice, Value
 
 MOST_ITEMS: Final = 100_000
 """Once so many items have been described, or at this depth, a sequence keeps only its length."""

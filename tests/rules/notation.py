@@ -5,7 +5,7 @@ import ast
 from tests.rules.prediction import Prediction
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, show, variable
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array
+from typedtensor.values.kinds import Array
 
 K, M, N = variable("K"), variable("M"), variable("N")
 BATCH, OTHER = Axes("Batch"), Axes("Other")

@@ -10,10 +10,10 @@ import numpy as np
 
 from tests.rules.prediction import MODULES
 from typedtensor.describe import element_of
+from typedtensor.libraries.elements import exact, kind
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Poly, substitute
 from typedtensor.shapes.unify import split
-from typedtensor.shapes.values import Array, DType, Items, Number, Repeated, Sizes
-from typedtensor.tables.elements import exact, kind
+from typedtensor.values.kinds import Array, DType, Items, Number, Repeated, Sizes
 
 _GENERATORS = {"rng": np.random.default_rng(0), "state": np.random.RandomState(0)}
 

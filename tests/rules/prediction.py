@@ -6,10 +6,10 @@ import os
 import numpy as np
 
 from typedtensor.describe import describe
+from typedtensor.libraries import find_attribute, find_row
+from typedtensor.libraries.callbacks import Callback
 from typedtensor.shapes.dims import UNKNOWN, Poly
-from typedtensor.shapes.values import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice
-from typedtensor.tables import find_attribute, find_row
-from typedtensor.tables.callbacks import Callback
+from typedtensor.values.kinds import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice
 
 MODULES = {"np": np, "os": os}
 _OWNERS = {"np": "numpy", "rng": "numpy.random.Generator", "state": "numpy.random.RandomState"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from typedtensor.describe import describe
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Variable, symbol
-from typedtensor.shapes.values import SOME_INT, Array, Items, Number
+from typedtensor.values.kinds import SOME_INT, Array, Items, Number
 
 SMALL = (1, 2, 2, 3, 3, 4)
 VARIABLES = {7: Variable("N"), 11: Variable("M")}

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from typedtensor.tables.numpy.constructors import SCALAR_TYPES
-from typedtensor.tables.numpy.ufuncs import BINARY, UNARY
+from typedtensor.libraries.numpy.constructors import SCALAR_TYPES
+from typedtensor.libraries.numpy.ufuncs import BINARY, UNARY
 
 NOT_IN_EVERY_VERSION = {"minmax", "top_k", "row_stack"}
 

@@ -14,10 +14,10 @@ from tests.rules.oracle import parse
 from tests.rules.prediction import Prediction
 from tests.rules.templates import TEMPLATES
 from typedtensor.describe import describe
+from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
+from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
+from typedtensor.libraries.row import Row
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.tables.numpy import ATTRIBUTES, ROWS
-from typedtensor.tables.numpy.exemptions import EXEMPTIONS
-from typedtensor.tables.row import Row
 
 OWNERS = {
     "numpy": np,
@@ -94,8 +94,8 @@ def test_the_manual_is_current():
 def test_tables_load_on_demand_and_without_numpy():
     program = """
 import sys
-from typedtensor.tables import find_row
-assert find_row("os.getcwd") is None and "typedtensor.tables.numpy" not in sys.modules
+from typedtensor.libraries import find_row
+assert find_row("os.getcwd") is None and "typedtensor.libraries.numpy" not in sys.modules
 assert find_row("numpy.sum") is not None and "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)

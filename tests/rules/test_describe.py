@@ -6,7 +6,7 @@ import pytest
 import typedtensor as tt
 from typedtensor.describe import describe
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import SOME_INT, TRUE, Array, DType, Family, Items, Number, Repeated, Slice
+from typedtensor.values.kinds import SOME_INT, TRUE, Array, DType, Family, Items, Number, Repeated, Slice
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from tests.rules.notation import ANY, BATCH, K, M, N, outcome
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
-from typedtensor.shapes.values import Array
+from typedtensor.values.kinds import Array
 
 KEEPDIMS = "; if it comes from a reduction, pass keepdims=True"
 # fmt: off

@@ -3,10 +3,10 @@
 import pytest
 
 from tests.rules.notation import ANY, BATCH, OTHER, SOME, K, M, N, outcome, said
+from typedtensor.libraries import find_row
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import SOME_INT, Array, Number, Repeated, Sizes
-from typedtensor.tables import find_row
+from typedtensor.values.kinds import SOME_INT, Array, Number, Repeated, Sizes
 
 OBJECTS = Array((N,), "object")
 UNTYPED = Array((N,))

@@ -7,9 +7,11 @@ from random import Random
 import numpy as np
 import pytest
 
+from typedtensor.libraries import find_row
+from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, product, variable
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import (
+from typedtensor.values.kinds import (
     FALSE,
     SOME_INT,
     TRUE,
@@ -24,8 +26,6 @@ from typedtensor.shapes.values import (
     Slice,
     Value,
 )
-from typedtensor.tables import find_row
-from typedtensor.tables.numpy import ATTRIBUTES, ROWS
 
 N, BATCH = variable("N"), Axes("Batch")
 SHAPES = [(), (0,), (1,), (2,), (N,), (2, 2), (N, 3), (0, 2), (UNKNOWN, 1), (2, N, 3), (BATCH, 2), ANY_SHAPE, (10**30,)]

@@ -12,9 +12,9 @@ import numpy as np
 import typedtensor as tt
 from tests.tensors.drawing import Draw
 from typedtensor.describe import describe
-from typedtensor.shapes.values import Array, Family
-from typedtensor.tables import find_attribute, find_row
+from typedtensor.libraries import find_attribute, find_row
 from typedtensor.tensors import elementwise
+from typedtensor.values.kinds import Array, Family
 
 _OPERATORS = {
     **{"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul"},

@@ -10,9 +10,9 @@ import pytest
 import typedtensor as tt
 from tests.tensors.calls import TEMPLATES, calls
 from typedtensor.describe import describe
+from typedtensor.libraries.tensor import ATTRIBUTES, ROWS
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Family, Items, Number, Repeated
-from typedtensor.tables.tensor import ATTRIBUTES, ROWS
+from typedtensor.values.kinds import Array, Family, Items, Number, Repeated
 
 DRAWS = 20
 PLAIN = {np.float64: float, np.int64: int, np.bool_: bool, np.complex128: complex}

@@ -10,8 +10,8 @@ import pytest
 
 import typedtensor as tt
 from typedtensor import L, Shape, Tensor
-from typedtensor.kernels import traversals
-from typedtensor.kernels.traversals import MOST_UNROLLED
+from typedtensor.compiler import traversals
+from typedtensor.compiler.traversals import MOST_UNROLLED
 
 Block = Tensor[Shape[L[2], L[3], L[4]], float]
 BLOCK = Block.from_flat(range(24))

@@ -187,7 +187,7 @@ from typedtensor import shapes, tables
 assert "numpy" not in sys.modules
 tt.ones((20, 20)).sum()
 assert "__getattr__" not in vars(tt) and "zeros" in dir(tt)
-assert not {"mypy", "pydantic", "typedtensor.tables.tensor"} & set(sys.modules)
+assert not {"mypy", "pydantic", "typedtensor.libraries.tensor"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

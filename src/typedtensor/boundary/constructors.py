@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.boundary.declarations import Declaration, read_declaration
-from typedtensor.kernels.traversals import UNZIP, slot_for
+from typedtensor.compiler.traversals import UNZIP, slot_for
 from typedtensor.linalg.vectors import euclidean
 from typedtensor.shapes.declaring import fill_declared, fit_declared, overfilled
 from typedtensor.shapes.dims import Pattern, product, show

@@ -8,7 +8,7 @@ from typedtensor.command.records import Knowledge
 from typedtensor.plugin import names
 from typedtensor.plugin.lattice import Public, Stream, without_none
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Pattern
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Other, Repeated, Sizes, Slice, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Other, Repeated, Sizes, Slice, Value
 
 _ARRAY_CLASSES: Final = (names.NDARRAY, names.TENSOR, names.ELEMS)
 _SHAPELESS: Final = ("builtins.str", "builtins.bytes", "builtins.bool", "builtins.float", "numpy.dtype")

@@ -31,7 +31,7 @@ from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.lattice import Public
 from typedtensor.plugin.types import parameters
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import SOME_INT, Array, Other
+from typedtensor.values.kinds import SOME_INT, Array, Other
 
 MAX_ORIGINS: Final = 16
 """An expression is laid at the door of at most this many origins, or a long sum would take quadratic time."""

@@ -40,12 +40,12 @@ from typedtensor.command.arrays import is_vague, shape_of
 from typedtensor.command.origins import Blame, Leak, Leaks, public_name, united
 from typedtensor.command.records import Cause
 from typedtensor.command.syntax import parts_of
+from typedtensor.libraries import find_row
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.survey import blocks_of, variable_of
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Pattern, Poly
-from typedtensor.shapes.values import SOME_INT, Value
-from typedtensor.tables import find_row
+from typedtensor.values.kinds import SOME_INT, Value
 
 _GROWING_METHODS: Final = ("append", "extend", "insert")
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated
+from typedtensor.compiler.operations import accelerated
 from typedtensor.tensors.aliases import AnyTensor, S
 from typedtensor.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.tensors.tensor import Tensor

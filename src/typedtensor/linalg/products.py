@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated, accelerated_exactly
+from typedtensor.compiler.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, ElementType, Int, M, N, Operand, T
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.elements import storage_dtype

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated
+from typedtensor.compiler.operations import accelerated
 from typedtensor.linalg import exact
 from typedtensor.tensors.aliases import AnyTensor, Int, NDArray, S, T
 from typedtensor.tensors.conversion import to_array, to_elements_of

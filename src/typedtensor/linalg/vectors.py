@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated, accelerated_exactly
+from typedtensor.compiler.operations import accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Axis, N, NDArray, T
 from typedtensor.tensors.conversion import to_elements_of
 from typedtensor.tensors.explaining import REFUSALS, explain, explained

@@ -21,6 +21,7 @@ from mypy.nodes import (
 from mypy.plugin import AttributeContext, FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
 from mypy.types import CallableType, FunctionLike, Instance, TupleType, Type, get_proper_type
 
+from typedtensor.libraries import find_row
 from typedtensor.plugin import names
 from typedtensor.plugin.destinations import declared_shape
 from typedtensor.plugin.flow.loosening import rank_of, stated_rank
@@ -33,8 +34,7 @@ from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import has_sizes_to_solve
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Repeated
-from typedtensor.tables import find_row
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Repeated
 
 if TYPE_CHECKING:
     from typedtensor.plugin.session import Session

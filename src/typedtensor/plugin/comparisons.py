@@ -40,7 +40,7 @@ from typedtensor.plugin.flow.objects import arguments_as, is_declared, returned_
 from typedtensor.plugin.flow.survey import functions_of, start_of, targets_of
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Family
+from typedtensor.values.kinds import Array, Family
 
 
 class Flow(NamedTuple):

@@ -14,7 +14,7 @@ from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.sizes import is_instance
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Poly
 from typedtensor.shapes.unify import fits
-from typedtensor.shapes.values import Array, Family, Items, Number, Other, Repeated, Sizes, Value
+from typedtensor.values.kinds import Array, Family, Items, Number, Other, Repeated, Sizes, Value
 
 
 def correct_inspections(frame: Frame) -> None:

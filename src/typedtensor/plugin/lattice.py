@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly, Variable, substitute
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Value
 
 MAX_PARTS: Final = 20_000
 """A tuple or list with more items than this, counting nested ones, is known only by its length and common item."""

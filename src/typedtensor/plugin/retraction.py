@@ -29,7 +29,7 @@ from typedtensor.plugin.types.annotations import canonical
 from typedtensor.plugin.types.parameters import holds_shapes, is_about_sizes, parts
 from typedtensor.plugin.types.sizes import ANY, is_instance
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family, Items, Value
+from typedtensor.values.kinds import Array, Family, Items, Value
 
 _CODES: Final = {
     *("assignment", "return-value", "arg-type", "call-overload", "operator", "index", "type-var", "var-annotated"),

@@ -7,7 +7,7 @@ from typing import Any, Protocol, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated_exactly
+from typedtensor.compiler.operations import accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Data, Operand, S, Scalar
 from typedtensor.tensors.conversion import to_argument, to_array
 from typedtensor.tensors.elements import as_gathered

@@ -18,7 +18,7 @@ def check(name: str, /, *args: object, **kwargs: object) -> None:
     """Raise the `ShapeError` that the checker reports for this call of `typedtensor.<name>`, if there is one."""
     # The tables take longer to import than all the rest, and a correct program never needs them.
     from typedtensor.describe import describe
-    from typedtensor.tables import find_attribute, find_row
+    from typedtensor.libraries import find_attribute, find_row
 
     row = find_row(f"typedtensor.{name}") or find_attribute(f"typedtensor.{name}")
     assert row is not None, name

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, overload
 
 from numpy import ndarray
 
-from typedtensor.kernels.operations import Shortcut, accelerated, accelerated_exactly
+from typedtensor.compiler.operations import Shortcut, accelerated, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.tensors.explaining import REFUSALS, explain

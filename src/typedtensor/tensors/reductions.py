@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import accelerated
+from typedtensor.compiler.operations import accelerated
 from typedtensor.tensors.aliases import AnyTensor, Axis, E, ElementType, Int, S
 from typedtensor.tensors.elements import storage_dtype
 from typedtensor.tensors.explaining import explained

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from typedtensor.kernels import traversals
+from typedtensor.compiler import traversals
 from typedtensor.tensors.tensor import Tensor
 from typedtensor.tensors.traversing import checked_positions, many_elems
 
@@ -29,7 +29,7 @@ def show_kernel(fn: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
     if function in (*_TRAVERSALS, Tensor.elems, Tensor.subtensor_elems):
         receiver: list[Any] = [fn.__self__] if inspect.ismethod(fn) else []
         return _traversal_source(function, *receiver, *args, **kwargs)
-    from typedtensor.kernels.showing import show_program
+    from typedtensor.compiler.showing import show_program
 
     return show_program(fn, *args, **kwargs)
 

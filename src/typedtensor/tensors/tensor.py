@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
 import numpy as np
 
-from typedtensor.kernels.operations import Shortcut, accelerated_exactly
+from typedtensor.compiler.operations import Shortcut, accelerated_exactly
 from typedtensor.tensors.aliases import AnyTensor, E, ElementType, Int, NDArray, Operand, S, U
 from typedtensor.tensors.conversion import to_argument, to_indices, to_operand
 from typedtensor.tensors.elements import as_gathered, convert_array

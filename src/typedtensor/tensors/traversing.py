@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
 
-from typedtensor.kernels.traversals import (
+from typedtensor.compiler.traversals import (
     FOLD_MAP,
     FOLDL,
     FOLDR,

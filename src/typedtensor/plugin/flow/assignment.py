@@ -40,7 +40,7 @@ from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Unknown, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import split
-from typedtensor.shapes.values import Array, Family, Items, Other, Repeated, Sizes, Slice, Value
+from typedtensor.values.kinds import Array, Family, Items, Other, Repeated, Sizes, Slice, Value
 
 
 def assign(frame: Frame, target: Expression, value: Value, source: Expression) -> None:

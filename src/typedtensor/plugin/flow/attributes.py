@@ -14,7 +14,7 @@ from typedtensor.plugin.lattice import join, substitute_in
 from typedtensor.plugin.types.parameters import arguments_of
 from typedtensor.plugin.types.sizes import read_shape, read_size, scope_of
 from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Poly, Variable, symbol
-from typedtensor.shapes.values import Array, Items, Number, Other, Value
+from typedtensor.values.kinds import Array, Items, Number, Other, Value
 
 if TYPE_CHECKING:
     from typedtensor.plugin.flow.module import Module

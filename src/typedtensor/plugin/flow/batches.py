@@ -12,7 +12,7 @@ from typedtensor.plugin.lattice import transform
 from typedtensor.shapes.decide import differ, merge
 from typedtensor.shapes.dims import UNKNOWN, Dim, product
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array, Family, Items, Number, Value
+from typedtensor.values.kinds import Array, Family, Items, Number, Value
 
 
 def call_batched(frame: Frame, call: CallExpr, signature: CallableType, arguments: list[Argument]) -> Value:

@@ -13,13 +13,13 @@ from mypy.nodes import (
 )
 from mypy.server.subexpr import get_subexpressions
 
+from typedtensor.libraries import AnyRow
 from typedtensor.plugin import codes
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.survey import operands_of
 from typedtensor.shapes.dims import UNKNOWN, Dims, show
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array, Value
-from typedtensor.tables import AnyRow
+from typedtensor.values.kinds import Array, Value
 
 _AXIS_INSERTERS = ("reshape", "expand_dims", "atleast_2d", "vstack")
 

@@ -20,7 +20,7 @@ from typedtensor.plugin.lattice import (
     without_mutables,
 )
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Dim, maximum, minimum, product
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
 
 Builtin: TypeAlias = Callable[[Frame, Context, Sequence[Value]], Value]
 

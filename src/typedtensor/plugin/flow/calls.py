@@ -14,6 +14,8 @@ from mypy.nodes import (
 )
 from mypy.types import CallableType, FunctionLike, Instance
 
+from typedtensor.libraries import find_row
+from typedtensor.libraries.callbacks import Callback
 from typedtensor.plugin.flow.batches import call_batched
 from typedtensor.plugin.flow.builtin_functions import BUILTINS, HARMLESS_KEYWORDS
 from typedtensor.plugin.flow.dictionaries import call_dictionary_method
@@ -33,9 +35,7 @@ from typedtensor.plugin.flow.sequences import iterate, spread
 from typedtensor.plugin.flow.signatures import Argument, call_function
 from typedtensor.plugin.lattice import Public, entries_of
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Other, Sizes, Value
-from typedtensor.tables import find_row
-from typedtensor.tables.callbacks import Callback
+from typedtensor.values.kinds import Other, Sizes, Value
 
 
 @evaluates(CallExpr)

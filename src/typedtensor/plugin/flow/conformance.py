@@ -33,7 +33,7 @@ from typedtensor.plugin.types.sizes import ANY, is_shape_variable, is_size, read
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Variable, show, substitute, symbol
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch, Solver, fits, split
-from typedtensor.shapes.values import Array, Family, Items, Repeated, Sizes, Value
+from typedtensor.values.kinds import Array, Family, Items, Repeated, Sizes, Value
 
 
 class Conformer:

@@ -8,7 +8,7 @@ from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.sequences import change_container, release
 from typedtensor.plugin.lattice import Entries, Stream, join_all, without_mutables
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Items, Other, Value
+from typedtensor.values.kinds import Array, Items, Other, Value
 
 MAX_ENTRIES: Final = 64
 

@@ -14,7 +14,7 @@ from typedtensor.plugin.flow.signatures import Argument
 from typedtensor.plugin.lattice import Public, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.unify import fits
-from typedtensor.shapes.values import Array, Items, Repeated, Value
+from typedtensor.values.kinds import Array, Items, Repeated, Value
 
 _VALIDATING_CALLS: Final = re.compile(r"assert|check|valid|verify|require|ensure|expect", re.IGNORECASE)
 _SHAPE_FAILURES: Final = frozenset(

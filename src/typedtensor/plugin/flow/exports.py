@@ -16,7 +16,7 @@ from typedtensor.plugin import names
 from typedtensor.plugin.flow.objects import is_declared
 from typedtensor.plugin.types.sizes import is_instance, read_shape
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family, Value
+from typedtensor.values.kinds import Array, Family, Value
 
 if TYPE_CHECKING:
     from typedtensor.plugin.flow.module import Module

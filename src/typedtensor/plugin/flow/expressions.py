@@ -45,7 +45,7 @@ from typedtensor.plugin.flow.sequences import concatenate, item_of, iterate, rel
 from typedtensor.plugin.lattice import Public, Stream, as_shape, entries_of, length_of, sequence_of, without_mutables
 from typedtensor.shapes.dims import MAX_MAGNITUDE, UNKNOWN, Dim, show
 from typedtensor.shapes.errors import ShapeIndexError
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
 
 _AT: Final = f"{Family.TENSOR}.at"
 

@@ -19,7 +19,7 @@ from typedtensor.plugin.flow.survey import Scope, variable_of
 from typedtensor.plugin.lattice import holds_mutables, join, without_mutables, without_ndarray_shapes
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array, Family, Value
+from typedtensor.values.kinds import Array, Family, Value
 
 if TYPE_CHECKING:
     from typedtensor.plugin.flow.module import Module

@@ -25,7 +25,7 @@ from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.lattice import Maybe, Public, as_shape, as_size, items_of, length_of, without_none
 from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Pattern, Poly, Variable, variables_of
 from typedtensor.shapes.unify import split
-from typedtensor.shapes.values import Array, Items, Number, Other, Repeated, Sizes, Value
+from typedtensor.values.kinds import Array, Items, Number, Other, Repeated, Sizes, Value
 
 _ORDERS: Final[dict[str, Callable[[int, int], bool]]] = {
     "<": operator.lt,

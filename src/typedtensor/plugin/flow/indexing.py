@@ -3,13 +3,13 @@
 from mypy.nodes import IndexExpr
 from mypy.server.subexpr import get_subexpressions
 
+from typedtensor.libraries import find_row
 from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.rows import apply_method, member_row_name, try_row
 from typedtensor.plugin.flow.survey import variable_of
 from typedtensor.plugin.lattice import from_size
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array, Value
-from typedtensor.tables import find_row
+from typedtensor.values.kinds import Array, Value
 
 
 def index_array(frame: Frame, expression: IndexExpr, array: Array, index: Value, *assigned: Value) -> Value:

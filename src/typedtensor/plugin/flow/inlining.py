@@ -17,7 +17,7 @@ from typedtensor.plugin.lattice import holds_mutables, join_all, without_mutable
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
 from typedtensor.shapes.errors import ShapeError, ShapeIndexError
-from typedtensor.shapes.values import Array, Value
+from typedtensor.values.kinds import Array, Value
 
 MAX_STATEMENTS: Final = 30
 MAX_DEPTH: Final = 3

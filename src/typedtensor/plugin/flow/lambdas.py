@@ -9,7 +9,7 @@ from typedtensor.plugin.flow.frame import Frame, evaluates
 from typedtensor.plugin.flow.survey import variable_of
 from typedtensor.plugin.lattice import without_mutables
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Value
+from typedtensor.values.kinds import Value
 
 
 @evaluates(LambdaExpr)

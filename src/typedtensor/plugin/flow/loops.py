@@ -21,7 +21,7 @@ from typedtensor.plugin.flow.state import State
 from typedtensor.plugin.flow.survey import targets_of, variable_of, walk
 from typedtensor.plugin.lattice import holds_mutables, length_of
 from typedtensor.shapes.dims import UNKNOWN, Dim
-from typedtensor.shapes.values import Items, Repeated
+from typedtensor.values.kinds import Items, Repeated
 
 
 def can_leave_early(body: Block) -> bool:

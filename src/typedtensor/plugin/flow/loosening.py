@@ -15,7 +15,7 @@ from typedtensor.plugin.types.parameters import has_sizes_to_solve, holds_tensor
 from typedtensor.plugin.types.sizes import ANY, is_size
 from typedtensor.shapes.dims import UNKNOWN, Pattern
 from typedtensor.shapes.unify import split
-from typedtensor.shapes.values import Array, Family, Value
+from typedtensor.values.kinds import Array, Family, Value
 
 
 def assigned_variable(frame: Frame, target: Expression | None) -> Var | None:

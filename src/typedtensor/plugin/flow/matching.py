@@ -16,7 +16,7 @@ from typedtensor.plugin.flow.assignment import assign
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.plugin.flow.guards import compare, truth
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Items, Value
+from typedtensor.values.kinds import Items, Value
 
 
 def enter_case(frame: Frame, pattern: Pattern, subject: Value) -> bool | None:

@@ -22,7 +22,7 @@ from typedtensor.plugin.flow.survey import Scope, Survey, start_of
 from typedtensor.plugin.internals import Checker
 from typedtensor.plugin.types.parameters import is_about_sizes, parts
 from typedtensor.plugin.types.translation import Translation
-from typedtensor.shapes.values import Value
+from typedtensor.values.kinds import Value
 
 
 class Module:

@@ -8,7 +8,7 @@ from mypy.types import CallableType, FunctionLike, Instance, ProperType, Type, T
 
 from typedtensor.plugin.flow.frame import Frame
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Other, Repeated, Value
+from typedtensor.values.kinds import Other, Repeated, Value
 
 _SEQUENCES: Final = ("builtins.list", "typing.Sequence", "typing.MutableSequence", "collections.deque")
 

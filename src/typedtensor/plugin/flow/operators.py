@@ -25,7 +25,7 @@ from typedtensor.plugin.flow.sequences import concatenate, repeat
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.lattice import as_size, from_size, is_list, join_all, without_none
 from typedtensor.shapes.dims import ANY_SHAPE, MAX_DEGREE, MAX_MAGNITUDE, UNKNOWN, Dim, product
-from typedtensor.shapes.values import SOME_INT, Array, Family, Items, Number, Repeated, Sizes, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Repeated, Sizes, Value
 
 _ARITHMETIC: Final[dict[str, Callable[[Any, Any], Any]]] = {
     "+": operator.add,

@@ -35,7 +35,7 @@ from typedtensor.plugin.lattice import Maybe, Public, entries_of, without_ndarra
 from typedtensor.plugin.types.parameters import holds_shapes
 from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import FALSE, TRUE, Array, Family, Items, Number, Other, Repeated, Value
+from typedtensor.values.kinds import FALSE, TRUE, Array, Family, Items, Number, Other, Repeated, Value
 
 _CONSTANTS: Final[dict[str, Value]] = {
     "builtins.True": TRUE,

@@ -7,6 +7,9 @@ from typing import Final
 from mypy.nodes import Context
 from mypy.types import Instance, ProperType
 
+from typedtensor.libraries import AnyRow, find_attribute, find_row
+from typedtensor.libraries.callbacks import Callback
+from typedtensor.libraries.elements import OBJECT
 from typedtensor.plugin import names
 from typedtensor.plugin.flow.broadcasts import check_broadcast
 from typedtensor.plugin.flow.frame import Frame
@@ -15,10 +18,7 @@ from typedtensor.plugin.lattice import Public, Stream, transform
 from typedtensor.plugin.types.reading import NUMPY_ELEMENTS, PYTHON_ELEMENTS
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.shapes.values import Array, DType, Family, Items, Number, Other, Repeated, Value
-from typedtensor.tables import AnyRow, find_attribute, find_row
-from typedtensor.tables.callbacks import Callback
-from typedtensor.tables.elements import OBJECT
+from typedtensor.values.kinds import Array, DType, Family, Items, Number, Other, Repeated, Value
 
 _DTYPES: Final = {
     **PYTHON_ELEMENTS,

@@ -34,7 +34,7 @@ from typedtensor.plugin.flow.statements import Step, Steps, run
 from typedtensor.plugin.flow.survey import Scope, end_of, start_of
 from typedtensor.plugin.lattice import Maybe, join
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Other, Repeated, Value
+from typedtensor.values.kinds import Other, Repeated, Value
 
 MAX_PREVIEWS: Final = 32
 """How often one statement is evaluated again as mypy learns more of it."""

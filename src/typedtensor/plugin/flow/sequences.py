@@ -33,7 +33,7 @@ from typedtensor.plugin.lattice import (
 )
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, variables_of
 from typedtensor.shapes.unify import split
-from typedtensor.shapes.values import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice, Value
+from typedtensor.values.kinds import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice, Value
 
 _WRAPPERS = frozenset((TupleExpr, ListExpr, DictExpr, ConditionalExpr, OpExpr, AssignmentExpr, MemberExpr))
 MAX_SPREAD = 64

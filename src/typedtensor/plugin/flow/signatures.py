@@ -24,7 +24,7 @@ from typedtensor.plugin.types.sizes import ANY
 from typedtensor.shapes.dims import UNKNOWN, Axes, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch
-from typedtensor.shapes.values import Array, Items, Value
+from typedtensor.values.kinds import Array, Items, Value
 
 
 @dataclass(slots=True)

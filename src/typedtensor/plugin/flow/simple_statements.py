@@ -35,7 +35,7 @@ from typedtensor.plugin.flow.state import State
 from typedtensor.plugin.flow.survey import leaves, targets_of, variable_of
 from typedtensor.plugin.lattice import entries_of, holds_mutables, without_mutables
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import Array, Family
+from typedtensor.values.kinds import Array, Family
 
 
 def parts_of(statement: Statement) -> Sequence[Context]:

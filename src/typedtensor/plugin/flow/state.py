@@ -21,7 +21,7 @@ from typedtensor.shapes.dims import (
     symbol,
     variables_of,
 )
-from typedtensor.shapes.values import Value
+from typedtensor.values.kinds import Value
 
 
 @dataclass(slots=True)

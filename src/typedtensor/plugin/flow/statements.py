@@ -35,7 +35,7 @@ from typedtensor.plugin.flow.simple_statements import SIMPLE, execute, parts_of
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.lattice import join, length_of
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.shapes.values import Array, Value
+from typedtensor.values.kinds import Array, Value
 
 MAX_ROUNDS: Final = 4
 """A loop's variables that have not settled after this many rounds are unknown."""

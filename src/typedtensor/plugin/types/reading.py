@@ -22,13 +22,13 @@ from mypy.types import (
     get_proper_type,
 )
 
+from typedtensor.libraries.elements import OBJECT
 from typedtensor.plugin import names
 from typedtensor.plugin.lattice import join_all
 from typedtensor.plugin.types.erasing import Eraser
 from typedtensor.plugin.types.sizes import ANY, is_instance, is_shape_variable, is_size, read_shape, read_size
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN
-from typedtensor.shapes.values import SOME_INT, Array, Element, Family, Items, Number, Other, Repeated, Sizes, Value
-from typedtensor.tables.elements import OBJECT
+from typedtensor.values.kinds import SOME_INT, Array, Element, Family, Items, Number, Other, Repeated, Sizes, Value
 
 FAMILIES: Final = {
     names.NDARRAY: Family.NDARRAY,

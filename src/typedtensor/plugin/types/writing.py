@@ -19,7 +19,7 @@ from typedtensor.plugin.types.parameters import arguments_of, size_parameters, w
 from typedtensor.plugin.types.reading import FAMILIES, NUMPY_ELEMENTS, PYTHON_ELEMENTS, scalar_type
 from typedtensor.plugin.types.sizes import ANY, SizeWriter, is_instance, is_size
 from typedtensor.shapes.dims import Poly, product
-from typedtensor.shapes.values import Array, Element, Family, Items, Number, Other, Repeated, Sizes, Value
+from typedtensor.values.kinds import Array, Element, Family, Items, Number, Other, Repeated, Sizes, Value
 
 _CLASSES: Final = {family: fullname for fullname, family in FAMILIES.items()}
 _PYTHON_CLASSES: Final = {element: fullname for fullname, element in PYTHON_ELEMENTS.items()}

@@ -1,0 +1,73 @@
+"""Running the program of a tensor operation as Python, for the calls before it is compiled."""
+
+import functools
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from typedtensor.compiler.operations import Operation
+from typedtensor.compiler.plan import Leaf, Plan, array_of, as_instance, fill
+from typedtensor.compiler.python_source import PythonKernel, compile_python
+from typedtensor.compiler.tracing.trace import Untraceable, trace
+
+MOST_NODES = 3000
+"""Past this, a kernel gains too little over NumPy to repay its tracing and compiling (see benchmarks/crossover.py)."""
+
+_MOST_READ = 600
+"""NumPy's loops over more elements than this are about as fast."""
+_MOST_COPIED = 200
+"""A kernel that only moves elements, as for a transpose, competes with a view."""
+
+_MOST_INTERPRETERS = 128
+_interpreters: dict[tuple[Operation, Hashable], "Interpreter"] = {}
+
+
+class Interpreter:
+    """A plan, with its program as a Python function."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.steps = len(plan.program.steps) if plan.program else 0
+
+    @functools.cached_property
+    def _kernel(self) -> PythonKernel | None:
+        return compile_python(self.plan.program) if self.plan.program else None
+
+    def run(self, arguments: Sequence[Any]) -> Any:
+        """The result of a call that the plan covers, or None if the plain definition must give it."""
+        program, template = self.plan.program, self.plan.result
+        if not self._kernel or program is None or template is None:
+            return None
+        outputs = self._kernel(
+            *(array_of(source.read.fetch(arguments)).ravel().tolist() for source in self.plan.inputs)
+        )
+        if outputs is None:
+            return None
+
+        def make(leaf: Leaf) -> Any:
+            output = program.outputs[leaf.output]
+            return as_instance(leaf.cls, np.array(outputs[leaf.output], output.dtype).reshape(output.shape))
+
+        return fill(template, make, arguments)
+
+
+def plan_operation(operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
+    """The plan of a call. A form of call that cannot be traced, or that fails, is NumPy's."""
+    try:
+        plan = trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
+    except Untraceable as failure:
+        return failure.plain
+    if plan.program and sum(plan.program.input_sizes) > (_MOST_READ if plan.program.steps else _MOST_COPIED):
+        return plan._replace(program=None)
+    return plan
+
+
+def interpreted(operation: Operation, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Interpreter:
+    """The interpreter for this kind of call. Tracing again gives the same program, so the cache may forget."""
+    interpreter = _interpreters.get((operation, kind))
+    if interpreter is None:
+        if len(_interpreters) >= _MOST_INTERPRETERS:
+            _interpreters.clear()
+        interpreter = _interpreters[operation, kind] = Interpreter(plan_operation(operation, args, kwargs))
+    return interpreter

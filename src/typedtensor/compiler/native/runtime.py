@@ -1,0 +1,121 @@
+"""Loading the native code that all kernels share. Callers hold `LOCK`."""
+
+import ctypes
+import functools
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
+
+from typedtensor.compiler.entry import Entry, NativeFields
+from typedtensor.compiler.native import layout
+from typedtensor.compiler.native.jit import Library
+from typedtensor.compiler.operations import Shortcut
+from typedtensor.compiler.program import DTYPES
+from typedtensor.compiler.sizes import MOST_AXES, MOST_ELEMENTS
+from typedtensor.tensors.storage import Storage
+from typedtensor.tensors.tensor import Tensor
+from typedtensor.tensors.unit_vector import UnitVector
+
+_NUMPY_API = {"PyArray_Scalar": 60, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
+_OBJECTS = {
+    "NONE": None,
+    "TRUE": True,
+    "FLOAT": float,
+    "INT": int,
+    "NDARRAY": np.ndarray,
+    "TENSOR": Tensor,
+    "UNIT_VECTOR": UnitVector,
+    "EXCEPTION": Exception,
+    "ATTRIBUTE_ERROR": AttributeError,
+}
+
+
+class _GetSet(ctypes.Structure):  # PyGetSetDef
+    _fields_ = (("name", ctypes.c_char_p), *((field, ctypes.c_void_p) for field in ("get", "set", "doc", "closure")))
+
+
+class _Method(ctypes.Structure):  # PyMethodDef
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("function", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+_METH_FASTCALL_WITH_KEYWORDS = 0x80 | 0x02
+
+
+def _python_api(name: str, result: Any, *parameters: Any) -> Any:
+    """A private prototype: the attributes of `ctypes.pythonapi` are shared with the whole process."""
+    return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+
+
+def _immortal_address(structure: Any) -> int:
+    """Native code may still use a structure while the interpreter tears modules down."""
+    _python_api("Py_IncRef", None, ctypes.py_object)(structure)
+    return ctypes.addressof(structure)
+
+
+def _numpy_functions() -> dict[str, int]:
+    open_capsule = _python_api(
+        "PyCapsule_GetPointer", ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
+    )
+    table = open_capsule(_multiarray_umath._ARRAY_API, None)
+    return {name: table[index] for name, index in _NUMPY_API.items()}
+
+
+def _load(file_name: str, values: dict[str, object], symbols: dict[str, int]) -> dict[str, int]:
+    objects = {name: layout.pointer(id(value)) for name, value in _OBJECTS.items()}
+    source = Template(Path(__file__).with_name(file_name).read_text()).substitute(vars(layout) | objects | values)
+    exports = re.findall(r"^define (?!private)[^@]*@(\w+)", source, re.MULTILINE)
+    return Library(source, exports, symbols).addresses
+
+
+@functools.cache
+def runtime() -> dict[str, int]:
+    """The addresses of the functions in runtime.ll, and of those of NumPy that kernels call."""
+    dtypes = (ctypes.c_void_p * (1 + len(DTYPES)))(None, *map(id, DTYPES))
+    values = {
+        "DTYPES": layout.pointer(_immortal_address(dtypes)),
+        "ENTRY_TABLE": Entry.__basicsize__ + NativeFields.table.offset,
+        "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
+        "MOST_AXES": MOST_AXES,
+        "MOST_ELEMENTS": MOST_ELEMENTS,
+    }
+    numpy_functions = _numpy_functions()
+    addresses = _load("runtime.ll", values, numpy_functions)
+    # Until now `_array` was a plain slot, which is all that it ever is without llvmlite.
+    accessors = _immortal_address(_GetSet(b"_array", addresses["get_array"], addresses["set_array"]))
+    new_descriptor = _python_api("PyDescr_NewGetSet", ctypes.py_object, ctypes.py_object, ctypes.c_void_p)
+    Storage._array = new_descriptor(Storage, accessors)  # type: ignore[misc]
+    return addresses | numpy_functions
+
+
+@functools.cache
+def row_loop() -> Any:
+    """`each_row` of batch.ll, as a function that releases the GIL."""
+    address, count = ctypes.c_void_p, ctypes.c_int64
+    signature = ctypes.CFUNCTYPE(None, address, address, address, count, address, count)
+    return signature(_load("batch.ll", {}, {})["each_row"])
+
+
+@functools.cache
+def _shortcut_method() -> int:
+    function = _load("shortcut.ll", {}, runtime())["shortcut"]
+    return _immortal_address(_Method(b"shortcut", function, _METH_FASTCALL_WITH_KEYWORDS))
+
+
+def with_shortcut(definition: Callable[..., Any], shortcut: Shortcut) -> Callable[..., Any]:
+    """A native function that gives the results of `definition`."""
+    new_function = _python_api(
+        "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+    )
+    function: Callable[..., Any] = new_function(_shortcut_method(), (definition, *shortcut), None)
+    return function

@@ -1,0 +1,290 @@
+"""The one door into a trace. Traced code gets no object that has not come through `admit`.
+
+So nothing stale or impure can enter a program unnoticed: a value is an input, or a guarded constant, or a stand-in
+that refuses to be used.
+"""
+
+import copy
+import enum
+import functools
+import numbers
+import operator
+import types
+import typing
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from typedtensor.boundary.checking import Contract
+from typedtensor.compiler.entry import Entry
+from typedtensor.compiler.plan import Read, array_of
+from typedtensor.compiler.program import DTYPES
+from typedtensor.compiler.sizes import is_small
+from typedtensor.compiler.tracing.functions import Function
+from typedtensor.compiler.tracing.graph import Unsuited, current_graph
+from typedtensor.compiler.tracing.nested import map_nested
+from typedtensor.compiler.tracing.numpy_names import numpy_stand_in
+from typedtensor.compiler.tracing.premises import current_premises
+from typedtensor.compiler.tracing.scalar_classes import SCALAR_CLASSES
+from typedtensor.compiler.tracing.shadows import can_shadow, is_library, make_shadow, shadow_of_object
+from typedtensor.compiler.tracing.stand_ins import (
+    Known,
+    Namespace,
+    OutsideDict,
+    OutsideList,
+    StandIn,
+    Substitute,
+    TypeStandIn,
+    real_class,
+    real_form,
+    real_type,
+)
+from typedtensor.compiler.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
+from typedtensor.compiler.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
+from typedtensor.compiler.unrolling import BoundUnrolled
+from typedtensor.tensors.storage import Storage, blank_tensor
+from typedtensor.tensors.tensor_type import TensorType
+
+_VALUES = (int, bool, str, bytes, range, type(None), type(...), type(NotImplemented))
+_NUMPY_VALUES = (np.number, np.bool_, np.dtype)
+_SUBSTITUTABLE = (types.FunctionType, types.BuiltinFunctionType, types.MethodWrapperType, type)
+_PARTIALS = (functools.partial, BoundUnrolled)
+_FLOATS = (float, np.float64, np.float32)
+
+# These only compute with what they are given, which has been admitted.
+_PURE_BUILTINS = """
+    abs all any bin chr divmod format getattr hasattr iter len next ord pow repr round setattr sorted sum __new__
+    classmethod complex dict enumerate filter frozenset list map object property range reversed set slice
+    staticmethod str bytes super tuple zip NoneType
+"""
+_PURE_MODULES = ("math", "_operator", "operator", "itertools", "numbers", "fractions", "collections.abc")
+_PURE = (functools.reduce, functools.partial, copy.copy, copy.deepcopy, typing.cast)
+# The parts of typedtensor that see only types and shapes, and run as they are.
+_BLIND_MODULES = ("typedtensor.shapes", "typedtensor.boundary.declarations")
+
+
+def admit(value: Any, read: Read | None) -> Any:
+    """What traced code gets for `value`. `read` is where it was found, or None if it is known not to change."""
+    if _is_code(value):
+        if read:
+            current_premises().guard(read, "is", value)
+        return _admit_code(value)
+    if read is None:
+        return _admit_fixed(value)
+    premises = current_premises()
+    if type(value) in _FLOATS:
+        return premises.once("data", read, functools.partial(_admit_float, value, read))
+    if type(value) in _VALUES or isinstance(value, np.integer | np.bool_ | np.dtype) or _is_plain_enum(type(value)):
+        premises.guard(read, "equals", value)
+        return value
+    if isinstance(value, np.inexact) or type(value) is complex or type(value).__module__ == "fractions":
+        _guard_by(repr, value, read)
+        return value
+    read = premises.first_read(value, read)
+    stand_in = premises.once("data", read, lambda: _admit_object(value, read))
+    premises.origins[id(stand_in)] = (stand_in, read)
+    return stand_in
+
+
+def _guard_by(summarise: Any, value: object, read: Read) -> None:
+    premises = current_premises()
+    premises.guard(read, "type", type(value))
+    premises.guard(premises.read("call", read, summarise), "equals", summarise(value))
+
+
+def _admit_float(value: Any, read: Read) -> Any:
+    premises = current_premises()
+    if read not in premises.pinned:
+        nodes = premises.input(read, type(value), np.dtype(type(value)), ())
+        return TracedNumber(nodes) if type(value) is float else TracedScalar(nodes)
+    if value == 0 or value != value:
+        _guard_by(repr, value, read)  # `==` is wrong about -0.0 and NaN
+    else:
+        premises.guard(read, "equals", value)
+    return value
+
+
+def _admit_object(value: Any, read: Read) -> Any:
+    premises, cls = current_premises(), type(value)
+    if cls is np.ndarray or (isinstance(value, Storage) and is_library(cls.__module__)):
+        return _admit_array(value, read)
+    premises.guard(read, "type", cls)
+
+    def attribute(name: str) -> Any:
+        return admit(getattr(value, name), premises.read("attribute", read, name))
+
+    if isinstance(value, np.ndarray | Storage):
+        raise Unsuited(f"a {cls.__name__} has arithmetic of its own")
+    if cls in (list, tuple) or (isinstance(value, tuple) and can_shadow(cls) and not hasattr(value, "__dict__")):
+        _guard_by(len, value, read)
+        items = [admit(item, premises.read("item", read, index)) for index, item in enumerate(value)]
+        return OutsideList(items) if cls is list else tuple.__new__(admit(cls, None), items)
+    if cls in (dict, OrderedDict, types.MappingProxyType):
+        return OutsideDict(value, read, admit)
+    if cls in (set, frozenset) and all(type(item) in _VALUES for item in value):
+        _guard_by(tuple, value, read)
+        return frozenset(value)
+    if cls is slice:
+        return slice(attribute("start"), attribute("stop"), attribute("step"))
+    if cls is types.MethodType:
+        return functools.partial(attribute("__func__"), attribute("__self__"))
+    if cls in _PARTIALS:
+        return functools.partial(attribute("func"), *attribute("args"), **attribute("keywords"))
+    if can_shadow(cls) and not isinstance(value, tuple):
+        return shadow_of_object(admit(cls, None), value, read)
+    return StandIn(value)
+
+
+def _admit_array(value: Any, read: Read) -> Any:
+    premises, array = current_premises(), array_of(value)
+    if is_small(array) and read not in premises.pinned:
+        nodes = premises.input(read, type(value), np.dtype(array.dtype.char), array.shape)
+    else:
+        premises.guard(read, "type", type(value))
+        if read.kind == "argument" or array.dtype not in DTYPES:
+            raise Unsuited("an array is large, or does not hold floats")
+        nodes = current_graph().constants(array)
+        nodes.setflags(write=False)
+        _guard_by(_contents, value, read)
+    if type(value) is np.ndarray:
+        return TracedArray(nodes)
+    tensor = _allocate(type(value))
+    tensor._array, tensor._items = TracedArray(nodes), None
+    return tensor
+
+
+def _contents(value: Any) -> tuple[object, ...]:
+    array = array_of(value)
+    return array.shape, array.dtype, array.tobytes()
+
+
+def _allocate(cls: type) -> Any:
+    return object.__new__(admit(real_class(cls), None))
+
+
+def _admit_fixed(value: Any) -> Any:
+    """Data of typedtensor itself, or a constant of NumPy. Classes in its tables must be the sandbox's."""
+    if type(value) in (dict, list, tuple):
+        return map_nested(lambda item: admit(item, None), value)
+    if callable(value):  # a bound method or the like, which has state
+        return admit(value, current_premises().fixed(value))
+    if type(value) is Contract:
+        return CheckedAtTraceTime(value)
+    return as_traced(value) if type(value) is np.ndarray else value
+
+
+def _is_code(value: object) -> bool:
+    """Whether identity is all there is to guard."""
+    if type(value) in _PARTIALS or type(value) is types.MethodType:
+        return False
+    is_object = not isinstance(value, type | Entry) and callable(value) and can_shadow(type(value))
+    if is_object and type(value).__module__ != "typing":
+        return False
+    return callable(value) or isinstance(value, types.ModuleType) or _is_annotation(value) or _is_numpy_object(value)
+
+
+def _is_numpy_object(value: object) -> bool:
+    return type(value).__module__.startswith("numpy.") and not isinstance(value, (*_NUMPY_VALUES, np.ndarray))
+
+
+def _is_annotation(value: object) -> bool:
+    return isinstance(value, types.GenericAlias | types.UnionType) or type(value).__module__ == "typing"
+
+
+def _is_plain_enum(cls: object) -> bool:
+    """An enum's methods could read anything, and so could those of its values."""
+    if not isinstance(cls, enum.EnumType):
+        return False
+    own = [raw for base in cls.__mro__ if base.__module__ not in ("enum", "builtins") for raw in vars(base).values()]
+    functions = [getattr(raw, "fget", None) or getattr(raw, "__func__", raw) for raw in own]
+    if any(isinstance(function, types.FunctionType) and function.__module__ != "enum" for function in functions):
+        return False
+    members: Iterable[enum.Enum] = cls.__members__.values()
+    return all(isinstance(member.value, numbers.Number | str) for member in members)
+
+
+_library_code: dict[int, tuple[object, Any]] = {}
+
+
+def _admit_code(value: Any) -> Any:
+    """One stand-in for each object, so that `is` works. Those of typedtensor's own code serve every trace."""
+    if isinstance(value, Entry):
+        return _admit_code(value.definition)
+    if id(value) in _library_code:
+        return _library_code[id(value)][1]
+    if isinstance(value, type) and is_library(value.__module__):
+        return _library_code.setdefault(id(value), (value, _code_stand_in(value)))[1]
+    return current_premises().once("code", value, lambda: _code_stand_in(value))
+
+
+def _code_stand_in(value: Any) -> Any:
+    if isinstance(value, types.ModuleType):
+        return Namespace(value, admit)
+    if _is_annotation(value) and not isinstance(value, type):
+        return _Annotation(value)
+    if isinstance(value, type) and value in SCALAR_CLASSES:
+        return SCALAR_CLASSES[value]
+    if isinstance(value, _SUBSTITUTABLE) and value in _SUBSTITUTES:
+        return Substitute(value, _SUBSTITUTES[value])
+    if stand_in := numpy_stand_in(value):
+        return stand_in
+    if _is_pure(value):
+        return value
+    module = value.__globals__.get("__name__") if isinstance(value, types.FunctionType) else _module_of(value)
+    if str(module).startswith(_BLIND_MODULES) or (is_library(module) and hasattr(value, "cache_info")):
+        return value if isinstance(value, type) else Substitute(value, functools.partial(_call_blindly, value))
+    if isinstance(value, types.FunctionType):
+        return Function(value, admit)
+    return make_shadow(value, admit) if isinstance(value, type) and can_shadow(value) else Known(value)
+
+
+def _module_of(value: object) -> object:
+    return getattr(value, "__module__", None)
+
+
+def _is_pure(value: Any) -> bool:
+    if isinstance(value, type) and (issubclass(value, BaseException) or _is_plain_enum(value) or value is Storage):
+        return True
+    module = _module_of(value)
+    if module == "builtins" or getattr(value, "__self__", None) is tuple:
+        return value.__name__ in _PURE_BUILTINS.split()
+    is_slot = getattr(value, "__objclass__", None) in (tuple, object)
+    is_stateless = isinstance(value, type | types.BuiltinFunctionType | operator.itemgetter | operator.attrgetter)
+    return is_slot or (is_stateless and module in _PURE_MODULES) or any(value is function for function in _PURE)
+
+
+def _call_blindly(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    result = function(*real_form(args), **real_form(kwargs))
+    return admit(result, None) if isinstance(result, types.ModuleType) else result
+
+
+class _Annotation(TypeStandIn):
+    """A subscripted class or another construct of `typing`. A tensor type can be called."""
+
+    def __getitem__(self, arguments: Any) -> "_Annotation":
+        return _Annotation(self._real[real_form(arguments)])
+
+    def __or__(self, other: object) -> "_Annotation":
+        return _Annotation(self._real | real_form(other))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        origin = typing.get_origin(self._real)
+        if isinstance(self._real, TensorType):
+            return admit(origin.__new__, None)(self._real, *args, **kwargs)
+        return admit(origin, None)(*args, **kwargs) if isinstance(origin, type) else self._refuse()
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self._real, name)
+        if not (isinstance(self._real, TensorType) and isinstance(method, types.MethodType)):
+            return self._refuse()
+        return functools.partial(admit(method.__func__, None), self._real)
+
+
+_SUBSTITUTES: dict[object, Callable[..., Any]] = {
+    **SUBSTITUTES,
+    type: lambda value: admit(real_type(value), None),
+    object.__new__: _allocate,
+    blank_tensor: lambda: _allocate(type(blank_tensor())),
+}

@@ -1,0 +1,15 @@
+"""The table of `Tensor`, `Elems` and the functions of `typedtensor`."""
+
+from typedtensor.libraries import AnyRow
+from typedtensor.libraries.tensor import arithmetic, constructors, functions, linear_algebra, methods
+
+
+def _by_public_name(*sections: dict[str, AnyRow]) -> dict[str, AnyRow]:
+    """A key may hold several names, separated by spaces."""
+    return {
+        f"typedtensor.{name}": row for section in sections for names, row in section.items() for name in names.split()
+    }
+
+
+ROWS = _by_public_name(arithmetic.ROWS, constructors.ROWS, functions.ROWS, linear_algebra.ROWS, methods.ROWS)
+ATTRIBUTES = _by_public_name(methods.ATTRIBUTES)

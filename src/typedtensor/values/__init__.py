@@ -1,0 +1,1 @@
+"""What is known of a Python object before the program runs."""

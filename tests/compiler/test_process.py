@@ -1,0 +1,198 @@
+"""Kernels in a process: imports, references, threads, fork, pickling and shutdown."""
+
+import gc
+import inspect
+import multiprocessing
+import operator
+import pickle
+import subprocess
+import sys
+import textwrap
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import typedtensor as tt
+from tests.compiler.comparing import assert_same, needs_llvmlite, outcome, when_compiled
+
+SHIFT = np.ones(2)
+
+
+@tt.unroll
+def solved(matrix, vector, scale=2.0):
+    """A docstring."""
+    return np.linalg.solve(matrix, vector) * scale + SHIFT, {"det": float(np.linalg.det(matrix))}
+
+
+def run_script(path, source):
+    script = path / "script.py"
+    script.write_text(textwrap.dedent(source))
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@needs_llvmlite
+def test_llvmlite_is_imported_only_by_a_repeated_operation_which_then_has_no_python_frame(tmp_path):
+    source = """
+        import sys
+        import typedtensor as tt
+        from typedtensor.linalg import inv
+
+        def work(m):
+            return inv(m + m).T.sum()
+
+        m = tt.eye(3)
+        tt.unroll(work)
+        assert work(m) == 1.5 and "llvmlite" not in sys.modules
+        assert all(work(m) == 1.5 for _ in range(100)) and "llvmlite" in sys.modules
+        frames = []
+        sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
+        work(m)
+        sys.setprofile(None)
+        assert frames == ["work"], frames
+    """
+    run_script(tmp_path, source)
+
+
+def test_everything_works_without_llvmlite(tmp_path):
+    source = """
+        import inspect, sys
+        sys.modules["llvmlite"] = None
+        import numpy as np
+        import typedtensor as tt
+
+        assert inspect.isfunction(tt.linalg.inv)
+        half = tt.unroll(lambda m: tt.linalg.inv(m + m))
+        assert all(half(tt.eye(2)).equals(tt.eye(2) / 2) for _ in range(100))
+        assert half.batched(tt.stack([tt.eye(2)] * 3)).shape == (3, 2, 2)
+    """
+    run_script(tmp_path, source)
+
+
+@needs_llvmlite
+def test_an_llvmlite_that_does_not_load_costs_one_warning(tmp_path):
+    source = """
+        import sys, warnings
+        sys.modules["llvmlite.binding"] = None
+        import typedtensor as tt
+
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            half = tt.unroll(lambda m: m / 2)
+            assert all(tt.linalg.inv(tt.eye(2) * 2).equals(half(tt.eye(2))) for _ in range(100))
+        assert ["llvmlite does not load" in str(warning.message) for warning in caught] == [True]
+    """
+    run_script(tmp_path, source)
+
+
+def test_a_function_of_the_main_module_works_in_spawned_processes(tmp_path):
+    source = """
+        import multiprocessing, pickle
+        import typedtensor as tt
+
+        @tt.unroll
+        def double(v):
+            return v * 2
+
+        if __name__ == "__main__":
+            assert pickle.loads(pickle.dumps(double)) is double
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert pool.apply(double, [double(tt.ones((2,)))]).tolist() == [4, 4]
+    """
+    run_script(tmp_path, source)
+
+
+def test_the_function_keeps_its_face_and_pickles():
+    assert (solved.__name__, solved.__doc__) == ("solved", "A docstring.")
+    assert str(inspect.signature(solved)) == "(matrix, vector, scale=2.0)"
+    assert pickle.loads(pickle.dumps(solved)) is solved
+    assert pickle.loads(pickle.dumps(solved.batched)) == solved.batched
+    assert pickle.loads(pickle.dumps(tt.unroll(operator.neg)))(np.ones(1)).tolist() == [-1]
+
+
+def test_no_references_or_memory_leak_whether_calls_succeed_or_fail():
+    good, singular, vector, tensor = np.eye(2), np.ones((2, 2)), np.ones(2), tt.ones((2, 2))
+
+    whole = tt.tensor([1, 2])
+
+    def work():
+        for _ in range(300):
+            solved(good, vector), solved(good.T, vector, scale=1.0), (tensor + tensor).shape, tensor.T * 2
+            whole + 1, whole @ whole, outcome(operator.add, whole, tensor.flatten())
+            outcome(solved, singular, vector), outcome(tt.linalg.inv, tensor), outcome(operator.truediv, tensor, 0)
+        gc.collect()
+        held = [good, singular, vector, tensor, whole._array, SHIFT, good.dtype, tt.Tensor, solved]
+        return [sys.getrefcount(value) for value in held], sys.getallocatedblocks()
+
+    work()
+    (references, blocks), (later_references, later_blocks) = work(), work()
+    assert later_references == references
+    assert later_blocks - blocks < 300  # one for each round
+
+
+@needs_llvmlite
+def test_the_code_of_a_dead_function_is_unloaded():
+    from typedtensor.compiler.native import jit
+
+    def use_once():
+        unrolled = tt.unroll(lambda v: v + 1)
+        unrolled(SHIFT)
+        return weakref.ref(unrolled)
+
+    loaded = []
+    for _ in range(3):
+        gc.collect()
+        reference = use_once()
+        loaded.append(len(jit._loaded))
+    gc.collect()
+    assert reference() is None
+    assert loaded[1] == loaded[2]
+
+
+def test_threads_trace_compile_and_run_together_while_numpy_stays_itself():
+    unrolled = tt.unroll(lambda m: np.array([m @ m, np.zeros(m.shape)]))
+
+    def work(seed):
+        rng = np.random.default_rng(seed)
+        for size in rng.integers(7, 10, 150):
+            matrix = rng.normal(size=(size, size))
+            assert_same(unrolled(matrix), np.array([matrix @ matrix, np.zeros(matrix.shape)]))
+            assert_same(np.asarray(tt.tensor(matrix).T - tt.tensor(matrix)), matrix.T - matrix, tolerance=0)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert len(unrolled.compiled) <= 3
+
+
+def compile_and_check():
+    assert tt.unroll(lambda v: v * 3)(SHIFT).tolist() == [3, 3]
+    assert when_compiled(tt.sum, tt.ones((2, 1, 3))) == 6
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_forked_while_another_thread_compiles_can_compile():
+    compile_and_check()
+    done = threading.Event()
+
+    def keep_compiling():
+        while not done.is_set():
+            compile_and_check()
+
+    thread = threading.Thread(target=keep_compiling)
+    thread.start()
+    try:
+        for _ in range(3):
+            child = multiprocessing.get_context("fork").Process(target=compile_and_check, daemon=True)
+            child.start()
+            child.join(60)
+            assert child.exitcode == 0
+    finally:
+        done.set()
+        thread.join()
