@@ -8,7 +8,7 @@ import numpy as np
 from timing import best_times, duration, print_table
 
 import typedtensor as tt
-from typedtensor.compiler.operations import CALLS_BEFORE_COMPILING
+from typedtensor.runtime.dispatch.operations import CALLS_BEFORE_COMPILING
 
 SIZES = {
     "a + a": (8, 16, 24, 31, 32, 64),

@@ -11,7 +11,7 @@ from timing import duration, print_table
 READY = """
 import llvmlite.binding, workloads, typedtensor as tt
 small, large = tt.eye(4) + 0.5, tt.eye(6) + 0.5
-from typedtensor.compiler.operations import CALLS_BEFORE_COMPILING
+from typedtensor.runtime.dispatch.operations import CALLS_BEFORE_COMPILING
 """
 LOADED = READY + "for _ in range(CALLS_BEFORE_COMPILING): -small\n"
 KALMAN = "step, arguments = tt.unroll(workloads.kalman_step), workloads.kalman_arguments(6, 3)\n"

@@ -12,7 +12,7 @@ import numpy as np
 from timing import best_times, duration, geometric_mean, print_table
 
 import typedtensor as tt
-from typedtensor.compiler import traversals
+from typedtensor.runtime.tensors import traversal_kernels as traversals
 
 FOLDR_LOOP = "z = 0.0\nfor item in reversed(x.ravel().tolist()): z = sub(item, z)"
 FOLD_MAP_LOOP = "z = 0.0\nfor item in reversed(x.ravel().tolist()): z = add(abs(item), z)"

@@ -2,14 +2,13 @@
 
 from math import e, inf, nan, pi
 
+import typedtensor.compiler.backend  # noqa: F401  (registers the compiler)
 from typedtensor import linalg
 from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
-from typedtensor.boundary.checking import checked
-from typedtensor.boundary.expectations import is_shaped
+from typedtensor.compiler.show_kernel import show_kernel
 from typedtensor.compiler.unrolling import Unrolled, UnrollError, unroll
-from typedtensor.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
-from typedtensor.shapes.errors import ShapeError
-from typedtensor.tensors.creation import (
+from typedtensor.runtime.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
+from typedtensor.runtime.tensors.creation import (
     arange,
     asarray,
     diag,
@@ -29,7 +28,7 @@ from typedtensor.tensors.creation import (
     zeros,
     zeros_like,
 )
-from typedtensor.tensors.elementwise import (
+from typedtensor.runtime.tensors.elementwise import (
     abs,
     acos,
     acosh,
@@ -99,8 +98,8 @@ from typedtensor.tensors.elementwise import (
     trunc,
     where,
 )
-from typedtensor.tensors.elems import Elems
-from typedtensor.tensors.manipulation import (
+from typedtensor.runtime.tensors.elems import Elems
+from typedtensor.runtime.tensors.manipulation import (
     block,
     broadcast_arrays,
     broadcast_to,
@@ -115,7 +114,7 @@ from typedtensor.tensors.manipulation import (
     tile,
     unstack,
 )
-from typedtensor.tensors.methods_as_functions import (
+from typedtensor.runtime.tensors.methods_as_functions import (
     all,
     any,
     argmax,
@@ -135,9 +134,9 @@ from typedtensor.tensors.methods_as_functions import (
     take,
     var,
 )
-from typedtensor.tensors.monoid import Monoid
-from typedtensor.tensors.scanning import argsort, cumulative_prod, cumulative_sum, diff, sort
-from typedtensor.tensors.searching import (
+from typedtensor.runtime.tensors.monoid import Monoid
+from typedtensor.runtime.tensors.scanning import argsort, cumulative_prod, cumulative_sum, diff, sort
+from typedtensor.runtime.tensors.searching import (
     count_nonzero,
     isin,
     nonzero,
@@ -147,9 +146,11 @@ from typedtensor.tensors.searching import (
     unique_inverse,
     unique_values,
 )
-from typedtensor.tensors.showing import show_kernel
-from typedtensor.tensors.tensor import Tensor
-from typedtensor.tensors.unit_vector import UnitVector
+from typedtensor.runtime.tensors.tensor import Tensor
+from typedtensor.runtime.tensors.unit_vector import UnitVector
+from typedtensor.runtime.validation.checking import checked
+from typedtensor.runtime.validation.expectations import is_shaped
+from typedtensor.shapes.errors import ShapeError
 
 newaxis = None
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from typedtensor.compiler.entry import CAN_COMPILE
 from typedtensor.compiler.interpreting import Interpreter
-from typedtensor.compiler.operations import CALLS_BEFORE_COMPILING
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE
+from typedtensor.runtime.dispatch.operations import CALLS_BEFORE_COMPILING
 
 needs_llvmlite = pytest.mark.skipif(not CAN_COMPILE, reason="llvmlite is not installed")
 

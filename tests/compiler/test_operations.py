@@ -11,9 +11,9 @@ import pytest
 import typedtensor as tt
 from tests.compiler.comparing import assert_same, needs_llvmlite, outcome, when_compiled
 from typedtensor import linalg
-from typedtensor.compiler import operations
 from typedtensor.compiler.interpreting import plan_operation
-from typedtensor.compiler.operations import Operation
+from typedtensor.runtime.dispatch import operations
+from typedtensor.runtime.dispatch.operations import Operation
 
 pytestmark = needs_llvmlite
 

@@ -9,8 +9,8 @@ import warnings
 import numpy as np
 
 from tests.rules.prediction import MODULES
-from typedtensor.describe import element_of
 from typedtensor.libraries.elements import exact, kind
+from typedtensor.runtime.describe import element_of
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Poly, substitute
 from typedtensor.shapes.unify import split
 from typedtensor.values.kinds import Array, DType, Items, Number, Repeated, Sizes

@@ -5,9 +5,9 @@ import os
 
 import numpy as np
 
-from typedtensor.describe import describe
 from typedtensor.libraries import find_attribute, find_row
 from typedtensor.libraries.callbacks import Callback
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.dims import UNKNOWN, Poly
 from typedtensor.values.kinds import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from typedtensor.describe import describe
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Variable, symbol
 from typedtensor.values.kinds import SOME_INT, Array, Items, Number
 

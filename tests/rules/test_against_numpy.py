@@ -10,7 +10,7 @@ from tests.rules import samples
 from tests.rules.oracle import Comparison, parse, run
 from tests.rules.prediction import Lost, Prediction
 from tests.rules.templates import NOT_IN_EVERY_VERSION, TEMPLATES
-from typedtensor.describe import describe
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.errors import ShapeError
 
 SAMPLES = int(os.environ.get("RULE_SAMPLES", "8"))

@@ -13,10 +13,10 @@ from tests.rules import samples
 from tests.rules.oracle import parse
 from tests.rules.prediction import Prediction
 from tests.rules.templates import TEMPLATES
-from typedtensor.describe import describe
 from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
 from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
 from typedtensor.libraries.row import Row
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.errors import ShapeError
 
 OWNERS = {

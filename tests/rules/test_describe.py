@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from typedtensor.describe import describe
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.values.kinds import SOME_INT, TRUE, Array, DType, Family, Items, Number, Repeated, Slice
 

@@ -11,9 +11,9 @@ import numpy as np
 
 import typedtensor as tt
 from tests.tensors.drawing import Draw
-from typedtensor.describe import describe
 from typedtensor.libraries import find_attribute, find_row
-from typedtensor.tensors import elementwise
+from typedtensor.runtime.describe import describe
+from typedtensor.runtime.tensors import elementwise
 from typedtensor.values.kinds import Array, Family
 
 _OPERATORS = {

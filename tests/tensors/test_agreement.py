@@ -9,8 +9,8 @@ import pytest
 
 import typedtensor as tt
 from tests.tensors.calls import TEMPLATES, calls
-from typedtensor.describe import describe
 from typedtensor.libraries.tensor import ATTRIBUTES, ROWS
+from typedtensor.runtime.describe import describe
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.values.kinds import Array, Family, Items, Number, Repeated
 

@@ -10,8 +10,8 @@ import pytest
 
 import typedtensor as tt
 from typedtensor import L, Shape, Tensor
-from typedtensor.compiler import traversals
-from typedtensor.compiler.traversals import MOST_UNROLLED
+from typedtensor.runtime.tensors import traversal_kernels as traversals
+from typedtensor.runtime.tensors.traversal_kernels import MOST_UNROLLED
 
 Block = Tensor[Shape[L[2], L[3], L[4]], float]
 BLOCK = Block.from_flat(range(24))

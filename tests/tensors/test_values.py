@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from typedtensor.tensors.tensor import restore
+from typedtensor.runtime.tensors.tensor import restore
 
 SAMPLES = {
     "matrix": tt.tensor([[1.5, 2.0], [3.0, 4.0]]).T,
@@ -183,7 +183,7 @@ def test_a_tensor_type_pickles():
 def test_only_what_is_used_is_imported():
     program = """
 import sys, typedtensor as tt
-from typedtensor import shapes, tables
+from typedtensor import libraries, shapes
 assert "numpy" not in sys.modules
 tt.ones((20, 20)).sum()
 assert "__getattr__" not in vars(tt) and "zeros" in dir(tt)

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from typedtensor.boundary.declarations import expand, read_declaration
+from typedtensor.runtime.tensors.declarations import expand, read_declaration
 from typedtensor.shapes.dims import Axes
 from typedtensor.shapes.errors import ShapeError
 

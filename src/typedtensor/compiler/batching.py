@@ -10,13 +10,13 @@ import numpy as np
 from typedtensor.compiler import batch_axis
 from typedtensor.compiler.batch_axis import Mapped
 from typedtensor.compiler.plan import Leaf, Plan, array_of, as_instance, fill
-from typedtensor.compiler.sizes import holds_floats
 from typedtensor.compiler.tracing.results import take_apart
 from typedtensor.compiler.tracing.trace import Untraceable, trace
 from typedtensor.compiler.unrolling import MOST_KERNELS, MOST_NODES, Unrolled
+from typedtensor.runtime.dispatch.sizes import holds_floats
+from typedtensor.runtime.storage import Storage, wrap
+from typedtensor.runtime.tensors.tensor import Tensor
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.tensors.storage import Storage, wrap
-from typedtensor.tensors.tensor import Tensor
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.kernel import Kernel

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.operations import Operation
 from typedtensor.compiler.plan import Leaf, Plan, array_of, as_instance, fill
 from typedtensor.compiler.python_source import PythonKernel, compile_python
 from typedtensor.compiler.tracing.trace import Untraceable, trace
+from typedtensor.runtime.dispatch.operations import Operation
 
 MOST_NODES = 3000
 """Past this, a kernel gains too little over NumPy to repay its tracing and compiling (see benchmarks/crossover.py)."""

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from typedtensor.compiler.program import DType, Program
-from typedtensor.tensors.storage import Storage, wrap
+from typedtensor.runtime.storage import Storage, wrap
 
 ReadKind: TypeAlias = Literal["argument", "fixed", "attribute", "item", "call"]
 Test: TypeAlias = Literal["is", "equals", "type", "lacks", "same", "differs"]

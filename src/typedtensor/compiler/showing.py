@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from typedtensor.compiler.entry import UnrollError
+from typedtensor.compiler.errors import UnrollError
 from typedtensor.compiler.python_source import python_source
 from typedtensor.compiler.unrolling import Unrolled
 

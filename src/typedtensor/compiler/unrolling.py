@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, Ty
 
 import numpy as np
 
-from typedtensor.compiler.entry import LOCK, Entry, UnrollError, natively_callable
-from typedtensor.compiler.sizes import is_small
-from typedtensor.tensors.storage import Storage
+from typedtensor.compiler.errors import UnrollError
+from typedtensor.runtime.dispatch.entry import LOCK, Entry, natively_callable
+from typedtensor.runtime.dispatch.sizes import is_small
+from typedtensor.runtime.storage import Storage
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.kernel import Kernel

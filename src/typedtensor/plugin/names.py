@@ -5,16 +5,16 @@ from typing import Final
 from mypy.nodes import MypyFile, SymbolNode, TypeInfo
 
 NDARRAY: Final = "numpy.ndarray"
-TENSOR: Final = "typedtensor.tensors.tensor.Tensor"
-UNIT_VECTOR: Final = "typedtensor.tensors.unit_vector.UnitVector"
-ELEMS: Final = "typedtensor.tensors.elems.Elems"
+TENSOR: Final = "typedtensor.runtime.tensors.tensor.Tensor"
+UNIT_VECTOR: Final = "typedtensor.runtime.tensors.unit_vector.UnitVector"
+ELEMS: Final = "typedtensor.runtime.tensors.elems.Elems"
 TENSOR_CLASSES: Final = (TENSOR, UNIT_VECTOR, ELEMS)
 
-ADD: Final = "typedtensor.annotations.Add"
-SUB: Final = "typedtensor.annotations.Sub"
-MUL: Final = "typedtensor.annotations.Mul"
-FLOOR_DIV: Final = "typedtensor.annotations.FloorDiv"
-SIZE: Final = "typedtensor.annotations.Size"
+ADD: Final = "typedtensor.runtime.tensors.dimensions.Add"
+SUB: Final = "typedtensor.runtime.tensors.dimensions.Sub"
+MUL: Final = "typedtensor.runtime.tensors.dimensions.Mul"
+FLOOR_DIV: Final = "typedtensor.runtime.tensors.dimensions.FloorDiv"
+SIZE: Final = "typedtensor.runtime.tensors.dimensions.Size"
 ARITHMETIC: Final = frozenset((ADD, SUB, MUL, FLOOR_DIV, SIZE))
 
 OURS: Final = "typedtensor."

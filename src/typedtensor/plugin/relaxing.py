@@ -12,7 +12,7 @@ from typedtensor.plugin.types.parameters import make_sizes_joinable, parts
 from typedtensor.plugin.types.sizes import SizeWriter
 from typedtensor.shapes.dims import ANY_SHAPE
 
-_OPERATION_PACKAGES = ("typedtensor.tensors.", "typedtensor.linalg.")
+_OPERATION_PACKAGES = ("typedtensor.runtime.tensors.", "typedtensor.runtime.linalg.")
 
 
 def relax_signature(signature: CallableType, erase: Eraser) -> CallableType:

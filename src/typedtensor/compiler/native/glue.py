@@ -11,7 +11,7 @@ import numpy as np
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.plan import Built, Guard, Input, Leaf, Plan, Read, Template, leaves, pack
 from typedtensor.compiler.program import Output, Program
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.storage import Storage
 
 _SIGNATURES = {
     "Py_IncRef": "void (ptr)",

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.entry import LOCK
 from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer
 from typedtensor.compiler.native.glue import Glue
 from typedtensor.compiler.native.jit import Library
 from typedtensor.compiler.native.runtime import row_loop, runtime
 from typedtensor.compiler.plan import Plan
+from typedtensor.runtime.dispatch.entry import LOCK
 
 Array = np.ndarray[Any, Any]
 

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Iterable
 
 from typedtensor.compiler.program import DTYPES, DType
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.storage import Storage
 
 _WORD = 8
 

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
 
-from typedtensor.compiler.entry import Entry, NativeFields
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.jit import Library
-from typedtensor.compiler.operations import Shortcut
 from typedtensor.compiler.program import DTYPES
-from typedtensor.compiler.sizes import MOST_AXES, MOST_ELEMENTS
-from typedtensor.tensors.storage import Storage
-from typedtensor.tensors.tensor import Tensor
-from typedtensor.tensors.unit_vector import UnitVector
+from typedtensor.runtime.dispatch.entry import Entry, NativeFields
+from typedtensor.runtime.dispatch.operations import Shortcut
+from typedtensor.runtime.dispatch.sizes import MOST_AXES, MOST_ELEMENTS
+from typedtensor.runtime.storage import Storage
+from typedtensor.runtime.tensors.tensor import Tensor
+from typedtensor.runtime.tensors.unit_vector import UnitVector
 
 _NUMPY_API = {"PyArray_Scalar": 60, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
 _OBJECTS = {

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.entry import LOCK, Entry, NativeFields
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.kernel import Kernel, Link
 from typedtensor.compiler.native.runtime import runtime, with_shortcut
-from typedtensor.compiler.operations import Shortcut
 from typedtensor.compiler.plan import Plan, array_of
-from typedtensor.tensors.tensor import Tensor
-from typedtensor.tensors.unit_vector import UnitVector
+from typedtensor.runtime.dispatch.entry import LOCK, Entry, NativeFields
+from typedtensor.runtime.dispatch.operations import Shortcut
+from typedtensor.runtime.tensors.tensor import Tensor
+from typedtensor.runtime.tensors.unit_vector import UnitVector
 
 _ADDRESS = ctypes.c_void_p
 _Dispatch = ctypes.PYFUNCTYPE(ctypes.py_object, _ADDRESS, _ADDRESS, ctypes.c_int64, _ADDRESS, ctypes.py_object)

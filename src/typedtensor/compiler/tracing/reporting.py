@@ -7,7 +7,7 @@ from collections.abc import Callable
 from traceback import walk_tb
 from typing import Any
 
-from typedtensor.compiler.entry import UnrollError
+from typedtensor.compiler.errors import UnrollError
 from typedtensor.compiler.tracing.functions import Globals
 from typedtensor.compiler.tracing.graph import Abort, Refusal
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE

@@ -9,13 +9,13 @@ import numpy as np
 
 from typedtensor.compiler.plan import Built, Leaf, Template, pack
 from typedtensor.compiler.program import Output
-from typedtensor.compiler.sizes import fits_kernel
 from typedtensor.compiler.tracing.graph import Refusal, Unsuited
 from typedtensor.compiler.tracing.premises import current_premises
 from typedtensor.compiler.tracing.shadows import ShadowType, fields_of
 from typedtensor.compiler.tracing.stand_ins import real_type
 from typedtensor.compiler.tracing.values import Traced, as_traced
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.dispatch.sizes import fits_kernel
+from typedtensor.runtime.storage import Storage
 
 _CONSTANTS = (type(None), str, bytes, int, complex, range, np.generic, np.dtype, enum.Enum)
 

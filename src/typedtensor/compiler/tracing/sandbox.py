@@ -17,11 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.boundary.checking import Contract
-from typedtensor.compiler.entry import Entry
 from typedtensor.compiler.plan import Read, array_of
 from typedtensor.compiler.program import DTYPES
-from typedtensor.compiler.sizes import is_small
 from typedtensor.compiler.tracing.functions import Function
 from typedtensor.compiler.tracing.graph import Unsuited, current_graph
 from typedtensor.compiler.tracing.nested import map_nested
@@ -44,8 +41,11 @@ from typedtensor.compiler.tracing.stand_ins import (
 from typedtensor.compiler.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
 from typedtensor.compiler.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
 from typedtensor.compiler.unrolling import BoundUnrolled
-from typedtensor.tensors.storage import Storage, blank_tensor
-from typedtensor.tensors.tensor_type import TensorType
+from typedtensor.runtime.dispatch.entry import Entry
+from typedtensor.runtime.dispatch.sizes import is_small
+from typedtensor.runtime.storage import Storage, blank_tensor
+from typedtensor.runtime.tensors.tensor_type import TensorType
+from typedtensor.runtime.validation.checking import Contract
 
 _VALUES = (int, bool, str, bytes, range, type(None), type(...), type(NotImplemented))
 _NUMPY_VALUES = (np.number, np.bool_, np.dtype)
@@ -62,7 +62,7 @@ _PURE_BUILTINS = """
 _PURE_MODULES = ("math", "_operator", "operator", "itertools", "numbers", "fractions", "collections.abc")
 _PURE = (functools.reduce, functools.partial, copy.copy, copy.deepcopy, typing.cast)
 # The parts of typedtensor that see only types and shapes, and run as they are.
-_BLIND_MODULES = ("typedtensor.shapes", "typedtensor.boundary.declarations")
+_BLIND_MODULES = ("typedtensor.shapes", "typedtensor.runtime.tensors.declarations")
 
 
 def admit(value: Any, read: Read | None) -> Any:

@@ -10,13 +10,13 @@ import types
 import typing
 from typing import Any
 
-from typedtensor.compiler.entry import Entry
 from typedtensor.compiler.plan import Guard, Read
 from typedtensor.compiler.tracing.graph import Refusal
 from typedtensor.compiler.tracing.premises import current_premises
 from typedtensor.compiler.tracing.stand_ins import Admit, StandIn, real_class, real_form, refuse_write
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE, call_checked
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.dispatch.entry import Entry
+from typedtensor.runtime.storage import Storage
 
 _KEPT_BASES = (tuple, Storage)
 _DROPPED_BASES = (object, abc.ABC, typing.Generic, typing.Protocol, types.SimpleNamespace)

@@ -15,7 +15,7 @@ from typedtensor.compiler.tracing.graph import Refusal
 from typedtensor.compiler.tracing.nested import map_nested
 from typedtensor.compiler.tracing.premises import current_premises
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE, Traced, call_numpy
-from typedtensor.tensors.storage import Storage, wrap
+from typedtensor.runtime.storage import Storage, wrap
 
 Admit = Callable[[Any, Read | None], Any]
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.boundary.checking import Contract
 from typedtensor.compiler.program import FLOAT64, LIBRARY_CALLS
 from typedtensor.compiler.tracing.elementwise import where
 from typedtensor.compiler.tracing.graph import Doubt, apply, require, watch
@@ -23,9 +22,9 @@ from typedtensor.compiler.tracing.values import (
     cast,
     is_constant,
 )
-from typedtensor.linalg import vectors
-from typedtensor.tensors import conversion, elements, explaining
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.storage import Storage
+from typedtensor.runtime.tensors import conversion, elements, explaining, lengths
+from typedtensor.runtime.validation.checking import Contract
 
 
 def _extreme(builtin: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -154,8 +153,8 @@ SUBSTITUTES: dict[object, Callable[..., Any]] = {
     conversion.to_array: _to_array,
     conversion.to_flat_array: lambda items, element=None: _from_elements(items, (-1,), element),
     conversion.from_elements: _from_elements,
-    vectors.euclidean: _euclidean,
-    vectors.direction: _direction,
+    lengths.euclidean: _euclidean,
+    lengths.direction: _direction,
     explaining.explain: _explain,
     explaining.check: lambda *args, **kwargs: explaining.check(*specimens(args), **specimens(kwargs)),
 }

@@ -13,7 +13,7 @@ from typedtensor.compiler.program import BOOL, DTYPES, FLOAT64, DType, Node
 from typedtensor.compiler.tracing.graph import Doubt, Nodes, Refusal, Unsuited, apply, current_graph, watch
 from typedtensor.compiler.tracing.nested import map_nested
 from typedtensor.compiler.tracing.spellings import ARITHMETIC, ATTRIBUTES, COMPARISONS, METHODS, UNARY
-from typedtensor.tensors.storage import Storage
+from typedtensor.runtime.storage import Storage
 
 Lowering = TypeVar("Lowering", bound=Callable[..., Any])
 

@@ -1,1 +1,0 @@
-"""The border with untyped data: declared types, read and enforced at run time."""

@@ -1,0 +1,88 @@
+"""Linear algebra on tensors. Functions of matrices take stacks of them too, in the last two axes."""
+
+from typedtensor.former_modules import alias_former_modules
+from typedtensor.runtime.linalg.decompositions import (
+    cholesky,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    matrix_rank,
+    pinv,
+    qr,
+    slogdet,
+    svd,
+    svdvals,
+)
+from typedtensor.runtime.linalg.products import (
+    cross,
+    diagonal,
+    dot,
+    matmul,
+    matrix_transpose,
+    outer,
+    tensordot,
+    trace,
+    vecdot,
+)
+from typedtensor.runtime.linalg.solving import (
+    adjugate,
+    cofactor,
+    cofactor_matrix,
+    det,
+    inv,
+    matrix_power,
+    minor,
+    minor_matrix,
+    solve,
+)
+from typedtensor.runtime.linalg.vectors import (
+    from_homogeneous,
+    matrix_norm,
+    norm,
+    normalize,
+    squared_norm,
+    to_homogeneous,
+    vector_norm,
+)
+
+__all__ = [
+    "adjugate",
+    "cholesky",
+    "cofactor",
+    "cofactor_matrix",
+    "cross",
+    "det",
+    "diagonal",
+    "dot",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "from_homogeneous",
+    "inv",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "minor",
+    "minor_matrix",
+    "norm",
+    "normalize",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "squared_norm",
+    "svd",
+    "svdvals",
+    "tensordot",
+    "to_homogeneous",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]
+
+alias_former_modules(__name__)

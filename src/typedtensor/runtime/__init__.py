@@ -1,0 +1,1 @@
+"""What runs when a program does. Imports go one way: validation -> linalg -> tensors -> dispatch -> storage."""

@@ -1,0 +1,1 @@
+"""Checking arguments and results against their annotations at run time."""
