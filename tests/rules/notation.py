@@ -3,12 +3,12 @@
 import ast
 
 from tests.rules.prediction import Prediction
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, show, variable
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, VariadicDim, show, variable
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.values.kinds import Array
 
 K, M, N = variable("K"), variable("M"), variable("N")
-BATCH, OTHER = Axes("Batch"), Axes("Other")
+BATCH, OTHER = VariadicDim("Batch"), VariadicDim("Other")
 ANY, SOME = ANY_AXES, UNKNOWN
 
 

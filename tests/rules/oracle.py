@@ -11,7 +11,7 @@ import numpy as np
 from tests.rules.prediction import MODULES
 from typedtensor.libraries.elements import exact, kind
 from typedtensor.runtime.describe import element_of
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Poly, substitute
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Poly, VariadicDim, substitute
 from typedtensor.shapes.unify import split
 from typedtensor.values.kinds import Array, DType, Items, Number, Repeated, Sizes
 
@@ -94,7 +94,8 @@ class Comparison:
         is_symbolic = isinstance(dim, Poly)
         if is_symbolic:
             dim = substitute(
-                dim, lambda name: math.prod(self.meanings[name]) if isinstance(name, Axes) else self.meanings[name]
+                dim,
+                lambda name: math.prod(self.meanings[name]) if isinstance(name, VariadicDim) else self.meanings[name],
             )
         self.is_exact &= dim is not UNKNOWN
         # A variable is taken to be large enough for what is cut off it, and if it is not, nothing is left.

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from typedtensor.runtime.describe import describe
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Variable, symbol
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Variable, VariadicDim, symbol
 from typedtensor.values.kinds import SOME_INT, Array, Items, Number
 
 SMALL = (1, 2, 2, 3, 3, 4)
@@ -71,7 +71,7 @@ def with_batch(random, obj, runs):
     if not isinstance(value, Array):
         return value
     count = random.randint(0, len(list(itertools.takewhile(VARIABLES.__contains__, value.shape))))
-    run = Axes(f"Batch{value.shape[:count]}")
+    run = VariadicDim(f"Batch{value.shape[:count]}")
     runs[run] = value.shape[:count]
     return Array((run, *value.shape[count:]), value.element)
 

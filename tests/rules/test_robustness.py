@@ -9,7 +9,7 @@ import pytest
 
 from typedtensor.libraries import find_row
 from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
-from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, product, variable
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, VariadicDim, product, variable
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.values.kinds import (
     FALSE,
@@ -27,7 +27,7 @@ from typedtensor.values.kinds import (
     Value,
 )
 
-N, BATCH = variable("N"), Axes("Batch")
+N, BATCH = variable("N"), VariadicDim("Batch")
 SHAPES = [(), (0,), (1,), (2,), (N,), (2, 2), (N, 3), (0, 2), (UNKNOWN, 1), (2, N, 3), (BATCH, 2), ANY_SHAPE, (10**30,)]
 ARRAYS = [Array(shape, element) for shape in SHAPES for element in ("float64", "int64", "bool", None)]
 ATOMS = [

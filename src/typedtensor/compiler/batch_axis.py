@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from typedtensor.runtime.tensors.declarations import expand, read_declaration
-from typedtensor.shapes.dims import Axes
+from typedtensor.shapes.dims import VariadicDim
 from typedtensor.shapes.errors import ShapeError
 
 Shapes = Mapping[int, tuple[int, ...]]
@@ -107,4 +107,8 @@ def _declared_rank(function: Callable[..., Any], parameter: inspect.Parameter) -
     if expand(annotation) in (float, int):
         return 0
     declared = read_declaration(annotation)
-    return None if declared is None or any(isinstance(size, Axes) for size in declared.shape) else len(declared.shape)
+    return (
+        None
+        if declared is None or any(isinstance(size, VariadicDim) for size in declared.shape)
+        else len(declared.shape)
+    )

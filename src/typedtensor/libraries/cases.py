@@ -5,12 +5,12 @@ from typing import Final, TypeVar
 
 from typedtensor.shapes.dims import (
     UNKNOWN,
-    Axes,
     Dim,
     Dims,
     Pattern,
     Poly,
     Variable,
+    VariadicDim,
     product,
     substitute,
     symbol,
@@ -37,7 +37,7 @@ class Case:
 
     def __init__(self, picks: Sequence[int] = (), vague: bool = False) -> None:
         self.picks = list(picks)
-        self.runs: dict[Axes, Dims] = {}
+        self.runs: dict[VariadicDim, Dims] = {}
         self.expanded: dict[Dims, Pattern] = {}
         self.repeats: list[tuple[int, Dim]] = []
         self._vague = vague
@@ -66,7 +66,7 @@ class Case:
         sizes: list[Dim] = []
         open_ended = False
         for dim in shape:
-            if isinstance(dim, Axes):
+            if isinstance(dim, VariadicDim):
                 sizes += self._run(dim)
                 open_ended = True
             else:
@@ -80,7 +80,7 @@ class Case:
         """A size, with any `size(*Batch)` in it spelled out."""
         if not isinstance(dim, Poly) or not dim.counts_axes:
             return dim
-        return substitute(dim, lambda name: product(self._run(name)) if isinstance(name, Axes) else symbol(name))
+        return substitute(dim, lambda name: product(self._run(name)) if isinstance(name, VariadicDim) else symbol(name))
 
     def following(self) -> "Case | None":
         """The next case, counting like an odometer."""
@@ -95,7 +95,7 @@ class Case:
         self._option_counts.append(option_count)
         return self.picks[len(self._option_counts) - 1]
 
-    def _run(self, run: Axes) -> Dims:
+    def _run(self, run: VariadicDim) -> Dims:
         if not run.name:
             return (UNKNOWN,) * self.choose_count()
         if run not in self.runs:
@@ -104,7 +104,7 @@ class Case:
         return self.runs[run]
 
 
-def placeholder(run: Axes, place: int) -> Variable:
+def placeholder(run: VariadicDim, place: int) -> Variable:
     """The variable for one axis of a run. No variable in a program has such a name."""
     return Variable(f"{run.name}[{place}]", run.scope)
 

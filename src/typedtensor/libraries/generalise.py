@@ -9,11 +9,11 @@ from typedtensor.shapes.dims import (
     ANY_AXES,
     ANY_SHAPE,
     UNKNOWN,
-    Axes,
     Dim,
     Dims,
     Pattern,
     Poly,
+    VariadicDim,
     show,
     substitute,
     symbol,
@@ -105,7 +105,7 @@ def _common_shape(outcomes: Outcomes[Pattern]) -> Pattern:
     return (*_informative(_common_sizes(shapes, range(least - len(tail)))), ANY_AXES, *reversed(tail))
 
 
-def _is_intact(run: Axes, case: Case, shape: Dims, before: int, after: int) -> bool:
+def _is_intact(run: VariadicDim, case: Case, shape: Dims, before: int, after: int) -> bool:
     """Whether a shape is the run's axes with so many others before and after them."""
     sizes = case.runs.get(run, (UNKNOWN,))
     is_placed = len(shape) == before + len(sizes) + after and shape[before : before + len(sizes)] == sizes

@@ -3,7 +3,7 @@
 from typing import Final
 
 from typedtensor.libraries.elements import BOOLEAN, OBJECT, kind, widest
-from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, VariadicDim
 from typedtensor.shapes.nesting import nest
 from typedtensor.values.kinds import Array, Family, Items, Number, Other, Repeated, Sizes, Value
 
@@ -68,7 +68,7 @@ def as_sequence(value: Value) -> Items | Repeated:
     """What iterating over a value gives."""
     if isinstance(value, (Items, Repeated)):
         return value
-    if not isinstance(value, Array) or not value.shape or isinstance(value.shape[0], Axes):
+    if not isinstance(value, Array) or not value.shape or isinstance(value.shape[0], VariadicDim):
         return Repeated(UNKNOWN, UNKNOWN)
     item = Array(value.shape[1:], value.element)
     return Repeated(UNKNOWN if may_be_any_object(item) else item, value.shape[0])

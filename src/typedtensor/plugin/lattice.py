@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Final
 
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly, Variable, substitute
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, Variable, VariadicDim, substitute
 from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Value
 
 MAX_PARTS: Final = 20_000
@@ -72,7 +72,7 @@ def as_shape(value: Value) -> Pattern | None:
 
 
 def from_shape(shape: Pattern) -> Value:
-    sizes = [dim for dim in shape if not isinstance(dim, Axes)]
+    sizes = [dim for dim in shape if not isinstance(dim, VariadicDim)]
     if len(sizes) == len(shape):
         return Items(tuple(map(from_size, sizes)))
     return Sizes(shape if len(sizes) == len(shape) - 1 else ANY_SHAPE)
@@ -151,7 +151,7 @@ def _join_arrays(first: Array, second: Array) -> Value:
     if len(families) > 1 and families != {Family.TENSOR, Family.UNIT_VECTOR}:
         return UNKNOWN
     pairs = list(zip(first.shape, second.shape, strict=False))
-    runs_agree = all(a == b for a, b in pairs if isinstance(a, Axes) or isinstance(b, Axes))
+    runs_agree = all(a == b for a, b in pairs if isinstance(a, VariadicDim) or isinstance(b, VariadicDim))
     is_aligned = runs_agree and len(first.shape) == len(second.shape)
     return Array(
         tuple(a if a == b else UNKNOWN for a, b in pairs) if is_aligned else ANY_SHAPE,
@@ -183,15 +183,17 @@ def transform(value: Value, change: Callable[[Value], Value]) -> Value:
     return change(value)
 
 
-def substitute_shape(shape: Pattern, value_of: Callable[[Variable | Axes], Dim]) -> Pattern:
+def substitute_shape(shape: Pattern, value_of: Callable[[Variable | VariadicDim], Dim]) -> Pattern:
     """Replace the variables in a shape. A run of axes whose size becomes unknown is itself unknown."""
     return tuple(
-        (ANY_SHAPE[0] if value_of(dim) is UNKNOWN else dim) if isinstance(dim, Axes) else substitute(dim, value_of)
+        (ANY_SHAPE[0] if value_of(dim) is UNKNOWN else dim)
+        if isinstance(dim, VariadicDim)
+        else substitute(dim, value_of)
         for dim in shape
     )
 
 
-def substitute_in(value: Value, value_of: Callable[[Variable | Axes], Dim]) -> Value:
+def substitute_in(value: Value, value_of: Callable[[Variable | VariadicDim], Dim]) -> Value:
     def change(part: Value) -> Value:
         if isinstance(part, Poly):
             return from_size(substitute(part, value_of))

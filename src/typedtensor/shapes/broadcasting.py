@@ -4,7 +4,7 @@ import itertools
 
 from typedtensor.shapes.axes import count_axes, pad_rank
 from typedtensor.shapes.decide import differ, merge
-from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, show
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, show
 from typedtensor.shapes.errors import ShapeError
 
 
@@ -14,6 +14,8 @@ def broadcast_sizes(first: Dim, second: Dim) -> Dim | None:
         return first
     if first == 1:
         return second
+    if isinstance(first, Poly) and isinstance(first - second, int):
+        return None  # Nobody means `n` to stretch to `n + 1`.
     if not differ(first, 1):
         return second if differ(second, 1) else UNKNOWN
     if not differ(second, 1):
@@ -69,7 +71,7 @@ def _overflow(shape: Dims, target: Dims) -> str | None:
     if len(shape) > len(target):
         return f"the target has {count_axes(len(target))}, not {len(shape)}"
     for back, (size, wanted) in enumerate(zip(reversed(shape), reversed(target), strict=False), 1):
-        if differ(size, 1) and differ(size, wanted):
+        if (differ(size, 1) or broadcast_sizes(size, wanted) is None) and differ(size, wanted):
             return f"sizes {size} and {wanted} differ on axis {-back}"
     return None
 

@@ -1,11 +1,14 @@
-"""Whether two sizes differ. A variable stands for every size; what cannot be decided passes."""
+"""Whether two sizes differ. What cannot be decided passes.
+
+A declared variable stands for every size, so `N` differs from `M`. An inferred one is some size, and may equal any.
+"""
 
 import functools
 import itertools
 import math
 from collections.abc import Iterator
 
-from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Poly, Variable, substitute, variables_of
+from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, Variable, VariadicDim, substitute, variables_of
 
 _MOST_SAMPLED_VARIABLES = 4
 
@@ -16,6 +19,8 @@ def differ(first: Dim, second: Dim) -> bool:
         return False
     gap = first - second
     if isinstance(gap, Poly):
+        if gap.is_inferred:
+            return False
         return gap.nesting == 0 or _never_zero(gap)
     return gap is not UNKNOWN and gap != 0
 
@@ -26,7 +31,7 @@ def merge(first: Dim, second: Dim) -> Dim:
 
 
 def _vagueness(dim: Dim) -> float:
-    return math.inf if dim is UNKNOWN else 0 if isinstance(dim, int) else 1 + dim.nesting
+    return math.inf if dim is UNKNOWN else 0 if isinstance(dim, int) else 1 + dim.nesting + dim.is_inferred / 2
 
 
 @functools.lru_cache(maxsize=1024)
@@ -38,7 +43,7 @@ def _never_zero(gap: Poly) -> bool:
     return all(substitute(gap, sizes.__getitem__) not in (0, UNKNOWN) for sizes in _samples(names))
 
 
-def _samples(names: list[Variable | Axes]) -> Iterator[dict[Variable | Axes, int]]:
+def _samples(names: list[Variable | VariadicDim]) -> Iterator[dict[Variable | VariadicDim, int]]:
     """Distinct sizes in every order: small, one off a round number, and each a round multiple of the others."""
     round_number = math.factorial(32)
     for order in itertools.permutations(names):

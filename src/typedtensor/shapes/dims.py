@@ -46,16 +46,23 @@ UNKNOWN: Final = Unknown.UNKNOWN
 
 
 class Variable(NamedTuple):
-    """A dimension variable. `scope` tells apart variables of one name."""
+    """A dimension variable. `scope` tells apart variables of one name.
+
+    A declared variable stands for every size. An inferred one, whose scope starts with "?", is one unknown size.
+    """
 
     name: str
     scope: str = ""
+
+    @property
+    def is_inferred(self) -> bool:
+        return self.scope.startswith("?")
 
     def __str__(self) -> str:
         return self.name
 
 
-class Axes(NamedTuple):
+class VariadicDim(NamedTuple):
     """Any number of axes: `*Batch`, or with no name, axes about which nothing is known.
 
     Inside a polynomial it stands for the product of their sizes.
@@ -69,7 +76,7 @@ class Axes(NamedTuple):
         return f"*{self.name}" if self.name else "..."
 
 
-class Opaque(NamedTuple):
+class Irreducible(NamedTuple):
     """An operation that polynomials cannot express."""
 
     operation: Literal["//", "min", "max"]
@@ -82,21 +89,24 @@ class Opaque(NamedTuple):
         return f"{self.operation}({self.left}, {self.right})"
 
 
-Atom: TypeAlias = Variable | Axes | Opaque
+Atom: TypeAlias = Variable | VariadicDim | Irreducible
 Monomial: TypeAlias = tuple[Atom, ...]
 
 
 class Poly:
     """A sum of monomials with integer coefficients. Never constant; the terms are sorted, the constant last."""
 
-    __slots__ = ("_hash", "counts_axes", "nesting", "terms")
+    __slots__ = ("_hash", "counts_axes", "is_inferred", "nesting", "terms")
 
     def __init__(self, terms: tuple[tuple[Monomial, int], ...]) -> None:
         self.terms: Final = terms
         self._hash = hash(terms)
         self.nesting: int = max(_nesting(atom) for monomial, _ in terms for atom in monomial)
-        self.counts_axes: bool = any(isinstance(name, Axes) for name in variables_of(self))
+        names = list(variables_of(self))
+        self.counts_axes: bool = VariadicDim in map(type, names)
         """Whether the size of some `*Batch` is in it."""
+        self.is_inferred: bool = any(name.scope.startswith("?") for name in names)
+        """Whether an inferred variable is in it."""
 
     def __hash__(self) -> int:
         return self._hash
@@ -152,10 +162,10 @@ class Poly:
 Dim: TypeAlias = int | Poly | Unknown
 Dims: TypeAlias = tuple[Dim, ...]
 """A shape of known rank: what rules take and return."""
-Pattern: TypeAlias = tuple[Dim | Axes, ...]
-"""A shape that may hold one run of `Axes`."""
+Pattern: TypeAlias = tuple[Dim | VariadicDim, ...]
+"""A shape that may hold one run of `VariadicDim`."""
 
-ANY_AXES: Final = Axes("")
+ANY_AXES: Final = VariadicDim("")
 ANY_SHAPE: Final[Pattern] = (ANY_AXES,)
 
 
@@ -173,25 +183,25 @@ def terms_of(dim: int | Poly) -> tuple[tuple[Monomial, int], ...]:
     return dim.terms if isinstance(dim, Poly) else (((), dim),)
 
 
-def variables_of(dim: Dim | Axes) -> Iterator[Variable | Axes]:
+def variables_of(dim: Dim | VariadicDim) -> Iterator[Variable | VariadicDim]:
     """Every variable that a size depends on, with repeats."""
-    if isinstance(dim, Axes):
+    if isinstance(dim, VariadicDim):
         yield dim
     elif isinstance(dim, Poly):
         for monomial, _ in dim.terms:
             for atom in monomial:
-                if isinstance(atom, Opaque):
+                if isinstance(atom, Irreducible):
                     yield from variables_of(atom.left)
                     yield from variables_of(atom.right)
                 else:
                     yield atom
 
 
-def product(shape: Iterable[Dim | Axes]) -> Dim:
+def product(shape: Iterable[Dim | VariadicDim]) -> Dim:
     """The number of elements in a shape."""
     size: Dim = 1
     for dim in shape:
-        size = size * ((symbol(dim) if dim.name else UNKNOWN) if isinstance(dim, Axes) else dim)
+        size = size * ((symbol(dim) if dim.name else UNKNOWN) if isinstance(dim, VariadicDim) else dim)
     return size
 
 
@@ -255,7 +265,7 @@ def at_least(larger: Dim, smaller: Dim) -> bool:
 
 def _is_never_negative(atom: Atom) -> bool:
     """`-N // 4`, of the idiom for rounding up, is an atom that can be negative."""
-    if not isinstance(atom, Opaque):
+    if not isinstance(atom, Irreducible):
         return True
     sides = at_least(atom.left, 0), at_least(atom.right, 0)
     return any(sides) if atom.operation == "max" else all(sides)
@@ -269,15 +279,15 @@ def maximum(first: Dim, second: Dim) -> Dim:
     return first if at_least(first, second) else second if at_least(second, first) else _opaque("max", first, second)
 
 
-def substitute(dim: Dim, value_of: Callable[[Variable | Axes], Dim]) -> Dim:
-    """Replace every variable by its value; for `Axes`, the product of their sizes."""
+def substitute(dim: Dim, value_of: Callable[[Variable | VariadicDim], Dim]) -> Dim:
+    """Replace every variable by its value; for `VariadicDim`, the product of their sizes."""
     if not isinstance(dim, Poly):
         return dim
     total: Dim = 0
     for monomial, factor in dim.terms:
         term: Dim = factor
         for atom in monomial:
-            if isinstance(atom, Opaque):
+            if isinstance(atom, Irreducible):
                 value = _OPERATIONS[atom.operation](substitute(atom.left, value_of), substitute(atom.right, value_of))
             else:
                 value = value_of(atom)
@@ -325,13 +335,13 @@ def _opaque(operation: Literal["//", "min", "max"], left: Dim, right: Dim) -> Di
         return UNKNOWN
     if operation != "//":
         left, right = sorted((left, right), key=lambda dim: (isinstance(dim, int), repr(dim)))
-    atom = Opaque(operation, left, right)
+    atom = Irreducible(operation, left, right)
     too_large = _nesting(atom) > MAX_NESTING or len(repr(atom)) > 100 * MAX_TERMS
     return UNKNOWN if too_large else symbol(atom)
 
 
 def _nesting(atom: Atom) -> int:
-    if not isinstance(atom, Opaque):
+    if not isinstance(atom, Irreducible):
         return 0
     return 1 + max(side.nesting if isinstance(side, Poly) else 0 for side in (atom.left, atom.right))
 
@@ -341,6 +351,6 @@ def _operand(dim: int | Poly) -> str:
 
 
 def _factor(atom: Atom, alone: bool) -> str:
-    if isinstance(atom, Axes):
+    if isinstance(atom, VariadicDim):
         return f"size({atom})"
-    return f"({atom})" if isinstance(atom, Opaque) and atom.operation == "//" and not alone else str(atom)
+    return f"({atom})" if isinstance(atom, Irreducible) and atom.operation == "//" and not alone else str(atom)

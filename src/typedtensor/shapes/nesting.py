@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from typedtensor.shapes.decide import differ, merge
-from typedtensor.shapes.dims import ANY_AXES, Axes, Dims, Pattern, show
+from typedtensor.shapes.dims import ANY_AXES, Dims, Pattern, VariadicDim, show
 from typedtensor.shapes.errors import ShapeError
 
 
 def fixed(shape: Pattern) -> Dims | None:
     """The shape, if its rank is known."""
-    sizes = tuple(size for size in shape if not isinstance(size, Axes))
+    sizes = tuple(size for size in shape if not isinstance(size, VariadicDim))
     return sizes if len(sizes) == len(shape) else None
 
 

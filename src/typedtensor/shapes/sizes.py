@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typedtensor.shapes.decide import differ, merge
 from typedtensor.shapes.dims import (
     UNKNOWN,
-    Axes,
     Dim,
     Dims,
     Poly,
     Variable,
+    VariadicDim,
     at_least,
     maximum,
     show,
@@ -34,7 +34,7 @@ def settled(size: Dim) -> Dim:
 def _when_large(size: Poly) -> frozenset[Dim]:
     """What a size comes to when all its variables are large, and when each in turn is far larger still."""
 
-    def value(largest: Variable | Axes | None) -> Dim:
+    def value(largest: Variable | VariadicDim | None) -> Dim:
         return substitute(size, lambda name: _LARGE**3 + 1 if name == largest else _LARGE)
 
     return frozenset(map(value, [None, *set(variables_of(size))]))

@@ -32,6 +32,8 @@ def slice_length(size: Dim, span: Span) -> Dim:
         raise ShapeError("A step cannot be zero")
     if start is None and stop is None:
         return count_steps(size, -step if sign(step) == -1 else step)
+    if isinstance(start, Poly) and stop is not None and stop - start == 1 == step:
+        return 1  # `x[i : i + 1]` is how one item is taken without losing its axis.
     size = settled(size)
     if isinstance(size, int) and isinstance(step, int) and isinstance(start, int | None):  # noqa: SIM102
         if isinstance(stop, int | None):
@@ -53,6 +55,8 @@ def _distance(size: Dim, start: Dim | None, stop: Dim | None) -> Dim:
 
 def _position(size: Dim, bound: Dim, is_start: bool) -> Dim:
     """Where a bound falls. One that cuts a piece off is taken to fit; one that asks for a piece may get less."""
+    if isinstance(bound, Poly) and bound.is_inferred and not isinstance(size - bound, int):
+        return UNKNOWN  # It may be negative, or past the end.
     direction = sign(bound)
     if direction is None and at_least(size, bound):
         direction = 1

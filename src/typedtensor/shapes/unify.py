@@ -7,11 +7,11 @@ from typedtensor.shapes.dims import (
     ANY_AXES,
     ANY_SHAPE,
     UNKNOWN,
-    Axes,
     Dim,
     Pattern,
     Poly,
     Variable,
+    VariadicDim,
     divide_exactly,
     product,
     show,
@@ -37,10 +37,10 @@ class Mismatch(ShapeError):
         return Mismatch, (self.source, self.declared, self.actual, self.reason)
 
 
-def split(shape: Pattern) -> tuple[Pattern, Axes | None, Pattern]:
-    """The axes before a shape's run of `Axes`, the run, and the axes after it."""
+def split(shape: Pattern) -> tuple[Pattern, VariadicDim | None, Pattern]:
+    """The axes before a shape's run of `VariadicDim`, the run, and the axes after it."""
     for place, dim in enumerate(shape):
-        if isinstance(dim, Axes):
+        if isinstance(dim, VariadicDim):
             return shape[:place], dim, shape[place + 1 :]
     return shape, None, ()
 
@@ -51,10 +51,10 @@ class Solver:
     Call `match` and `match_size` for each argument, then `finish`; `resolve` then gives any declared shape's value.
     """
 
-    def __init__(self, is_free: Callable[[Variable | Axes], bool] = lambda _: True) -> None:
+    def __init__(self, is_free: Callable[[Variable | VariadicDim], bool] = lambda _: True) -> None:
         self._is_free = is_free
-        self._bound: dict[Variable | Axes, Pattern] = {}
-        self._origin: dict[Variable | Axes, str] = {}
+        self._bound: dict[Variable | VariadicDim, Pattern] = {}
+        self._origin: dict[Variable | VariadicDim, str] = {}
         self._pending: list[tuple[Poly, Dim, Callable[[str], Mismatch], str]] = []
 
     def match(self, declared: Pattern, actual: Pattern, source: str) -> None:
@@ -64,9 +64,9 @@ class Solver:
             return Mismatch(source, declared, actual, reason)
 
         for axis, wanted, got in _pair(declared, actual, fail):
-            if isinstance(wanted, Axes):
+            if isinstance(wanted, VariadicDim):
                 self._bind_axes(wanted, got, fail, source)
-            elif not isinstance(got[0], Axes):
+            elif not isinstance(got[0], VariadicDim):
                 self._meet(wanted, got[0], lambda why, axis=axis: fail(f"axis {axis} {why}"), source)  # type: ignore[misc]
 
     def match_size(self, declared: Dim, actual: Dim, source: str) -> None:
@@ -93,21 +93,21 @@ class Solver:
 
     def resolve(self, declared: Pattern) -> Pattern:
         """A declared shape with its free variables replaced; those that nothing bound are unknown."""
-        shape: list[Dim | Axes] = []
+        shape: list[Dim | VariadicDim] = []
         for dim in declared:
-            if isinstance(dim, Axes):
+            if isinstance(dim, VariadicDim):
                 shape += self._bound.get(dim, ANY_SHAPE) if self._is_free(dim) else (dim,)
             else:
                 shape.append(self.resolve_size(dim))
         return tuple(shape)
 
-    def _size_of(self, name: Variable | Axes) -> Dim:
+    def _size_of(self, name: Variable | VariadicDim) -> Dim:
         if not self._is_free(name):
             return symbol(name)
         shape = self._bound.get(name, ANY_SHAPE)
-        return shape[0] if len(shape) == 1 and not isinstance(shape[0], Axes) else product(shape)
+        return shape[0] if len(shape) == 1 and not isinstance(shape[0], VariadicDim) else product(shape)
 
-    def _unbound(self, declared: Dim) -> list[Variable | Axes]:
+    def _unbound(self, declared: Dim) -> list[Variable | VariadicDim]:
         return [
             name for name in dict.fromkeys(variables_of(declared)) if self._is_free(name) and name not in self._bound
         ]
@@ -132,7 +132,7 @@ class Solver:
     def _origins(self, declared: Dim) -> Iterator[str]:
         for name in dict.fromkeys(variables_of(declared)):
             if name in self._origin:
-                value = show(self._bound[name]) if isinstance(name, Axes) else self._size_of(name)
+                value = show(self._bound[name]) if isinstance(name, VariadicDim) else self._size_of(name)
                 origin = self._origin[name].split(" of ")[0]
                 yield f"; {name} = {value} from {origin[0].lower()}{origin[1:]}"
 
@@ -151,7 +151,7 @@ class Solver:
         if value is not None:
             self._bound[name], self._origin[name] = (value,), source
 
-    def _bind_axes(self, name: Axes, actual: Pattern, fail: Callable[[str], Mismatch], source: str) -> None:
+    def _bind_axes(self, name: VariadicDim, actual: Pattern, fail: Callable[[str], Mismatch], source: str) -> None:
         if not name.name:
             return
         if not self._is_free(name):
@@ -178,7 +178,7 @@ def fits(declared: Pattern, actual: Pattern) -> bool:
 
 def _pair(
     declared: Pattern, actual: Pattern, fail: Callable[[str], Mismatch]
-) -> Iterator[tuple[int, Dim | Axes, Pattern]]:
+) -> Iterator[tuple[int, Dim | VariadicDim, Pattern]]:
     """Each declared axis or run, with its position and the part of the actual shape that it is known to meet."""
     head, run, tail = split(declared)
     actual_head, actual_run, actual_tail = split(actual)

@@ -23,7 +23,7 @@ from typedtensor.libraries.outputs import stretched
 from typedtensor.libraries.row import Result, Row
 from typedtensor.shapes.axes import length, replace_axis, resolve_axis, unchanged
 from typedtensor.shapes.broadcasting import broadcast, broadcast_to, update_in_place
-from typedtensor.shapes.dims import UNKNOWN, Axes, Dims
+from typedtensor.shapes.dims import UNKNOWN, Dims, VariadicDim
 from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks, index
 from typedtensor.values.kinds import Array, Element, Items, Number, Repeated, Value
 
@@ -126,7 +126,7 @@ def _in_place(symbol: str, target: Dims, operand: Dims) -> Dims:
 
 def _element_in_place(rule: ElementRule, operands: Operands) -> Element:
     target = operands[0]
-    if isinstance(target, Array) and any(not isinstance(size, Axes) for size in target.shape):
+    if isinstance(target, Array) and any(not isinstance(size, VariadicDim) for size in target.shape):
         return target.element
     result = rule(operands) if callable(rule) else rule
     return result if kind(result) == kind(target.element) else None
@@ -135,7 +135,7 @@ def _element_in_place(rule: ElementRule, operands: Operands) -> Element:
 def _unless_repeating(multiply: AnyRow, args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     """A NumPy integer times a list repeats the list."""
     if len(args) == 2 and isinstance(args[0], Array) and isinstance(args[1], (Items, Repeated)):  # noqa: SIM102
-        if all(isinstance(size, Axes) for size in args[0].shape):
+        if all(isinstance(size, VariadicDim) for size in args[0].shape):
             return UNKNOWN
     return multiply(args, kwargs)
 

@@ -11,7 +11,7 @@ from typedtensor.libraries.tensor.row import TensorRow
 from typedtensor.shapes import creation
 from typedtensor.shapes.axes import require_rank, unchanged
 from typedtensor.shapes.declaring import fill_declared, fit_declared
-from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Dims, Pattern
+from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Pattern, VariadicDim
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.values.kinds import Array, Element, Family, Items, Repeated, Value
 
@@ -44,7 +44,7 @@ def _declared(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
 
 def count_of(items: Value) -> Dim:
     """How many items an iterable has."""
-    if isinstance(items, Array) and items.shape and not isinstance(items.shape[0], Axes):
+    if isinstance(items, Array) and items.shape and not isinstance(items.shape[0], VariadicDim):
         return items.shape[0]
     return len(items.items) if isinstance(items, Items) else items.length if isinstance(items, Repeated) else UNKNOWN
 

@@ -13,7 +13,7 @@ from typedtensor.plugin.flow.survey import Scope, is_self
 from typedtensor.plugin.lattice import join, substitute_in
 from typedtensor.plugin.types.parameters import arguments_of
 from typedtensor.plugin.types.sizes import read_shape, read_size, scope_of
-from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Poly, Variable, symbol
+from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, Variable, VariadicDim, symbol
 from typedtensor.values.kinds import Array, Items, Number, Other, Value
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Attributes:
         """Replace the class's variables by an instance's sizes. Those of `__init__` alone mean nothing here."""
         arguments = dict(zip(map(scope_of, instance.type.defn.type_vars), arguments_of(instance), strict=False))
 
-        def size_of(name: Variable | Axes) -> Dim:
+        def size_of(name: Variable | VariadicDim) -> Dim:
             if name.scope not in arguments:
                 return UNKNOWN
             if isinstance(name, Variable):

@@ -19,7 +19,7 @@ from typedtensor.plugin.lattice import (
     length_of,
     without_mutables,
 )
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Axes, Dim, maximum, minimum, product
+from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dim, VariadicDim, maximum, minimum, product
 from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Other, Repeated, Sizes, Slice, Value
 
 Builtin: TypeAlias = Callable[[Frame, Context, Sequence[Value]], Value]
@@ -93,7 +93,7 @@ def _ndindex(frame: Frame, where: Context, arguments: Sequence[Value]) -> Value:
     shape = as_shape(arguments[0]) or as_shape(Items(tuple(arguments)))
     if shape is None:
         return UNKNOWN
-    index = from_shape(tuple(ANY_AXES if isinstance(dim, Axes) else UNKNOWN for dim in shape))
+    index = from_shape(tuple(ANY_AXES if isinstance(dim, VariadicDim) else UNKNOWN for dim in shape))
     return Other(Stream(Repeated(index, product(shape))))
 
 

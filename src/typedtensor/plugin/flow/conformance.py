@@ -30,7 +30,7 @@ from typedtensor.plugin.lattice import as_shape, as_size, items_of, substitute_s
 from typedtensor.plugin.types.parameters import arguments_of, holds_shapes, parts, size_parameters, stands_for_axes
 from typedtensor.plugin.types.reading import FAMILIES
 from typedtensor.plugin.types.sizes import ANY, is_shape_variable, is_size, read_shape, read_size, scope_of
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Variable, show, substitute, symbol
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Variable, VariadicDim, show, substitute, symbol
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch, Solver, fits, split
 from typedtensor.values.kinds import Array, Family, Items, Repeated, Sizes, Value
@@ -45,10 +45,10 @@ class Conformer:
         self._solver = Solver(self._is_free)
         self._elements: dict[TypeVarId, Type] = {}
 
-    def _is_free(self, name: Variable | Axes) -> bool:
+    def _is_free(self, name: Variable | VariadicDim) -> bool:
         return name.scope in self._variables
 
-    def _guarded(self, name: Variable | Axes) -> Dim:
+    def _guarded(self, name: Variable | VariadicDim) -> Dim:
         return symbol(name) if self._is_free(name) else self._frame.state.size_of(name)
 
     def meet(self, declared: Type, value: Value, source: str) -> None:

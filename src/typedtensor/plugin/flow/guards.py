@@ -23,7 +23,7 @@ from typedtensor.plugin.flow.references import declared_tensor
 from typedtensor.plugin.flow.state import State, merge
 from typedtensor.plugin.flow.survey import is_self, variable_of
 from typedtensor.plugin.lattice import Maybe, Public, as_shape, as_size, items_of, length_of, without_none
-from typedtensor.shapes.dims import UNKNOWN, Axes, Dim, Pattern, Poly, Variable, variables_of
+from typedtensor.shapes.dims import UNKNOWN, Dim, Pattern, Poly, Variable, VariadicDim, variables_of
 from typedtensor.shapes.unify import split
 from typedtensor.values.kinds import Array, Items, Number, Other, Repeated, Sizes, Value
 
@@ -83,7 +83,7 @@ def _equal(left: Value, right: Value) -> bool | None:
     return None
 
 
-def sizes_in(value: Value) -> Iterator[Variable | Axes]:
+def sizes_in(value: Value) -> Iterator[Variable | VariadicDim]:
     """The dimension variables that a value depends on."""
     if isinstance(value, Poly):
         yield from variables_of(value)

@@ -21,7 +21,7 @@ from typedtensor.plugin.flow.frame import Frame, Mode
 from typedtensor.plugin.flow.lambdas import lambda_result
 from typedtensor.plugin.lattice import join_all
 from typedtensor.plugin.types.sizes import ANY
-from typedtensor.shapes.dims import UNKNOWN, Axes, show
+from typedtensor.shapes.dims import UNKNOWN, VariadicDim, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch
 from typedtensor.values.kinds import Array, Items, Value
@@ -66,7 +66,7 @@ def _is_settled(frame: Frame, argument: Argument) -> bool:
     """Whether enough is known of an argument that the first overload it fits is the one it takes."""
     value = argument.value
     if isinstance(value, Array):
-        return all(dim is not UNKNOWN and not isinstance(dim, Axes) for dim in value.shape)
+        return all(dim is not UNKNOWN and not isinstance(dim, VariadicDim) for dim in value.shape)
     return value is not UNKNOWN and frame.type_of(argument.expression) is not None
 
 

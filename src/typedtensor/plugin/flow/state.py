@@ -11,11 +11,11 @@ from mypy.nodes import Var
 from typedtensor.plugin.lattice import join, substitute_in
 from typedtensor.shapes.dims import (
     UNKNOWN,
-    Axes,
     Dim,
-    Opaque,
+    Irreducible,
     Poly,
     Variable,
+    VariadicDim,
     divide_exactly,
     substitute,
     symbol,
@@ -29,7 +29,7 @@ class State:
     variables: MutableMapping[Var, Value] = field(default_factory=dict)
     attributes: dict[str, Value] = field(default_factory=dict)
     """What this path has assigned to attributes of `self`."""
-    equalities: dict[Variable | Axes, Dim] = field(default_factory=dict)
+    equalities: dict[Variable | VariadicDim, Dim] = field(default_factory=dict)
     """Dimension variables that a guard has tied to another size, or to something unknown. Never changed in place."""
     not_negative: frozenset[Poly] = frozenset()
     counters: dict[Var, tuple[Dim, Dim]] = field(default_factory=dict)
@@ -55,13 +55,13 @@ class State:
         attributes = dict(self.attributes)
         return State(variables, attributes, self.equalities, self.not_negative, self.counters, self.is_reachable)
 
-    def size_of(self, name: Variable | Axes) -> Dim:
+    def size_of(self, name: Variable | VariadicDim) -> Dim:
         return self.equalities[name] if name in self.equalities else symbol(name)
 
     def narrow(self, value: Value) -> Value:
         return substitute_in(value, self.size_of) if self.equalities else value
 
-    def forget(self, names: Iterable[Variable | Axes]) -> None:
+    def forget(self, names: Iterable[Variable | VariadicDim]) -> None:
         """Stop taking these variables to stand for every size."""
         for name in names:
             self._equate(name, UNKNOWN)
@@ -75,7 +75,7 @@ class State:
                 self._equate(name, value)
                 return
         # `d % heads == 0` rules out no comparison that would otherwise fail.
-        if not any(isinstance(atom, Opaque) and atom.operation == "//" for term, _ in gap.terms for atom in term):
+        if not any(isinstance(atom, Irreducible) and atom.operation == "//" for term, _ in gap.terms for atom in term):
             self.forget(variables_of(gap))
 
     def assume_not_negative(self, gap: Dim) -> None:
@@ -89,8 +89,8 @@ class State:
         else:
             self.not_negative |= {gap}
 
-    def _equate(self, name: Variable | Axes, value: Dim) -> None:
-        def size_of(other: Variable | Axes) -> Dim:
+    def _equate(self, name: Variable | VariadicDim, value: Dim) -> None:
+        def size_of(other: Variable | VariadicDim) -> Dim:
             return value if other == name else symbol(other)
 
         self.equalities = {other: substitute(size, size_of) for other, size in self.equalities.items()} | {name: value}

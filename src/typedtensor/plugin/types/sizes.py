@@ -27,12 +27,12 @@ from typedtensor.shapes.dims import (
     ANY_SHAPE,
     UNKNOWN,
     Atom,
-    Axes,
     Dim,
+    Irreducible,
     Monomial,
-    Opaque,
     Pattern,
     Variable,
+    VariadicDim,
     product,
     symbol,
 )
@@ -102,13 +102,13 @@ def read_size(typ: Type) -> Dim:
 def read_shape(typ: Type) -> Pattern:
     typ = get_proper_type(typ)
     if isinstance(typ, (TypeVarType, TypeVarTupleType)):
-        return (Axes(typ.name, scope_of(typ)),)
+        return (VariadicDim(typ.name, scope_of(typ)),)
     if not isinstance(typ, TupleType):
         return ANY_SHAPE
     shape: Pattern = ()
     for item in typ.items:
         shape += read_shape(item.type) if isinstance(item, UnpackType) else (read_size(item),)
-    runs = sum(isinstance(dim, Axes) for dim in shape)
+    runs = sum(isinstance(dim, VariadicDim) for dim in shape)
     return shape if runs <= 1 and len(shape) <= MAX_RANK else ANY_SHAPE
 
 
@@ -141,14 +141,14 @@ class SizeWriter:
         return self._fold(names.SUB, [total, *(self._term(m, -factor) for m, factor in dim.terms if factor < 0)])
 
     def shape(self, shape: Pattern) -> ProperType:
-        runs = [dim for dim in shape if isinstance(dim, Axes)]
+        runs = [dim for dim in shape if isinstance(dim, VariadicDim)]
         if len(shape) == len(runs) == 1 and not isinstance(_type_variables.get(runs[0].scope), TypeVarTupleType):
             return _type_variables.get(runs[0].scope, self._tuple)
         if len(runs) > 1:
             return self._tuple
-        return self.tuple([self._run(dim) if isinstance(dim, Axes) else self.size(dim) for dim in shape])
+        return self.tuple([self._run(dim) if isinstance(dim, VariadicDim) else self.size(dim) for dim in shape])
 
-    def _run(self, axes: Axes) -> UnpackType:
+    def _run(self, axes: VariadicDim) -> UnpackType:
         variable = _type_variables.get(axes.scope)
         return UnpackType(variable if isinstance(variable, TypeVarTupleType) else self._tuple)
 
@@ -157,10 +157,10 @@ class SizeWriter:
         return self._fold(names.MUL, coefficient + [self._atom(atom) for atom in monomial])
 
     def _atom(self, atom: Atom) -> ProperType:
-        if isinstance(atom, Opaque):
+        if isinstance(atom, Irreducible):
             is_division = atom.operation == "//"
             return self._fold(names.FLOOR_DIV, [self.size(atom.left), self.size(atom.right)]) if is_division else ANY
-        if isinstance(atom, Axes):
+        if isinstance(atom, VariadicDim):
             return self._apply(names.SIZE, self.shape((atom,)))
         return _type_variables.get(atom.scope, ANY)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from typedtensor.runtime.storage import Storage, tensor_class
 from typedtensor.runtime.tensors.dimensions import Add, FloorDiv, Mul, Size, Sub
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, product, variable
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, VariadicDim, product, variable
 from typedtensor.shapes.nesting import fixed
 
 _ARITHMETIC = {Add: operator.add, Sub: operator.sub, Mul: operator.mul, FloorDiv: operator.floordiv}
@@ -80,10 +80,10 @@ def _alias_value(alias: Any, arguments: tuple[Any, ...]) -> Any:
 def read_shape(annotation: Any) -> Pattern:
     annotation = expand(annotation)
     if isinstance(annotation, TypeVar):
-        return (Axes(annotation.__name__, _scope(annotation)),)
+        return (VariadicDim(annotation.__name__, _scope(annotation)),)
     if get_origin(annotation) is not tuple or ... in get_args(annotation):
         return ANY_SHAPE
-    shape: list[Dim | Axes] = []
+    shape: list[Dim | VariadicDim] = []
     for item in get_args(annotation):
         if not is_unpacked(item):
             shape.append(read_size(item))
@@ -91,7 +91,7 @@ def read_shape(annotation: Any) -> Pattern:
             shape += read_shape(types.GenericAlias(tuple, get_args(item)))
         else:
             (run,) = get_args(item)
-            shape += [Axes(run.__name__, _scope(run))] if isinstance(run, TypeVarTuple) else read_shape(run)
+            shape += [VariadicDim(run.__name__, _scope(run))] if isinstance(run, TypeVarTuple) else read_shape(run)
     return tuple(shape)
 
 

@@ -23,7 +23,7 @@ from typedtensor.runtime.tensors.declarations import (
     read_size,
 )
 from typedtensor.runtime.tensors.wrapping import element_class
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Axes, Dim, Pattern, Poly, Variable, symbol, variables_of
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, Variable, VariadicDim, symbol, variables_of
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Solver, split
 
@@ -51,7 +51,7 @@ def agree(seen: tuple[Sighting, ...]) -> None:
     solver.finish()
 
 
-def _key(size: Dim | Axes) -> object:
+def _key(size: Dim | VariadicDim) -> object:
     """A number or `UNKNOWN` as it is, a plain variable as itself, and arithmetic as None."""
     if not isinstance(size, Poly):
         return size
@@ -128,7 +128,7 @@ class ArrayOf(Shaped):
         seen.append((self, source, array.shape))
 
     def _is_only_a_batch(self) -> bool:
-        return len(self.shape) == 1 and isinstance(self.shape[0], Axes) and bool(self.shape[0].name)
+        return len(self.shape) == 1 and isinstance(self.shape[0], VariadicDim) and bool(self.shape[0].name)
 
     def _check_elements(self, array: NDArray, source: Source) -> None:
         wanted = self.element

@@ -1,0 +1,258 @@
+"""The values that have identity: mutable objects, functions, classes and modules."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple, TypeAlias
+
+from typedtensor.values.kinds import Items, Reference, Repeated, Value
+
+
+class Key(enum.Enum):
+    """The slots of a cell that are not attributes or variables."""
+
+    BORN = enum.auto()
+    """Present on the paths where the cell exists."""
+    CONTENT = enum.auto()
+    ESCAPED = enum.auto()
+    """Present once code that was not followed may hold the cell."""
+
+    __hash__ = object.__hash__  # Enum's own is written in Python.
+
+
+BORN: Final = Key.BORN
+CONTENT: Final = Key.CONTENT
+ESCAPED: Final = Key.ESCAPED
+
+
+class Absent(Reference):
+    """What a variable, attribute or key that is not set holds."""
+
+    __slots__ = ()
+
+
+ABSENT: Final = Absent()
+
+
+class Cell(Reference):
+    """Something that can change. `slots` is read directly, but written only through the engine's heap."""
+
+    __slots__ = ("is_finished", "members", "owner", "slots", "summaries")
+
+    def __init__(self, slots: dict[Hashable, Value]) -> None:
+        self.slots = slots
+        self.owner: object = None
+        """The heap that made it. What another heap writes to it is undone when that heap's run ends."""
+        self.is_finished = False
+        """Whether nothing can read it any more, as with the variables of a call that has returned."""
+        self.members: tuple[Cell, ...] = ()
+        """If it stands for any one of several cells, those."""
+        self.summaries: tuple[Cell, ...] = ()
+        """The cells that have this one among their `members`."""
+
+
+class ListObject(Cell):
+    __slots__ = ()
+
+    @property
+    def content(self) -> Items | Repeated:
+        content = self.slots[CONTENT]
+        assert isinstance(content, (Items, Repeated))
+        return content
+
+
+@dataclass(slots=True)
+class Entries(Reference):
+    """What a dictionary holds. `rest` describes the values of keys that are not known, and is `ABSENT` if none are.
+
+    A key that only some paths have set holds a `OneOf` with `ABSENT` among its members.
+    """
+
+    known: Mapping[Value, Value]
+    rest: Value = ABSENT
+
+
+class DictObject(Cell):
+    __slots__ = ()
+
+    @property
+    def content(self) -> Entries:
+        content = self.slots[CONTENT]
+        assert isinstance(content, Entries)
+        return content
+
+
+class Scope(Cell):
+    """The variables of one call of a function, or of one comprehension or class body."""
+
+    __slots__ = ("is_captured", "module", "node", "parent")
+
+    def __init__(self, slots: dict[Hashable, Value], node: ast.AST, parent: Scope | None) -> None:
+        super().__init__(slots)
+        self.node, self.parent = node, parent
+        self.module: Module = parent.module if parent is not None else self  # type: ignore[assignment]
+        self.is_captured = False
+        """Whether a function was defined in it, which may outlive the call."""
+
+
+class Module(Scope):
+    """A module, which is also the scope of its top level."""
+
+    __slots__ = ("name", "path", "stars")
+
+    def __init__(self, name: str, path: str, tree: ast.Module) -> None:
+        super().__init__({}, tree, None)
+        self.name, self.path = name, path
+        self.stars: list[Import] = []
+        """The modules that it imports `*` from."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Import(Reference):
+    """What an import statement binds, until it is first used: `name` in a module, or with no name the module."""
+
+    importer: Module
+    module: str
+    level: int = 0
+    name: str | None = None
+
+
+FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+class Function(Cell):
+    """A function with source. `scope` is where it was defined, and `slots` holds the attributes set on it."""
+
+    __slots__ = ("cls", "defaults", "is_expected_to_fail", "node", "overloads", "scope")
+
+    def __init__(self, node: FunctionNode, scope: Scope, defaults: dict[str, Value]) -> None:
+        super().__init__({})
+        self.node, self.scope, self.defaults = node, scope, defaults
+        self.cls: Class | None = None
+        """The class in whose body it was defined."""
+        self.overloads: tuple[Function, ...] = ()
+        self.is_expected_to_fail = False
+
+    @property
+    def name(self) -> str:
+        return "<lambda>" if isinstance(self.node, ast.Lambda) else self.node.name
+
+
+class Field(NamedTuple):
+    """A field of a dataclass or named tuple. `default` is `ABSENT` if it has none; `factory` is called for one."""
+
+    name: str
+    default: Value = ABSENT
+    factory: Value = ABSENT
+    is_parameter: bool = True
+    is_keyword_only: bool = False
+    is_stored: bool = True
+
+
+class Class(Cell):
+    """A class with source. `slots` holds its attributes, and `scope` is where it was defined."""
+
+    __slots__ = ("annotations", "bases", "fields", "foreign_bases", "is_open", "kind", "mro", "name", "node", "scope")
+
+    def __init__(self, name: str, node: ast.AST, scope: Scope, bases: tuple[Value, ...]) -> None:
+        super().__init__({})
+        self.name, self.node, self.scope = name, node, scope
+        self.bases = bases
+        """As they were written, type arguments included."""
+        self.mro: tuple[Class, ...] = (self,)
+        self.foreign_bases: tuple[str, ...] = ()
+        """The names of the ancestors that have no source. One that is wholly unknown is ""."""
+        self.is_open = False
+        """Whether an ancestor, a metaclass or a decorator may give it members that are not known."""
+        self.kind = ""
+        """"enum", "namedtuple", "dataclass" or "typeddict", if it is one."""
+        self.annotations: dict[str, ast.expr] = {}
+        self.fields: tuple[Field, ...] | None = None
+        """The fields from which its `__init__` is made, if it is."""
+
+
+class Instance(Cell):
+    """An instance of a class with source. `slots` holds its attributes."""
+
+    __slots__ = ("arguments", "cls", "is_exact", "made_at")
+
+    def __init__(self, cls: Class, is_exact: bool = True) -> None:
+        super().__init__({})
+        self.cls = cls
+        self.is_exact = is_exact
+        """False if no call was seen to make it, so that it may be of a subclass and have any other attribute."""
+        self.arguments: tuple[Value, ...] = ()
+        """What the type parameters of a generic class stand for."""
+        self.made_at: tuple[str, ast.AST] | None = None
+        """The path and the call in the user's code that made it."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Partial(Reference):
+    """A callable with some of its arguments given: a bound method, or a `functools.partial`."""
+
+    function: Value
+    args: tuple[Value, ...]
+    keywords: tuple[tuple[str, Value], ...] = ()
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Descriptor(Reference):
+    """A function in a class under "property", "cached_property", "staticmethod" or "classmethod"."""
+
+    kind: str
+    function: Value
+    setter: Value = None
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Super(Reference):
+    after: Class
+    receiver: Value
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Range(Reference):
+    """A `range`. The bounds are integers, sizes or `SOME_INT`."""
+
+    start: Value
+    stop: Value
+    step: Value
+
+
+class Stream(Cell):
+    """An iterator, or a view of a dictionary. Its `CONTENT` is what it has left to give."""
+
+    __slots__ = ("is_reusable",)
+
+    def __init__(self, content: Items | Repeated, is_reusable: bool = False) -> None:
+        super().__init__({CONTENT: content})
+        self.is_reusable = is_reusable
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Members(Reference):
+    """A set that no code changes, whose members are all known."""
+
+    items: frozenset[Value]
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Subscripted(Reference):
+    """A type with arguments, such as `list[int]`. For `A | B`, the origin is `typing.Union`."""
+
+    origin: Value
+    arguments: tuple[Value, ...]
+
+
+@dataclass(slots=True, eq=False)
+class TypeVariable(Reference):
+    """A `TypeVar`, or with `is_variadic` a `TypeVarTuple`."""
+
+    name: str
+    bound: Value = None
+    constraints: tuple[Value, ...] = field(default=())
+    is_variadic: bool = False
