@@ -7,8 +7,8 @@ import types
 from typing import Final
 
 _FORMER: Final = {
-    "typedtensor.tensors": "creation elementwise elems manipulation methods_as_functions monoid operators rearranging "
-    "reductions scanning searching showing tensor tensor_type traversing unit_vector updating",
+    "typedtensor.tensors": "creation elementwise elems exchange manipulation methods_as_functions monoid operators "
+    "rearranging reductions scanning searching showing tensor tensor_type traversing unit_vector updating",
     "typedtensor.linalg": "decompositions products solving vectors",
     "typedtensor.boundary": "checking expectations",
     "typedtensor.kernels": "unrolling",
@@ -17,6 +17,7 @@ _FORMER: Final = {
 _HOMES: Final = {
     "restore": "typedtensor.runtime.tensors.tensor",
     "TensorType": "typedtensor.runtime.tensors.tensor_type",
+    "Exchange": "typedtensor.runtime.tensors.exchange",
     "Operators": "typedtensor.runtime.tensors.operators",
     "Rearrangements": "typedtensor.runtime.tensors.rearranging",
     "Reductions": "typedtensor.runtime.tensors.reductions",

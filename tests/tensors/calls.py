@@ -25,7 +25,7 @@ _UNARY_OPERATORS = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 
 
 def _ufuncs(inputs):
-    names = [name for name in tt.__all__ if name.islower() and hasattr(elementwise, name)]
+    names = [name for name in tt.__all__ if name.islower() and hasattr(elementwise, name) and name != "reciprocal"]
     return [name for name in names if getattr(getattr(np, name), "nin", name in ("real", "imag")) == inputs]
 
 

@@ -78,7 +78,8 @@ def check_call(call):
     result, expected, predicted = call.run(), call.expected(), call.predicted()
     if isinstance(predicted, tt.ShapeError):
         assert isinstance(expected, Exception), predicted
-        assert (type(result), str(result), result.hint) == (type(predicted), str(predicted), predicted.hint)
+        assert isinstance(result, type(predicted)) and (str(result), result.hint) == (str(predicted), predicted.hint)
+        assert isinstance(result, IndexError) or not isinstance(expected, np.exceptions.AxisError)
     elif isinstance(expected, Exception):
         # What is left is a fault of elements: their type, or an index tensor's values.
         assert isinstance(result, Exception), expected
@@ -111,7 +112,7 @@ def public_operations():
                 yield prefix + name
     for base in tt.Tensor.__mro__:
         for name, member in vars(base).items() if base.__module__.startswith("typedtensor") else ():
-            is_public = not name.startswith("_") or name.endswith("__")
+            is_public = not name.startswith("_") or (name.endswith("__") and "annotate" not in name)
             if is_public and (callable(member) or isinstance(member, property | classmethod)):
                 yield f"Tensor.{name}"
 

@@ -103,12 +103,12 @@ def test_data_that_contains_itself_is_refused(width):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda t: t.at[0].set(1.5),
-        lambda t: t.at[:].set(tt.tensor([1.5, 2.0])),
-        lambda t: t.at[:].set_elems([1, 1.5]),
-        lambda t: t.at[:].map(lambda x: x + 0.5),
+        lambda t: t.astype(np.int32).at[0].set(1.5),
+        lambda t: t.astype(np.int32).at[:].set_elems([1, 1.5]),
+        lambda t: t.at[0].set(2**63),
+        lambda t: (t + HUGE + 1).at[0].set(0.5),
         lambda t: t.prepend(2**63),
-        lambda t: tt.full_like(t, 1.5),
+        lambda t: tt.full_like(t, 1.5, dtype=int),
         lambda t: tt.full((2,), 1.5, dtype=int),
         lambda t: t.map(lambda x: x + 2**63),
         lambda t: tt.sequence((3,), 2**63 - 2),

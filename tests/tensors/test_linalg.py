@@ -135,3 +135,14 @@ def test_fractions_stay_fractions(operation):
     result = operation(matrix)
     assert {type(x) for x in result.elems()} == {Fraction}
     assert tt.allclose(result.astype(float), operation(matrix.astype(float)))
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_linalg_takes_ndarrays_and_gives_tensors(compiled):
+    def residual(m, v):
+        return m @ tt.linalg.solve(m, v) - v
+
+    m, v = np.array([[2.0, 1.0], [0.0, 4.0]]), np.array([3.0, 4.0])
+    result = (tt.unroll(residual) if compiled else residual)(m, v)
+    assert type(result) is np.ndarray and result.tolist() == [0.0, 0.0]
+    assert tt.linalg.solve(m, v).equals(tt.ones(2)) and tt.linalg.norm(v) == 5.0

@@ -62,8 +62,9 @@ def function_of(call):
     assert isinstance(result, Exception) == isinstance(expected, Exception), call
     if not isinstance(result, Exception):
         body = assertions(f"({call.text})", result, call)
-    elif isinstance(call.predicted(), tt.ShapeError):
-        body = [f"{call.text}  # error: {result}  [{'shape-index' if isinstance(result, IndexError) else 'shape'}]"]
+    elif isinstance(predicted := call.predicted(), tt.ShapeError):
+        is_index = isinstance(predicted, IndexError)
+        body = [f"{call.text}  # error: {result}  [{'shape-index' if is_index else 'shape'}]"]
     else:
         return None  # The elements are at fault, not the shapes.
     return function_with(call, body)

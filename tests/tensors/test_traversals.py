@@ -10,7 +10,6 @@ import pytest
 
 import typedtensor as tt
 from typedtensor import L, Shape, Tensor
-from typedtensor.runtime.tensors import traversal_kernels as traversals
 from typedtensor.runtime.tensors.traversal_kernels import MOST_UNROLLED
 
 Block = Tensor[Shape[L[2], L[3], L[4]], float]
@@ -31,20 +30,19 @@ def test_traversals_follow_their_definitions(shape, element):
     a = tt.sequence(shape[::-1]).astype(element).T
     b = tt.sequence(shape, 7)
     xs, ys = [a[place] for place in np.ndindex(shape)], list(range(7, 7 + count))
-    for _ in ("fresh", "reused"):
-        assert type(a.elems()) is type(a.zip(b)) is tt.Elems
-        assert [(type(x), x) for x in a.elems()] == [(element, x) for x in xs]
-        assert list(a.zip(b)) == list(zip(xs, ys, strict=True))
-        assert list(a.zip_with(b, pair).elems()) == list(zip(xs, ys, strict=True))
-        assert (a.map(str).shape, list(a.map(str).elems())) == (shape, [str(x) for x in xs])
-        assert a.foldl(lambda done, x: [*done, x], []) == xs
-        assert a.foldr(lambda x, rest: [x, *rest], []) == xs
-        assert a.fold_map(lambda x: (x,), CONCATENATION) == tuple(xs)
-        if count:
-            assert b.foldl(operator.sub) == functools.reduce(operator.sub, ys)
-            assert b.foldr(operator.sub) == sum(ys[::2]) - sum(ys[1::2])
-        if len(shape) > 1:
-            assert list(a.subtensor_elems(-1)) == xs[count - count // shape[0] :]
+    assert type(a.elems()) is type(a.zip(b)) is tt.Elems
+    assert [(type(x), x) for x in a.elems()] == [(element, x) for x in xs]
+    assert list(a.zip(b)) == list(zip(xs, ys, strict=True))
+    assert list(a.zip_with(b, pair).elems()) == list(zip(xs, ys, strict=True))
+    assert (a.map(str).shape, list(a.map(str).elems())) == (shape, [str(x) for x in xs])
+    assert a.foldl(lambda done, x: [*done, x], []) == xs
+    assert a.foldr(lambda x, rest: [x, *rest], []) == xs
+    assert a.fold_map(lambda x: (x,), CONCATENATION) == tuple(xs)
+    if count:
+        assert b.foldl(operator.sub) == functools.reduce(operator.sub, ys)
+        assert b.foldr(operator.sub) == sum(ys[::2]) - sum(ys[1::2])
+    if len(shape) > 1:
+        assert list(a.subtensor_elems(-1)) == xs[count - count // shape[0] :]
 
 
 @pytest.mark.parametrize("size", [3, MOST_UNROLLED + 1])
@@ -102,14 +100,6 @@ def test_elems_is_a_tuple_with_checked_indices():
     assert isinstance(caught.value, tt.ShapeError)
 
 
-def test_only_small_sizes_are_kept():
-    for size in range(MOST_UNROLLED, MOST_UNROLLED + 50):
-        tensor = tt.zeros((size,))
-        tensor.foldl(max, 0.0)
-        assert (tensor._items is None) == (size > MOST_UNROLLED)
-    assert len(traversals.FOLDL.kernels) == MOST_UNROLLED + 2
-
-
 @pytest.mark.parametrize(
     ("name", "call"),
     [
@@ -129,12 +119,3 @@ def test_generated_source(name, call, golden):
 
 def test_a_large_traversal_shows_its_loop():
     assert "for x in reversed(xs):" in tt.show_kernel(tt.zeros((MOST_UNROLLED + 1,)).foldr, max, 0.0)
-
-
-@pytest.mark.parametrize("count", [0, 3, 4])
-def test_zip_refuses_a_container_with_items_of_its_own(count):
-    class Bag:
-        _items = ([0.0] * BLOCK.size,) * count
-
-    with pytest.raises(TypeError, match="zip takes tensors, not Bag"):
-        BLOCK.zip(Bag())

@@ -1,6 +1,7 @@
 """`@checked`, `is_shaped` and pydantic fields."""
 
 import asyncio
+import dataclasses
 import gc
 import inspect
 import re
@@ -239,3 +240,64 @@ def test_a_tensor_type_is_a_pydantic_field():
             Body(points=bad)
     with pytest.raises(pydantic.ValidationError, match="points"):
         Body.model_validate_json('{"points": [["1", 2]]}')
+
+
+def test_a_checked_generator_is_still_one():
+    @tt.checked
+    def rows(m: tt.Matrix[int, tt.L[2], float]):
+        sent = yield from m
+        return sent, (yield len(m))
+
+    assert inspect.isgeneratorfunction(rows)
+    generator = rows(tt.ones((1, 2)))
+    assert next(generator).shape == (2,) and next(generator) == 1
+    with pytest.raises(StopIteration, match="sent"):
+        generator.send("sent")
+    with pytest.raises(tt.ShapeError):
+        rows(tt.ones((1, 3)))
+
+
+@pytest.fixture
+@tt.checked
+def yielded_fixture():
+    yield tt.ones(2)
+
+
+def test_a_checked_generator_works_as_a_fixture_and_as_a_method(yielded_fixture):
+    class Source:
+        @tt.checked
+        async def echo(self, v: tt.Vector[tt.L[2], float]):
+            yield len(v)
+
+    async def drain():
+        return [item async for item in Source().echo(yielded_fixture)]
+
+    assert inspect.isasyncgenfunction(Source().echo) and asyncio.run(drain()) == [2]
+    with pytest.raises(tt.ShapeError):
+        Source().echo(tt.ones(3))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="Annotations are evaluated lazily from Python 3.14 on")
+def test_annotations_may_name_what_is_not_defined_yet():
+    class Pose:
+        @tt.checked
+        def moved(self, other: Pose, by: Step) -> Pose:  # noqa: F821
+            return other
+
+    @tt.checked
+    @dataclasses.dataclass
+    class Path:
+        start: Step  # noqa: F821
+        rest: Path | None = None  # noqa: F821
+
+    @tt.checked
+    def partly(v: tt.Vector[tt.L[2], float], other: OnlyForCheckers[int]):  # noqa: F821
+        return other
+
+    Step = tt.Vector[tt.L[2], float]  # noqa: F841
+    assert Pose().moved(Pose(), tt.ones(2)) and Path(tt.ones(2))
+    for call in (lambda: Pose().moved(Pose(), tt.ones(3)), lambda: Path(tt.ones(3))):
+        with pytest.raises(tt.ShapeError):
+            call()
+    with pytest.warns(RuntimeWarning, match='cannot check "other"'), pytest.raises(tt.ShapeError):
+        partly(tt.ones(3), None)

@@ -27,9 +27,7 @@ def assert_identical(first, second):
     assert (type(first), first.dtype) == (type(second), second.dtype) and first.equals(second)
 
 
-@pytest.mark.parametrize(
-    "export", [np.asarray, np.from_dlpack, np.ravel, np.transpose, np.real, tt.Tensor.__array__, np.atleast_2d]
-)
+@pytest.mark.parametrize("export", [np.asarray, np.ravel, np.transpose, np.real, tt.Tensor.__array__, np.atleast_2d])
 def test_no_exported_array_can_be_made_writable(export):
     tensor = tt.zeros((20, 20)) + 1
     array = export(tensor)
@@ -39,6 +37,31 @@ def test_no_exported_array_can_be_made_writable(export):
         with pytest.raises(ValueError, match="WRITEABLE"):
             array.setflags(write=True)
         array = array.base
+
+
+def test_dlpack_exports_a_copy_because_a_consumer_may_ignore_the_read_only_flag():
+    tensor = tt.flip(tt.tensor([2.0, 1.0]))
+    exported = np.from_dlpack(tensor)
+    assert exported.tolist() == [1.0, 2.0] and not np.shares_memory(exported, np.asarray(tensor))
+    with pytest.raises(BufferError, match="only export a copy"):
+        np.from_dlpack(tensor, copy=False)
+
+
+@pytest.mark.parametrize("take", ["as_tensor", "asarray", "from_dlpack"])
+def test_torch_cannot_write_to_a_tensor(take):
+    torch = pytest.importorskip("torch")
+    tensor = tt.tensor([1.0, 2.0])
+    getattr(torch, take)(tensor)[0] = 9.0
+    assert tensor.tolist() == [1.0, 2.0]
+
+
+@pytest.mark.parametrize("dtype", [*"?bBhHiIlLqQefdgFDG", Fraction])
+@pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)], ids=str)
+def test_numpy_sees_the_shape_and_dtype(shape, dtype):
+    tensor = tt.ones(shape, dtype)
+    for array in (np.asarray(tensor), np.array(tensor), np.asarray(tensor, copy=False)):
+        assert (array.shape, array.dtype, array.tolist()) == (shape, tensor.dtype, tensor.tolist())
+    assert np.array(tensor).flags.writeable and np.asarray(tensor, complex).dtype == complex
 
 
 def test_numpy_cannot_write_to_a_tensor():
@@ -71,6 +94,8 @@ class Lender:
         tt.asarray,
         tt.from_dlpack,
         tt.real,
+        tt.clip,
+        lambda array: tt.linalg.diagonal(np.broadcast_to(array, (2, 2))),
         tt.Vector[int, float],
         tt.Vector[int, float].from_flat,
         lambda array: tt.tensor(memoryview(array)),
@@ -121,8 +146,10 @@ def test_other_classes_get_their_turn_at_operators():
 
 
 def test_a_function_given_an_array_says_how_to_convert_it():
-    with pytest.raises(TypeError, match=r"inv takes tensors, not ndarray; tt.tensor\(...\) makes one"):
-        tt.linalg.inv(np.eye(2))
+    with pytest.raises(TypeError, match=r"flip takes tensors, not ndarray; tt.tensor\(...\) makes one"):
+        tt.flip(np.eye(2))
+    with pytest.raises(TypeError, match="inv takes tensors, not list"):
+        tt.linalg.inv([[1.0]])
 
 
 def test_equality_is_elementwise_and_equals_is_whole():

@@ -10,14 +10,13 @@ from typedtensor.compiler.plan import Leaf, Plan, array_of, as_instance, fill
 from typedtensor.compiler.python_source import PythonKernel, compile_python
 from typedtensor.compiler.tracing.trace import Untraceable, trace
 from typedtensor.runtime.dispatch.operations import Operation
+from typedtensor.runtime.dispatch.sizes import MOST_COPIED
 
 MOST_NODES = 3000
 """Past this, a kernel gains too little over NumPy to repay its tracing and compiling (see benchmarks/crossover.py)."""
 
 _MOST_READ = 600
 """NumPy's loops over more elements than this are about as fast."""
-_MOST_COPIED = 200
-"""A kernel that only moves elements, as for a transpose, competes with a view."""
 
 _MOST_INTERPRETERS = 128
 _interpreters: dict[tuple[Operation, Hashable], "Interpreter"] = {}
@@ -58,7 +57,7 @@ def plan_operation(operation: Operation, args: tuple[Any, ...], kwargs: dict[str
         plan = trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
     except Untraceable as failure:
         return failure.plain
-    if plan.program and sum(plan.program.input_sizes) > (_MOST_READ if plan.program.steps else _MOST_COPIED):
+    if plan.program and sum(plan.program.input_sizes) > (_MOST_READ if plan.program.steps else MOST_COPIED):
         return plan._replace(program=None)
     return plan
 

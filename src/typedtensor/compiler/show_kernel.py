@@ -6,7 +6,7 @@ from typing import Any
 
 from typedtensor.runtime.tensors import traversal_kernels as traversals
 from typedtensor.runtime.tensors.tensor import Tensor
-from typedtensor.runtime.tensors.traversing import checked_positions, many_elems
+from typedtensor.runtime.tensors.traversing import all_elems, checked_positions
 
 _TRAVERSALS = {
     Tensor.zip: traversals.ZIP,
@@ -39,7 +39,7 @@ def _traversal_source(method: Callable[..., object], tensor: Tensor[Any, Any], /
     if method in (Tensor.elems, Tensor.subtensor_elems):
         tensor.subtensor_elems(*args)
         if size > traversals.MOST_UNROLLED:
-            return inspect.getsource(many_elems)
+            return inspect.getsource(all_elems)
         return traversals.subtensor_source(tensor.shape, checked_positions(tensor.shape, args))
     if method in (Tensor.zip, Tensor.zip_with) and args:
         tensor.zip(args[0])

@@ -1,16 +1,10 @@
 """How a tensor holds its elements."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import cycle, starmap
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from typedtensor.runtime.tensors.elems import Elems
-
-Prepared: TypeAlias = tuple[Sequence[Any], int, tuple[int, ...], dict[object, "Elems[Any, Any]"]]
-"""For traversals: the elements as Python objects, their kernels' slot, the shape, and the rows' elements by index."""
 
 
 class Storage:
@@ -20,10 +14,9 @@ class Storage:
     kernel on, reading `_array` builds the ndarray over those bytes when it is missing (see `compiler.native.runtime`).
     """
 
-    __slots__ = ("_array", "_items", "_packed")
+    __slots__ = ("_array", "_packed")
 
     _array: np.ndarray[Any, Any]
-    _items: Prepared | None
 
     @classmethod
     def _require_invariant(cls, array: np.ndarray[Any, Any]) -> None:
@@ -49,5 +42,4 @@ def wrap(array: np.ndarray[Any, Any], cls: type[Storage] | None = None) -> Any:
     """Make a tensor of `array` without copying. Nothing may write to its memory afterwards."""
     tensor = blank_tensor() if cls is None else object.__new__(cls)
     tensor._array = array
-    tensor._items = None
     return tensor

@@ -20,7 +20,7 @@ DTYPE_LETTER, DTYPE_ORDER = 25, 26
 
 # CPython lays slots out in alphabetical order.
 _SLOTS = {name: object.__basicsize__ + _WORD * index for index, name in enumerate(sorted(Storage.__slots__))}
-TENSOR_ARRAY, TENSOR_ITEMS, TENSOR_PACKED = _SLOTS["_array"], _SLOTS["_items"], _SLOTS["_packed"]
+TENSOR_ARRAY, TENSOR_PACKED = _SLOTS["_array"], _SLOTS["_packed"]
 PACKED_ELEMENTS = BYTES_DATA + _WORD
 
 HASH_FACTOR, HASH_SHIFT = 0x9E3779B97F4A7C15, 57

@@ -275,13 +275,10 @@ define private i1 @is_spare(ptr %tensor) alwaysinline {
   br i1 %is_alone, label %look, label %in_use
 look:
   %array = call ptr @field(ptr %tensor, i64 $TENSOR_ARRAY)
-  %items = call ptr @field(ptr %tensor, i64 $TENSOR_ITEMS)
   %packed = call ptr @field(ptr %tensor, i64 $TENSOR_PACKED)
   %has_no_array = icmp eq ptr %array, null
-  %has_no_items = icmp eq ptr %items, $NONE
   %owns_bytes = call i1 @has_one_owner(ptr %packed)
-  %is_untouched = and i1 %has_no_array, %has_no_items
-  %is_spare = and i1 %is_untouched, %owns_bytes
+  %is_spare = and i1 %has_no_array, %owns_bytes
   ret i1 %is_spare
 in_use:
   ret i1 false
@@ -312,9 +309,6 @@ assemble:
   store i64 %form, ptr %form_at
   %packed_at = getelementptr i8, ptr %fresh, i64 $TENSOR_PACKED
   store ptr %packed, ptr %packed_at
-  %items_at = getelementptr i8, ptr %fresh, i64 $TENSOR_ITEMS
-  store ptr $NONE, ptr %items_at
-  call void @Py_IncRef(ptr $NONE)
   call void @Py_IncRef(ptr %fresh)
   ; Allocating may have run a collection, and with it other threads, so the pool is read again.
   %kept = load ptr, ptr %pool

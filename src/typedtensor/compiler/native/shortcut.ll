@@ -82,10 +82,7 @@ allocate:
   br i1 %exists, label %wrap, label %release
 wrap:
   %array_at = getelementptr i8, ptr %tensor, i64 $TENSOR_ARRAY
-  %items_at = getelementptr i8, ptr %tensor, i64 $TENSOR_ITEMS
   store ptr %result, ptr %array_at
-  store ptr $NONE, ptr %items_at
-  call void @Py_IncRef(ptr $NONE)
   ret ptr %tensor
 scalar:
   %finished = call ptr @PyObject_CallOneArg(ptr %finish, ptr %result)

@@ -151,7 +151,7 @@ def _admit_array(value: Any, read: Read) -> Any:
     if type(value) is np.ndarray:
         return TracedArray(nodes)
     tensor = _allocate(type(value))
-    tensor._array, tensor._items = TracedArray(nodes), None
+    tensor._array = TracedArray(nodes)
     return tensor
 
 

@@ -17,7 +17,8 @@ from typedtensor.values.kinds import Array, Value
 _UNARY: dict[str, ElementRule] = {
     "negative positive bitwise_invert": promoted,
     "sign ceil floor trunc": promotion.rounded,
-    "square reciprocal conj": integral,
+    "square conj": integral,
+    "reciprocal": divided,
     "abs real imag": promotion.magnitude,
     "acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 sin sinh sqrt tan tanh": transcendental,
     "isfinite isinf isnan signbit": "bool",
@@ -25,7 +26,7 @@ _UNARY: dict[str, ElementRule] = {
 }
 _BINARY: dict[str, ElementRule] = {
     "add subtract multiply maximum minimum bitwise_and bitwise_or bitwise_xor": promoted,
-    "pow remainder bitwise_left_shift bitwise_right_shift": integral,
+    "remainder bitwise_left_shift bitwise_right_shift": integral,
     "floor_divide": floored,
     "divide": divided,
     "atan2 copysign hypot logaddexp nextafter": transcendental,
@@ -58,7 +59,8 @@ def _of_numbers_too(row: AnyRow) -> AnyRow:
 
     def function(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         result = row(args, kwargs)
-        is_number = isinstance(result, Array) and not result.shape and not any(map(is_tensor, args))
+        has_tensor = any(map(is_tensor, (*args, *kwargs.values())))
+        is_number = isinstance(result, Array) and not result.shape and not has_tensor
         return as_element(result) if is_number else result
 
     return function
@@ -77,9 +79,21 @@ def _power(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     return _SQUARE(args[:1], kwargs) if args[1:] == (2,) else _POWER(args, kwargs)
 
 
+def _raising(operation: str) -> AnyRow:
+    """A negative power of integers is a float."""
+    whole, fractional = (TensorRow(_TWO, _broadcasting(operation), element) for element in (integral, divided))
+
+    def power(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+        is_negative = len(args) == 2 and isinstance(args[1], int) and args[1] < 0
+        return (fractional if is_negative else whole)(args, kwargs)
+
+    return power
+
+
 _TWO = "x1: array, x2: array"
 _CLOSE = f"{_TWO}, *, rtol, atol, equal_nan"
-_POWER = TensorRow(_TWO, _broadcasting("**"), integral)
+_POWER = _raising("**")
+_CLIP = TensorRow("self: data, min: data?, max: data?", _broadcasting("clip"), promoted)
 _SQUARE = TensorRow("x: pattern", unchanged, integral)
 _both = functools.partial(broadcast, operation="divmod")
 
@@ -88,8 +102,10 @@ ROWS: dict[str, AnyRow] = {
     "Tensor.__abs__": TensorRow("self: pattern", unchanged, promotion.magnitude),
     "round Tensor.round": TensorRow("self: pattern, decimals", unchanged),
     "astype Tensor.astype": TensorRow("self: pattern, dtype", unchanged),
-    "clip Tensor.clip": TensorRow("self: data, min: data?, max: data?", _broadcasting("clip"), promoted),
-    "where": TensorRow("condition: condition, x1: data, x2: data", _broadcasting("where"), promoted),
+    "Tensor.clip": _CLIP,
+    "clip": _of_numbers_too(_CLIP),
+    "where": _of_numbers_too(TensorRow("condition: condition, x1: data, x2: data", _broadcasting("where"), promoted)),
+    "pow": _of_numbers_too(_raising("pow")),
     "isclose": TensorRow(_CLOSE, _broadcasting("isclose"), "bool"),
     "allclose": ElementRow(_CLOSE, lambda *shapes: _broadcasting("allclose")(*shapes)[:0], "bool"),
     "Tensor.__pow__": _power,

@@ -6,21 +6,22 @@ from dataclasses import replace
 from typedtensor.libraries import AnyRow
 from typedtensor.libraries.elements import EACH, exact, kind, named_by, same
 from typedtensor.libraries.operands import as_array
-from typedtensor.libraries.tensor.promotion import counted, divided, promote
+from typedtensor.libraries.tensor.promotion import counted, divided, promote, written
 from typedtensor.libraries.tensor.row import TensorRow
 from typedtensor.shapes import creation
 from typedtensor.shapes.axes import require_rank, unchanged
 from typedtensor.shapes.declaring import fill_declared, fit_declared
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Pattern, VariadicDim
+from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.sizes import require_sizes
 from typedtensor.values.kinds import Array, Element, Family, Items, Repeated, Value
 
 
-def _element_of_data(data: Value) -> Element:
+def element_of_data(data: Value) -> Element:
     if isinstance(data, Items):
-        return promote(map(_element_of_data, dict.fromkeys(data.items)))
+        return promote(map(element_of_data, dict.fromkeys(data.items)))
     if isinstance(data, Repeated):
-        return "float64" if data.length == 0 else _element_of_data(data.item)
+        return "float64" if data.length == 0 else element_of_data(data.item)
     return None if isinstance(data, str) else as_array(data).element
 
 
@@ -28,8 +29,25 @@ def _tensor(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     if len(args) != 1:
         return UNKNOWN
     dtype = kwargs.get("dtype")
-    element = _element_of_data(args[0]) if dtype is None else named_by(dtype)
+    element = element_of_data(args[0]) if dtype is None else named_by(dtype)
     return Array(as_array(args[0]).shape, exact(element), Family.TENSOR)
+
+
+def after_writing(tensor: Array, values: Value) -> Array:
+    """A tensor like this one, with the element type that it has once `values` are written to it."""
+    try:
+        element = written(tensor.element, element_of_data(values))
+    except ShapeError:
+        element = tensor.element  # Ragged values may be the elements of a tensor of sequences.
+    return replace(tensor, element=element, family=Family.TENSOR)
+
+
+def _full_like(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    result = _FULL_LIKE(args, kwargs)
+    _, fill_value, dtype = (*args, None, None, None)[:3]
+    if not isinstance(result, Array) or kwargs.get("dtype", dtype) is not None:
+        return result
+    return after_writing(result, kwargs.get("fill_value", fill_value))
 
 
 def _declared(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
@@ -70,6 +88,7 @@ def _triangle(shape: Dims) -> Pattern:
     return require_rank(shape, "A triangle", 2)
 
 
+_FULL_LIKE = TensorRow("x: array, fill_value: condition, dtype", creation.full)
 _DIAGONAL = "n_rows: size, n_cols: size?, k, *, dtype"
 
 ROWS: dict[str, AnyRow] = {
@@ -81,7 +100,7 @@ ROWS: dict[str, AnyRow] = {
     "zeros ones": TensorRow("shape: shape, dtype", require_sizes, "float64"),
     "full": TensorRow("shape: shape, fill_value: data, dtype", creation.full),
     "zeros_like ones_like": TensorRow("x: pattern, dtype", unchanged),
-    "full_like": TensorRow("x: array, fill_value: condition, dtype", creation.full),
+    "full_like": _full_like,
     "eye": TensorRow(_DIAGONAL, creation.eye, "float64"),
     "sequence": TensorRow(
         "shape: shape, start: content = 0, step: content = 1", lambda shape, *_: require_sizes(shape), counted

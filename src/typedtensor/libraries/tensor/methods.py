@@ -11,7 +11,7 @@ from typedtensor.libraries.operands import as_array, is_scalar
 from typedtensor.libraries.readers import read_index, read_written
 from typedtensor.libraries.row import Row, Several
 from typedtensor.libraries.tensor import promotion
-from typedtensor.libraries.tensor.constructors import count_of
+from typedtensor.libraries.tensor.constructors import after_writing, count_of
 from typedtensor.libraries.tensor.row import ElementRow, ReductionRow, TensorRow, as_element
 from typedtensor.shapes import axes, editing, indexing, reductions, reshaping, subtensors
 from typedtensor.shapes.declaring import require_count
@@ -31,11 +31,11 @@ def _get(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
 
 
 def _updating(row: AnyRow) -> AnyRow:
-    """Whatever the index is, an update is like the tensor that it updates."""
+    """Whatever the index is, an update has the shape of the tensor that it updates."""
 
     def update(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         row(args, kwargs)
-        return replace(args[0], family=Family.TENSOR) if args and isinstance(args[0], Array) else UNKNOWN
+        return after_writing(args[0], args[-1]) if args and isinstance(args[0], Array) else UNKNOWN
 
     return update
 

@@ -70,6 +70,14 @@ def extended(operands: Operands) -> Element:
     return operands[0].element if kind(operands[0].element) is None else promoted(operands)
 
 
+def written(element: Element, values: Element) -> Element:
+    """Of a tensor once such values are written to it: floats and complex numbers widen Python's narrower types."""
+    own_kind, given_kind = kind(element), kind(values)
+    if element not in PYTHON_SCALARS or own_kind is None or given_kind is None:
+        return element
+    return PYTHON_SCALARS[given_kind] if given_kind > max(own_kind, INTEGER) else element
+
+
 def integral(operands: Operands) -> Element:
     """Of a power or a shift, which NumPy does not have for booleans."""
     element = promoted(operands)

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import sys
 import threading
+import types
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from typing import Any, TypeVar
@@ -70,6 +71,18 @@ class Entry:
 
     def __repr__(self) -> str:
         return repr(self.definition)
+
+
+class FunctionEntry(Entry):
+    """An entry that binds to an instance, and pickles by name, as a function does."""
+
+    __slots__ = ()
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        return self.definition.__qualname__
 
 
 class NativeFields(ctypes.Structure):

@@ -4,14 +4,13 @@ Compiling costs as much as thousands of calls, so a kind of call is compiled onl
 then it must give the bits that its kernel will give: see `accelerated` and `accelerated_exactly`.
 """
 
-import types
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from typedtensor.runtime.dispatch.backend import Table, registered_backend
-from typedtensor.runtime.dispatch.entry import CAN_COMPILE, LOCK, Entry, natively_callable
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE, LOCK, FunctionEntry, natively_callable
 from typedtensor.runtime.dispatch.sizes import is_small
 from typedtensor.runtime.storage import Storage
 
@@ -57,7 +56,7 @@ class Shortcut(NamedTuple):
 
 
 @natively_callable
-class Operation(Entry):
+class Operation(FunctionEntry):
     """A tensor operation, and how often each kind of call to it has been made."""
 
     is_loaded = is_broken = False  # of the native code that all operations share
@@ -69,12 +68,6 @@ class Operation(Entry):
         self._calls: dict[Hashable, int] = {}
         self._shortcut: Shortcut | None = getattr(definition, "shortcut", None)
         self._plain_calls = 0
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else types.MethodType(self, instance)
-
-    def __reduce__(self) -> str:
-        return self.definition.__qualname__
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
         kind = None if Operation.is_broken else self._kind(args, kwargs)

@@ -7,6 +7,8 @@ import numpy as np
 
 MOST_AXES = 5
 MOST_ELEMENTS = 1023
+MOST_COPIED = 200
+"""Up to this many elements, native code copies a transpose or a slice faster than NumPy makes a view of it."""
 
 
 def fits_kernel(shape: tuple[int, ...]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from typedtensor.runtime.dispatch.operations import accelerated
 from typedtensor.runtime.linalg import exact
+from typedtensor.runtime.linalg.operands import AnyShaped, Shaped, array_in
 from typedtensor.runtime.storage import wrap
 from typedtensor.runtime.tensors.aliases import AnyTensor, Int, NDArray, S, T
 from typedtensor.runtime.tensors.conversion import to_array, to_elements_of
@@ -26,10 +27,10 @@ _MOST_EXACT_ENTRIES = 256
 # On a small matrix each Python frame is a noticeable cost, so these three explain their own failures, and go
 # straight to NumPy with floats.
 @accelerated
-def det(x: AnyTensor, /) -> Any:
+def det(x: AnyShaped, /) -> Any:
     """The determinant of each matrix. That of integers is an exact `int`."""
     try:
-        array = x._array
+        array = array_in(x)
         return as_result(_det(array)) if array.dtype in _FLOATS else _determinant(array)
     except REFUSALS as error:
         explain(error, "linalg.det", x)
@@ -37,10 +38,10 @@ def det(x: AnyTensor, /) -> Any:
 
 
 @accelerated
-def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
+def inv(x: Shaped[S, Any], /) -> Tensor[S, Any]:
     """The inverse of each matrix. A singular one raises `numpy.linalg.LinAlgError`."""
     try:
-        array = x._array
+        array = array_in(x)
         inverse: Tensor[S, Any] = wrap(_inv(array) if array.dtype in _FLOATS else _inverse(array))
     except REFUSALS as error:
         explain(error, "linalg.inv", x)
@@ -49,10 +50,10 @@ def inv(x: Tensor[S, Any], /) -> Tensor[S, Any]:
 
 
 @accelerated
-def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
+def solve(x1: AnyShaped, x2: AnyShaped, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
     try:
-        array, right = x1._array, x2._array
+        array, right = array_in(x1), array_in(x2)
         solution: AnyTensor = wrap(_solve(array, right) if array.dtype in _FLOATS else _solution(array, right))
     except REFUSALS as error:
         explain(error, "linalg.solve", x1, x2)
@@ -61,42 +62,42 @@ def solve(x1: AnyTensor, x2: AnyTensor, /) -> AnyTensor:
 
 
 @explained("linalg.matrix_power")
-def matrix_power(x: Tensor[S, Any], n: Int, /) -> Tensor[S, Any]:
+def matrix_power(x: Shaped[S, Any], n: Int, /) -> Tensor[S, Any]:
     """Each matrix multiplied by itself `n` times; for negative `n`, its inverse."""
-    array = _inverse(x._array) if n < 0 else x._array
+    array = _inverse(array_in(x)) if n < 0 else array_in(x)
     power = np.linalg.matrix_power(array, abs(operator.index(n)))
     return as_tensor(to_elements_of(array, power) if power.dtype.hasobject else power)
 
 
 @explained("linalg.minor_matrix")
-def minor_matrix(x: Tensor[Any, T], row: Int, column: Int, /) -> Tensor[Any, T]:
+def minor_matrix(x: Shaped[Any, T], row: Int, column: Int, /) -> Tensor[Any, T]:
     """Each matrix without one row and one column."""
-    return as_tensor(_without(x._array, row, column))
+    return as_tensor(_without(array_in(x), row, column))
 
 
 @explained("linalg.minor")
-def minor(x: AnyTensor, row: Int, column: Int, /) -> Any:
+def minor(x: AnyShaped, row: Int, column: Int, /) -> Any:
     """The determinant of `minor_matrix`."""
-    return _determinant(_without(x._array, row, column), like=x._array)
+    return _determinant(_without(array_in(x), row, column), like=array_in(x))
 
 
 @explained("linalg.cofactor")
-def cofactor(x: AnyTensor, row: Int, column: Int, /) -> Any:
+def cofactor(x: AnyShaped, row: Int, column: Int, /) -> Any:
     """The minor, negated where `row + column` is odd."""
-    value = _determinant(_without(x._array, row, column), like=x._array)
+    value = _determinant(_without(array_in(x), row, column), like=array_in(x))
     return 0 - value if (row + column) % 2 else value
 
 
 @explained("linalg.cofactor_matrix")
-def cofactor_matrix(x: Tensor[S, Any], /) -> Tensor[S, Any]:
+def cofactor_matrix(x: Shaped[S, Any], /) -> Tensor[S, Any]:
     """Every cofactor of each matrix."""
-    return as_tensor(_adjugate(x._array).mT)
+    return as_tensor(_adjugate(array_in(x)).mT)
 
 
 @explained("linalg.adjugate")
-def adjugate(x: Tensor[S, Any], /) -> Tensor[S, Any]:
+def adjugate(x: Shaped[S, Any], /) -> Tensor[S, Any]:
     """The transposed cofactor matrix: `det(x) * inv(x)`, but defined for singular matrices too."""
-    return as_tensor(_adjugate(x._array))
+    return as_tensor(_adjugate(array_in(x)))
 
 
 def _side(matrices: NDArray) -> int:

@@ -15,6 +15,7 @@ from typedtensor.runtime.tensors.conversion import from_elements, to_array, to_e
 from typedtensor.runtime.tensors.elements import resolve_element
 from typedtensor.runtime.tensors.explaining import explained
 from typedtensor.runtime.tensors.tensor import Tensor
+from typedtensor.runtime.tensors.widening import to_written
 from typedtensor.runtime.tensors.wrapping import as_tensor
 
 
@@ -98,7 +99,7 @@ def full_like(x: Tensor[S, T], /, fill_value: object) -> Tensor[S, T]: ...
 def full_like(x: Tensor[S, Any], /, fill_value: object, dtype: ElementType | None) -> Tensor[S, Any]: ...
 @explained("full_like")
 def full_like(x: AnyTensor, /, fill_value: object, dtype: Any = None) -> AnyTensor:
-    """`fill_value` in the shape and, by default, the element type of `x`."""
+    """`fill_value` in the shape of `x`. By default the element type is that of `x.at[...].set(fill_value)`."""
     return _like(x._array, fill_value, dtype)
 
 
@@ -205,7 +206,7 @@ def _filled(shape: Any, value: NDArray) -> AnyTensor:
 def _like(array: NDArray, value: object, element: object) -> AnyTensor:
     if element is None and type(value) is int and value in (0, 1) and not array.dtype.hasobject:
         return _filled(array.shape, np.array(value, array.dtype))
-    return _filled(array.shape, to_elements_of(array, value) if element is None else to_array(value, element))
+    return _filled(array.shape, to_written(array, value) if element is None else to_array(value, element))
 
 
 def _converted(array: NDArray, element: object) -> AnyTensor:

@@ -9,12 +9,13 @@ import numpy as np
 
 from typedtensor.runtime.dispatch.operations import accelerated_exactly
 from typedtensor.runtime.storage import Storage
-from typedtensor.runtime.tensors.aliases import AnyTensor, Data, Operand, S, Scalar
-from typedtensor.runtime.tensors.conversion import to_argument, to_array
+from typedtensor.runtime.tensors import widening
+from typedtensor.runtime.tensors.aliases import AnyTensor, Data, NDArray, Operand, S, Scalar
+from typedtensor.runtime.tensors.conversion import PLAIN_SCALARS, to_argument, to_array
 from typedtensor.runtime.tensors.elements import as_gathered
 from typedtensor.runtime.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.runtime.tensors.tensor import Tensor
-from typedtensor.runtime.tensors.wrapping import as_reduced, as_tensor
+from typedtensor.runtime.tensors.wrapping import as_reduced, as_tensor, element_class
 
 
 class Unary(Protocol):
@@ -35,8 +36,8 @@ class Binary(Protocol):
     def __call__(self, x1: Scalar, x2: Scalar, /) -> Any: ...
 
 
-def _unary(name: str) -> Unary:
-    compute = getattr(np, name)
+def _unary(name: str, special: Callable[[Any], Any] | None = None) -> Unary:
+    compute = special or getattr(np, name)
 
     def function(x: Any, /) -> Any:
         try:
@@ -51,8 +52,8 @@ def _unary(name: str) -> Unary:
     return _named(function, name)
 
 
-def _binary(name: str) -> Binary:
-    compute = getattr(np, name)
+def _binary(name: str, special: Callable[[Any, Any], Any] | None = None) -> Binary:
+    compute = special or getattr(np, name)
 
     def function(x1: Any, x2: Any, /) -> Any:
         try:
@@ -124,7 +125,7 @@ logical_not = _unary("logical_not")
 negative = accelerated_exactly(_unary("negative"))
 positive = _unary("positive")
 real = _unary("real")
-reciprocal = _unary("reciprocal")
+reciprocal = _unary("reciprocal", widening.reciprocal)
 sign = _unary("sign")
 signbit = _unary("signbit")
 sin = _unary("sin")
@@ -160,20 +161,56 @@ minimum = _choosing("minimum")
 multiply = accelerated_exactly(_binary("multiply"))
 nextafter = _binary("nextafter")
 not_equal = _binary("not_equal")
-pow = _binary("pow")
+pow = _binary("pow", widening.allowing_negative_exponents(np.pow))
 remainder = _binary("remainder")
 subtract = accelerated_exactly(_binary("subtract"))
 
 
+@overload
+def where(condition: Data, x1: Operand, x2: Operand, /) -> AnyTensor: ...
+@overload
+def where(condition: bool | np.bool_, x1: Data, x2: Operand, /) -> AnyTensor: ...
+@overload
+def where(condition: bool | np.bool_, x1: Scalar, x2: Data, /) -> AnyTensor: ...
+@overload
+def where(condition: bool | np.bool_, x1: Scalar, x2: Scalar, /) -> Any: ...
 @explained("where")
-def where(condition: Operand, x1: Operand, x2: Operand, /) -> AnyTensor:
-    """The element of `x1` where the condition holds, and that of `x2` elsewhere."""
+def where(condition: Any, x1: Any, x2: Any, /) -> Any:
+    """The element of `x1` where the boolean condition holds, and that of `x2` elsewhere."""
+    mask = _to_mask(condition)
     operands = first, second = to_argument(x1), to_argument(x2)
     if type(first) is int or type(second) is int:
         # `np.where` alone would wrap an integer that is out of the other operand's range.
         dtype = np.result_type(first, second)
         first, second = np.asarray(first, dtype), np.asarray(second, dtype)
-    return as_gathered(np.where(to_argument(condition), first, second), operands)
+    return _result_for((condition, x1, x2), as_gathered(np.where(mask, first, second), operands)._array)
+
+
+def _to_mask(condition: object) -> NDArray:
+    mask = np.asarray(to_argument(condition))
+    if mask.dtype != bool and mask.size:
+        advice = "~ of a Python bool is an integer, so negate one with `not` or tt.logical_not"
+        if mask.ndim or mask.dtype.kind != "i":
+            advice = "compare it, as in `x != 0`"
+        raise TypeError(f"where takes a boolean condition, not one of {element_class(mask).__name__}; {advice}")
+    return mask
+
+
+@overload
+def clip(x: Data, /, min: Operand | None = None, max: Operand | None = None) -> AnyTensor: ...
+@overload
+def clip(x: Scalar, /, min: Scalar | None = None, max: Scalar | None = None) -> Any: ...
+@overload
+def clip(x: Scalar, /, min: Operand | None = None, max: Operand | None = None) -> AnyTensor: ...
+@explained("clip")
+def clip(x: Any, /, min: Any = None, max: Any = None) -> Any:
+    """Each element brought within the bounds."""
+    if isinstance(x, Tensor):
+        return x.clip(min, max)
+    operands = [to_argument(value) for value in (x, min, max) if value is not None]
+    # As in arithmetic, a Python number adapts to the arrays that it meets.
+    array = np.asarray(x, np.result_type(*operands)) if type(x) in PLAIN_SCALARS else to_array(x)
+    return _result_for((min, max), as_tensor(array).clip(min, max)._array)
 
 
 @explained("isclose")

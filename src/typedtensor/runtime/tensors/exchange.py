@@ -20,16 +20,10 @@ class Exchange(Storage):
     # Above NumPy's scalars and below its arrays: `np.float64(2) * t` is a tensor, and `array * t` an array.
     __array_priority__ = -1.0
 
-    @property
-    def __array_struct__(self) -> object:
-        # NumPy prefers this to `__array__`. The array it makes has no other array as its `base`,
-        # so neither it nor its base can be made writable again.
-        view = self._array.view()
-        view.setflags(write=False)
-        return view.__array_struct__
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        return np.asarray(self, dtype, copy=copy)
+        if copy:
+            return np.array(self._array, dtype)
+        return np.asarray(_read_only_view(self._array), dtype, copy=copy)
 
     def __array_function__(
         self, function: Callable[..., Any], types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -49,10 +43,10 @@ class Exchange(Storage):
         dl_device: Any = None,
         copy: bool | None = None,
     ) -> Any:
-        """Share the elements as read-only. A consumer from before DLPack had that flag gets a copy."""
-        if copy is None and (max_version is None or max_version[0] < 1):
-            copy = True
-        return np.asarray(self).__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
+        """A copy of the elements. DLPack has a read-only flag, but PyTorch ignores it."""
+        if copy is not None and not copy:
+            raise BufferError("A tensor is immutable, so DLPack can only export a copy of it; leave out copy=False")
+        return self._array.copy().__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=None)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._array.__dlpack_device__()
@@ -69,6 +63,11 @@ class Exchange(Storage):
 
     # Without this `bytes(t)` would iterate, and make one byte of each small integer.
     __bytes__ = tobytes
+
+
+def _read_only_view(array: NDArray) -> NDArray:
+    """A view whose `base` is no ndarray, so that neither it nor its base can be made writable again."""
+    return np.asarray(array.data.toreadonly())
 
 
 def _exported(value: Any) -> Any:

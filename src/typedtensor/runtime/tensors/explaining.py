@@ -32,7 +32,13 @@ def explain(error: Exception, name: str, /, *args: object, **kwargs: object) -> 
     """Raise something clearer than `error`, with which this call failed, if there is anything clearer to say."""
     if isinstance(error, AttributeError) and error.name == "_array":
         raise not_a_tensor(name, error.obj) from None
-    check(name, *args, **kwargs)
+    try:
+        check(name, *args, **kwargs)
+    except ShapeError as clearer:
+        # Code that catches NumPy's IndexError, as for an axis out of range, must catch this too.
+        if isinstance(error, IndexError) and not isinstance(clearer, IndexError):
+            raise ShapeIndexError(str(clearer), clearer.hint) from None
+        raise
     if isinstance(error, IndexError) and not isinstance(error, ShapeError):
         raise ShapeIndexError(str(error)) from None
     holds_objects = any(isinstance(argument, Storage) and argument._array.dtype.hasobject for argument in args)

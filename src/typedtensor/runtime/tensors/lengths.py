@@ -14,7 +14,7 @@ _vdot, _single, _double = np.vdot, np.float32, np.float64
 def euclidean(array: NDArray, axis: Any = None, keepdims: bool = False) -> Any:
     """The Euclidean norm of floats. Only where squaring left their range are they scaled first."""
     if not array.ndim and axis not in (None, ()):
-        raise ValueError("A tensor of rank 0 has no axis")
+        raise IndexError("A tensor of rank 0 has no axis")
     if axis is None and not keepdims:
         squares: Any = _vdot(array, array).real  # It overflows in silence.
         if _LEAST_SAFE[type(squares)] < squares < math.inf:

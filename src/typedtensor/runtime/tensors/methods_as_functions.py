@@ -7,7 +7,6 @@ any = Tensor.any
 argmax = Tensor.argmax
 argmin = Tensor.argmin
 astype = Tensor.astype
-clip = Tensor.clip
 max = Tensor.max
 mean = Tensor.mean
 min = Tensor.min

@@ -13,6 +13,7 @@ from typedtensor.runtime.storage import Storage, blank_tensor
 from typedtensor.runtime.tensors.aliases import AnyTensor, Batch, E, K, N, NDArray, Operand, S, Stack
 from typedtensor.runtime.tensors.conversion import PLAIN_SCALARS, to_operand
 from typedtensor.runtime.tensors.explaining import REFUSALS, explain
+from typedtensor.runtime.tensors.widening import allowing_negative_exponents
 from typedtensor.runtime.tensors.wrapping import as_result, as_tensor
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
         """A tensor of `Shape[int, ...]`. Named by that shape, Pyright would take `Shape[M, N]` for one too."""
 
         def _may_have(self, shape: tuple[int, ...], /) -> None: ...
+
+
+_SPECIAL: dict[str, Callable[[Any, Any], Any]] = {"divmod": divmod, "pow": allowing_negative_exponents(operator.pow)}
 
 
 def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any], Any], is_reflected: bool) -> Any:
@@ -45,7 +49,6 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
             return finish(result)
         tensor = blank_tensor()
         tensor._array = result
-        tensor._items = None
         return tensor
 
     method.__name__, method.__qualname__ = name, f"Tensor.{name}"
@@ -54,7 +57,7 @@ def _binary(name: str, compute: Callable[[Any, Any], Any], finish: Callable[[Any
 
 def _binary_pair(name: str, finish: Callable[[Any], Any] = as_tensor) -> tuple[Any, Any]:
     """An operator and its reflection."""
-    compute = divmod if name == "divmod" else getattr(operator, f"__{name}__")
+    compute = _SPECIAL.get(name) or getattr(operator, f"__{name}__")
     return _binary(f"__{name}__", compute, finish, False), _binary(f"__r{name}__", compute, finish, True)
 
 

@@ -25,7 +25,7 @@ from typedtensor.runtime.tensors.reductions import Reductions
 from typedtensor.runtime.tensors.tensor_type import TensorType
 from typedtensor.runtime.tensors.traversing import Traversals
 from typedtensor.runtime.tensors.updating import At
-from typedtensor.runtime.tensors.wrapping import as_result, as_tensor, element_class
+from typedtensor.runtime.tensors.wrapping import as_result, as_tensor, as_transposed, element_class
 
 PICKLE_FORMAT = 1
 
@@ -98,7 +98,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     @Shortcut(attrgetter("T"), as_tensor, is_unary=True).declare
     def T(self) -> Tensor[Any, E]:
         """The axes reversed."""
-        return as_tensor(self._array.T)
+        return as_transposed(self._array.T)
 
     @property
     @accelerated_exactly
@@ -106,7 +106,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     def mT(self) -> Tensor[Any, E]:
         """The last two axes exchanged."""
         try:
-            return as_tensor(self._array.mT)
+            return as_transposed(self._array.mT)
         except REFUSALS as error:
             explain(error, "Tensor.mT", self)
             raise

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic
 import numpy as np
 
 from typedtensor.runtime.tensors.aliases import E, NDArray, Operand, S
-from typedtensor.runtime.tensors.conversion import from_elements, to_elements_of, to_indices
+from typedtensor.runtime.tensors.conversion import from_elements, to_indices
+from typedtensor.runtime.tensors.elements import cast_array
 from typedtensor.runtime.tensors.explaining import REFUSALS, explain
+from typedtensor.runtime.tensors.widening import may_widen, to_written
 from typedtensor.runtime.tensors.wrapping import as_tensor, flat_elements
 
 if TYPE_CHECKING:
@@ -30,7 +32,10 @@ class At(Generic[S, E]):
 
 
 class Selection(Generic[S, E]):
-    """`t.at[index]`. Its methods return a tensor like `t`, and refuse values that its element type cannot hold."""
+    """`t.at[index]`. Its methods return a changed copy of `t`.
+
+    Floats make an `int` tensor a `float` one, as in arithmetic. Other values must fit the element type.
+    """
 
     __slots__ = ("_index", "_tensor")
 
@@ -40,7 +45,7 @@ class Selection(Generic[S, E]):
     def set(self, value: Operand | E, /) -> Tensor[S, E]:
         """With `value` broadcast over the selection."""
         try:
-            return self._replaced(to_elements_of(self._tensor._array, value))
+            return self._replaced(to_written(self._tensor._array, value))
         except REFUSALS as error:
             explain(error, "Tensor.at.set", self._tensor, self._index, value)
             raise
@@ -71,11 +76,13 @@ class Selection(Generic[S, E]):
             raise
 
     def _filled(self, selected: NDArray, elements: list[Any]) -> Tensor[S, E]:
-        values = as_tensor(from_elements(elements, selected.shape, selected.dtype))
-        return self._replaced(to_elements_of(self._tensor._array, values))
+        element = None if elements and may_widen(selected) else selected.dtype
+        values = as_tensor(from_elements(elements, selected.shape, element))
+        return self._replaced(to_written(self._tensor._array, values))
 
     def _replaced(self, values: NDArray) -> Tensor[S, E]:
-        array = self._tensor._array.copy()
+        array = self._tensor._array
+        array = array.copy() if array.dtype == values.dtype else cast_array(array, values.dtype)
         index = to_indices(self._index)
         if array.dtype.hasobject and not isinstance(array[index], np.ndarray):
             # NumPy would store the whole array of values as the one selected object.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from typedtensor.runtime.dispatch.sizes import MOST_COPIED, is_small
 from typedtensor.runtime.storage import blank_tensor, wrap
 from typedtensor.runtime.tensors.aliases import NDArray
 
@@ -23,7 +24,6 @@ def as_tensor(result: Any) -> Tensor[Any, Any]:
         result = np.asarray(result) if isinstance(result, np.generic) else boxed(result)
     tensor: Tensor[Any, Any] = blank_tensor()  # A call of `wrap` would be a fifth of what this adds to NumPy's time.
     tensor._array = result
-    tensor._items = None
     return tensor
 
 
@@ -34,6 +34,20 @@ def as_result(result: Any) -> Any:
         return wrap(result)
     python_class = _PYTHON_CLASSES.get(kind)
     return result if python_class is None else python_class(result)
+
+
+def compact(array: NDArray) -> NDArray:
+    """A small array in row-major order, as native code gives it; a large one as it is.
+
+    NumPy's sums depend on their operands' memory layout in the last bits, so the layout of a result must not depend on
+    whether native code made it.
+    """
+    return np.asarray(array, order="C") if array.size <= MOST_COPIED else array
+
+
+def as_transposed(view: NDArray) -> Tensor[Any, Any]:
+    """The tensor of a transposed view, laid out as a kernel would lay it out."""
+    return as_tensor(compact(view) if is_small(view) else view)
 
 
 def as_reduced(result: Any) -> Any:

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
+from typedtensor.runtime.dispatch.entry import FunctionEntry
 from typedtensor.runtime.validation.expectations import Each, Expectation, Sighting, Source, agree, expectation_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,7 +37,11 @@ def _checked(target: Any, scope: Mapping[str, Any]) -> Any:
         name = "__new__" if inspect.getattr_static(target, "__init__") is object.__init__ else "__init__"
         setattr(target, name, _checked(inspect.getattr_static(target, name), {**scope, **_type_parameters(target)}))
         return target
-    contract = Contract(target, scope)
+    return _enforcing(Contract(target, scope), target)
+
+
+def _enforcing(contract: Contract, target: Callable[..., Any]) -> Callable[..., Any]:
+    """A wrapper of the same kind as `target`: pytest, web frameworks and `contextlib` ask `inspect` which it is."""
 
     @functools.wraps(target)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -48,7 +53,25 @@ def _checked(target: Any, scope: Mapping[str, Any]) -> Any:
         seen = contract.enter(args, kwargs)
         return contract.leave(await target(*args, **kwargs), seen)
 
+    if hasattr(target, "__code__") and (inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)):
+        return _CheckedGenerator(call, target)
     return call_later if inspect.iscoroutinefunction(target) else call
+
+
+class _CheckedGenerator(FunctionEntry):
+    """A real generator function could not check its arguments until the generator's first step.
+
+    This checks them at the call. It has the attributes by which `inspect` knows a compiled generator function.
+    """
+
+    def __init__(self, call: Callable[..., Any], target: Any) -> None:
+        super().__init__(call)
+        vars(self).update(vars(call))
+        for name in ("__code__", "__defaults__", "__kwdefaults__"):
+            setattr(self, name, getattr(target, name))
+
+    def miss(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.definition(*args, **kwargs)
 
 
 class Contract:
@@ -56,10 +79,11 @@ class Contract:
 
     def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:
         self._function = function
-        self._signature = inspect.signature(function)
         self._name = getattr(function, "__qualname__", repr(function)).rpartition("<locals>.")[2]
         # Only the locals that the annotations mention are kept, so that the others can be freed.
-        mentioned = re.findall(r"\w+", repr(inspect.get_annotations(inspect.unwrap(function))))
+        signature = signature_of(function)
+        parameters = signature.parameters.values()
+        mentioned = re.findall(r"\w+", repr([p.annotation for p in parameters] + [signature.return_annotation]))
         self._scope = {name: scope[name] for name in mentioned if name in scope} | _type_parameters(scope)
 
     def enter(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Sighting]:
@@ -78,6 +102,10 @@ class Contract:
             self._result.observe(result, self._result_source, seen)
             agree(tuple(seen))
         return result
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        return signature_of(self._function)
 
     @functools.cached_property
     def _single(self) -> list[tuple[int, str, Any, Expectation, Source]]:
@@ -131,6 +159,15 @@ class Contract:
             warnings.warn(f'@checked cannot check "{name}" of "{self._name}": {error}', RuntimeWarning, stacklevel=2)
             return None
         return expectation_of(resolved)
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Python 3.14 evaluates annotations only when asked. A name that is still undefined becomes a `ForwardRef`."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 def _type_parameters(owner: Any) -> dict[str, Any]:
