@@ -1,84 +1,129 @@
-"""Compare mypy's errors and time with and without the plugin, on installed public packages.
+"""Check two million lines of public packages, tests included, and compare the cost with bare mypy's.
 
-    python benchmarks/corpus.py optuna xarray sklearn skimage
+    python benchmarks/corpus.py FOLDER [--packages NAME...] [--measure check mypy plugin scaling]
 
-Every new error is printed with its line, to be judged by eye. A fault in the plugin makes the exit status 1.
+The packages are fetched once into FOLDER, which should lie outside the repository. No run has a cache. Every error
+is printed with its line, to be judged by eye. A fault in the checker ends the run with a status other than 0.
+
+check    `typedtensor check`
+mypy     bare mypy with --check-untyped-defs
+plugin   the same with the plugin, and the errors that it adds
+scaling  `typedtensor check` on ten renamed copies of the last package, against one
 """
 
 import argparse
-import importlib.util
 import linecache
-import shutil
+import os
+import re
 import tempfile
-from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
-from mypy_runs import Job, run_together
+from processes import Error, Run, install, run_module
 
-FLAGS = ("--check-untyped-defs", "--ignore-missing-imports", "--show-column-numbers")
+REQUIREMENTS = {
+    "astropy": "astropy==8.0.3",
+    "sklearn": "scikit-learn==1.9.1",
+    "statsmodels": "statsmodels==0.15.0",
+    "matplotlib": "matplotlib==3.11.2",
+    "xarray": "xarray==2026.9.0",
+    "networkx": "networkx==3.6.1",
+    "control": "control==0.10.2",
+    "nibabel": "nibabel==5.5.0",
+    "optuna": "optuna==5.1.0",
+    "trimesh": "trimesh==5.2.6",
+    "tensorly": "tensorly==0.10.0",
+    "pytransform3d": "pytransform3d==3.18.0",
+    "filterpy": "filterpy==2.0.0",
+    "pywt": "pywavelets==1.9.0",
+    "skimage": "scikit-image==0.26.0",
+}
+"""What to install, by the name of the folder that it gives."""
+MEASURES = ("check", "mypy", "plugin", "scaling")
+MYPY_SETTINGS = (
+    "[mypy]",
+    "check_untyped_defs = True",
+    "ignore_missing_imports = True",
+    "explicit_package_bases = True",
+)
+COPIES = 10
 
 
-def copy_sources(package: str, folder: Path) -> int:
-    """Copy a package's Python files, as mypy keeps quiet about installed ones. Gives their number of lines."""
-    spec = importlib.util.find_spec(package)
-    if spec is None or not spec.submodule_search_locations:
-        raise SystemExit(f"{package} is not an installed package")
-    root, lines = Path(spec.submodule_search_locations[0]), 0
-    for source in (*root.rglob("*.py"), *root.rglob("*.pyi")):
-        target = folder / package.replace(".", "_") / source.relative_to(root)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source, target)
-        lines += source.read_bytes().count(b"\n")
-    return lines
+def lay_out(folder: Path, packages: list[str]) -> int:
+    """Fetch the packages that the folder lacks. Gives the number of lines in them all."""
+    if missing := [REQUIREMENTS[name] for name in packages if not (folder / name).is_dir()]:
+        install(missing, folder)
+    return sum(file.read_bytes().count(b"\n") for name in packages for file in (folder / name).rglob("*.py"))
 
 
-def errors_by_place(messages: list[str]) -> dict[tuple[str, str], str]:
-    """Errors by position and code. Their wording may differ, as it spells out shapes."""
-    errors = (message for message in messages if ": error: " in message)
-    return {(message.partition(": error: ")[0], message.rpartition("  ")[2]): message for message in errors}
+def run_check(folder: Path, packages: list[str]) -> Run:
+    return run_module(folder, "typedtensor", "check", *packages)
 
 
-def show(heading: str, message: str, folder: Path) -> None:
-    file, line, _ = message.split(":", 2)
-    print(f"{heading} {message}\n        {linecache.getline(str(folder / file), int(line)).strip()}")
-
-
-def compare(package: str, show_gone: bool) -> Counter[str]:
+def run_mypy(folder: Path, packages: list[str], *settings: str) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        lines = copy_sources(package, folder)
-        arguments = (*FLAGS, package.replace(".", "_"))
-        bare, ours = run_together(Job(folder, arguments, plugin=False), Job(folder, arguments, plugin=True))
-        before, after = errors_by_place(bare.messages), errors_by_place(ours.messages)
-        new = [message for place, message in after.items() if place not in before]
-        gone = [message for place, message in before.items() if place not in after]
-        faults = [message for message in ours.messages if "typedtensor could not" in message]
-        for heading, messages in (("new  ", new), ("fault", faults), ("gone ", gone * show_gone)):
-            for message in messages:
-                show(heading, message, folder)
-    totals = Counter(lines=lines, new=len(new), gone=len(gone), faults=len(faults))
-    totals.update(bare=round(1000 * bare.seconds), plugin=round(1000 * ours.seconds))
-    summarise(package, totals)
-    return totals
+        config = Path(scratch, "mypy.ini")
+        config.write_text("\n".join((*MYPY_SETTINGS, *settings)))
+        return run_module(folder, "mypy", f"--config-file={config}", f"--cache-dir={os.devnull}", *packages)
 
 
-def summarise(name: str, totals: Counter[str]) -> None:
-    print(
-        f"{name}: {totals['lines']:,} lines, {totals['new']} new errors, {totals['gone']} gone,"
-        f" {totals['faults']} faults; {totals['bare'] / 1000:.1f} s bare,"
-        f" {totals['plugin'] / totals['bare']:.2f}x with the plugin",
-        flush=True,
+def copy_renamed(package: Path, target: Path) -> None:
+    """Copy a package's source under another name, so that the copy imports only itself."""
+    for file in package.rglob("*.py"):
+        copy = target / file.relative_to(package)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(re.sub(rf"\b{package.name}\b".encode(), target.name.encode(), file.read_bytes()))
+
+
+def measure_scaling(package: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        names = [f"{package.name}{number}" for number in range(COPIES)]
+        for name in names:
+            copy_renamed(package, Path(scratch, name))
+        one, many = run_check(Path(scratch), names[:1]), run_check(Path(scratch), names)
+    print_cost(f"{package.name}, one copy", one)
+    print_cost(f"{package.name}, {COPIES} copies", many, ("one", one))
+
+
+def print_errors(errors: Iterable[Error], folder: Path) -> None:
+    for path, line, message in errors:
+        print(f"{path}:{line}: {message}\n        {linecache.getline(str(folder / path), line).strip()}")
+
+
+def print_cost(title: str, run: Run, peer: tuple[str, Run] | None = None) -> None:
+    text = (
+        f"{title}: {run.seconds:.1f} s, {run.processor_seconds:.1f} s of processor time, {run.peak_bytes / 1e6:.0f} MB"
     )
+    if peer:
+        name, other = peer
+        clock, processor = run.seconds / other.seconds, run.processor_seconds / other.processor_seconds
+        text += f"; against {name}, {clock:.2f}x by the clock and {processor:.2f}x in processor time"
+    print(f"{text}; {len(run.errors)} errors", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("packages", nargs="+")
-    parser.add_argument("--gone", action="store_true", help="also print the errors that the plugin takes back")
-    arguments = parser.parse_args()
-    totals = sum((compare(package, arguments.gone) for package in arguments.packages), Counter[str]())
-    summarise("all", totals)
-    raise SystemExit(1 if totals["faults"] else 0)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--packages", nargs="+", choices=REQUIREMENTS, default=list(REQUIREMENTS), metavar="NAME")
+    parser.add_argument("--measure", nargs="*", choices=MEASURES, default=["check", "mypy", "scaling"])
+    options = parser.parse_args()
+    folder, packages, measures = options.folder.resolve(), options.packages, options.measure
+    print(f"{lay_out(folder, packages):,} lines in {len(packages)} packages", flush=True)
+    checked = run_check(folder, packages) if "check" in measures else None
+    if checked:
+        print_errors(checked.errors, folder)
+        print_cost("typedtensor check", checked)
+    if "scaling" in measures:
+        measure_scaling(folder / packages[-1])
+    if "mypy" in measures or "plugin" in measures:
+        bare = run_mypy(folder, packages)
+        print_cost("bare mypy", bare, checked and ("check", checked))
+    if "plugin" in measures:
+        ours = run_mypy(folder, packages, "plugins = typedtensor.plugin")
+        # Errors are compared by line, as the plugin may reword one by spelling out its shapes.
+        before = {(error.path, error.line) for error in bare.errors}
+        print_errors((error for error in ours.errors if (error.path, error.line) not in before), folder)
+        print_cost("mypy with the plugin", ours, ("bare mypy", bare))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Plant one slip at a time in correct NumPy programs, and count how many of those that crash the plugin finds."""
+"""Plant one slip at a time in correct NumPy programs, and count how many of those that crash the checker finds."""
 
 import argparse
 import contextlib
@@ -6,8 +6,6 @@ import io
 import random
 import re
 import signal
-import subprocess
-import sys
 import tempfile
 import warnings
 from collections import Counter, defaultdict
@@ -15,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from processes import run_module
 from slips import Mutant, mutants
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -26,7 +25,7 @@ SHAPE_FAILURE = re.compile(
 
 
 class Report(NamedTuple):
-    """One error from mypy."""
+    """One error from the checker."""
 
     line: int
     message: str
@@ -68,36 +67,30 @@ def crashing_mutants(source: str, count: int, seed: int) -> list[Mutant]:
     return sorted(islice(filter(crashes_on_shapes, candidates), count), key=lambda mutant: mutant.line)
 
 
-def check(sources: list[str], plugin: bool) -> Reports:
-    """Check all the programs in one run of mypy, and map each source to its errors."""
+def check(sources: list[str], with_mypy: bool) -> Reports:
+    """Check all the programs in one run, of the command or of mypy with the plugin. Maps each source to its errors."""
+    files = {f"program_{number}.py": source for number, source in enumerate(sources)}
     with tempfile.TemporaryDirectory() as folder:
-        for number, source in enumerate(sources):
-            Path(folder, f"program_{number}.py").write_text(source, encoding="utf-8")
-        Path(folder, "mypy.ini").write_text("[mypy]\n" + ("plugins = typedtensor.plugin\n" if plugin else ""))
-        mypy = subprocess.run([sys.executable, "-m", "mypy", "."], cwd=folder, capture_output=True, text=True)
-    if mypy.returncode not in (0, 1) or mypy.stderr:
-        raise SystemExit(f"mypy failed:\n{mypy.stdout[-2000:]}{mypy.stderr}")
+        for name, source in files.items():
+            Path(folder, name).write_text(source, encoding="utf-8")
+        Path(folder, "mypy.ini").write_text("[mypy]\nplugins = typedtensor.plugin\n")
+        errors = run_module(Path(folder), *(["mypy"] if with_mypy else ["typedtensor", "check"]), ".").errors
     reports: Reports = defaultdict(set)
-    for number, line, message in re.findall(r"(?m)^program_(\d+)\.py:(\d+): error: (.*)", mypy.stdout):
-        reports[sources[int(number)]].add(Report(int(line), message))
+    for path, line, message in errors:
+        reports[files[path]].add(Report(line, message))
     return reports
 
 
 def lines_of(reports: set[Report]) -> set[int]:
-    """Errors are compared by line, as a slip or the plugin may reword one that was there before."""
+    """Errors are compared by line, as a slip may reword one that was there before."""
     return {report.line for report in reports}
 
 
-def print_false_alarms(programs: dict[Path, str], checked: Reports, bare: Reports) -> None:
-    """List every error in the correct programs, whether the plugin adds it or fails to remove it."""
-    origins: Counter[str] = Counter()
-    for file, source in programs.items():
-        for report in sorted(checked[source]):
-            origin = "kept" if report.line in lines_of(bare[source]) else "added"
-            origins[origin] += 1
-            print(f"{file.name}:{report.line}: false alarm, {origin}: {report.message}")
-    without_plugin = sum(len(bare[source]) for source in programs.values())
-    print(f"False alarms: {origins['added']} added, {origins['kept']} kept of bare mypy's {without_plugin}")
+def print_false_alarms(programs: dict[Path, str], checked: Reports) -> None:
+    alarms = [(file, report) for file, source in programs.items() for report in sorted(checked[source])]
+    for file, report in alarms:
+        print(f"{file.name}:{report.line}: false alarm: {report.message}")
+    print(f"False alarms: {len(alarms)}")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -105,6 +98,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("paths", type=Path, nargs="*", default=[PROGRAMS], help="programs to run, or folders of them")
     parser.add_argument("--per-program", type=int, default=12, help="the most slips to plant in one program")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--mypy", action="store_true", help="check with mypy and the plugin, not with the command")
     parser.add_argument("--misses", action="store_true", help="list the slips that were not found")
     return parser.parse_args()
 
@@ -120,8 +114,7 @@ def main() -> None:
     ]
     if not planted:
         raise SystemExit("No slip crashes these programs: each must call its functions when run as a script.")
-    bare = check([*programs.values()], plugin=False)
-    checked = check([*programs.values(), *(mutant.source for _, mutant in planted)], plugin=True)
+    checked = check([*programs.values(), *(mutant.source for _, mutant in planted)], options.mypy)
 
     found: Counter[str] = Counter()
     for file, mutant in planted:
@@ -134,7 +127,7 @@ def main() -> None:
     print(
         f"Found {found.total()} of {len(planted)} slips ({found.total() / len(planted):.0%}) in {len(files)} programs"
     )
-    print_false_alarms(programs, checked, bare)
+    print_false_alarms(programs, checked)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,8 @@ Slip = Callable[[ast.expr], Iterator[ast.expr]]
 REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "prod", "any", "all", "argmax", "argmin", "cumsum"}
 STACKS = {"hstack": "vstack", "vstack": "hstack", "column_stack": "vstack", "dstack": "stack", "c_": "r_"}
 TAKE_SIZES = {"zeros", "ones", "empty", "full", "reshape", "tile", "random", "normal", "standard_normal", "uniform"}
+TAKE_NO_SIZES = {"range", "print", "super", "isinstance", "len"}
+AXIS_FLAGS = {"keepdims", "keepdim", "batch_first"}
 
 
 @dataclass(frozen=True)
@@ -128,3 +131,44 @@ def mutants(source: str) -> Iterator[Mutant]:
             for text in map(ast.unparse, slip(node)):
                 kind = slip.__name__.replace("_", " ")
                 yield Mutant(kind, node.lineno, ast.unparse(node), text, replaced(source, node, text))
+
+
+def elementwise_product(node: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+        yield ast.BinOp(node.left, ast.Mult(), node.right)
+
+
+def swapped_indices(node: ast.expr) -> Iterator[ast.expr]:
+    match node:
+        case ast.Subscript(array, ast.Tuple([row, column])):
+            yield ast.Subscript(array, ast.Tuple([column, row]))
+
+
+def wrong_arguments(call: ast.Call) -> Iterator[tuple[ast.expr, str]]:
+    """A number that is one off, one argument's name for another's, a flipped flag, or a pattern out of order."""
+    names = sorted({ast.unparse(argument) for argument in call.args if isinstance(argument, ast.Name | ast.Attribute)})
+    for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
+        parts = [argument.left, argument.right] if isinstance(argument, ast.BinOp) else [argument]
+        for part in argument.elts if isinstance(argument, ast.Tuple) else parts:
+            text = ast.unparse(part)
+            if re.fullmatch(r"-?\d+", text):
+                yield part, str(int(text) + (-1 if text.startswith("-") else 1))
+            elif text in names and len(names) > 1:
+                yield part, names[names.index(text) - 1]
+            elif isinstance(part, ast.Constant) and isinstance(part.value, str) and "->" in part.value:
+                inputs, _, output = part.value.partition("->")
+                axes = re.findall(r"\([^)]*\)|\S+", output)
+                yield part, repr(f"{inputs}-> {' '.join([*axes[:-2], *reversed(axes[-2:])])}")
+    for keyword in call.keywords:
+        if keyword.arg in AXIS_FLAGS and ast.unparse(keyword.value) == "True":
+            yield keyword.value, "False"
+
+
+def token_slips(tree: ast.AST) -> Iterator[tuple[ast.expr, str]]:
+    """Slips of about one token, which suit any array library: each node, with the text that takes its place."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.expr):
+            for slip in (lost_transpose, swapped_operands, elementwise_product, swapped_indices):
+                yield from ((node, f"({ast.unparse(new)})") for new in slip(node))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) not in TAKE_NO_SIZES:
+            yield from wrong_arguments(node)

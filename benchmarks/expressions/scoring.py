@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +14,28 @@ from cases import SYMBOLS, Case, Dims
 CASES_PER_FILE = 100
 
 
-class Mypy(NamedTuple):
-    name: str
-    plugins: str
-    cache: Path
+class _ReadsTypingShapes:
+    """A checker for which a shape is a tuple of literals and type variables."""
 
     def preamble(self) -> list[str]:
         return [f'{symbol} = TypeVar("{symbol}", bound=int)' for symbol in SYMBOLS]
 
     def spell(self, dims: Dims) -> str:
         return f"tuple[{', '.join(dim if isinstance(dim, str) else f'Literal[{dim}]' for dim in dims)}]"
+
+
+class Command(_ReadsTypingShapes):
+    name = "typedtensor"
+
+    def command(self, folder: Path) -> list[str]:
+        return [sys.executable, "-m", "typedtensor", "check"]
+
+
+@dataclass
+class Mypy(_ReadsTypingShapes):
+    name: str
+    plugins: str
+    cache: Path
 
     def command(self, folder: Path) -> list[str]:
         (folder / "mypy.ini").write_text(f"[mypy]\n{self.plugins}\n")
@@ -45,7 +58,7 @@ class Pyrefly(NamedTuple):
         return [str(self.python.with_name("pyrefly")), "check", "--output-format=min-text"]
 
 
-Checker = Mypy | Pyrefly
+Checker = Command | Mypy | Pyrefly
 
 
 class Reports(NamedTuple):
