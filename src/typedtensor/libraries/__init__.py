@@ -1,36 +1,59 @@
-"""Tables from the public names of an array library to shape rules.
+"""What is known of array libraries, by their public names.
 
-A library's table is a package here that exports two dictionaries from public names to rows: `ROWS` for functions,
-methods and operators ("numpy.sum", "numpy.ndarray.__add__"), and `ATTRIBUTES` for attributes ("numpy.ndarray.T").
-A row is any callable from `(args, kwargs)` to a value; `typedtensor.libraries.row.Row` builds one from a parameter
-list and a rule. A table is imported when one of its names is first looked up.
+Each library is a package here that exports a `LIBRARY` (see `description`), most of which is rows. A row is any
+callable from `(args, kwargs)` to a value; `typedtensor.libraries.row.Row` builds one from a parameter list and a
+rule. A library's package is imported when one of its names is first looked up.
 """
-
-from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Container
+from typing import Final
 
-if TYPE_CHECKING:
-    from typedtensor.values.kinds import Value
+from typedtensor.libraries.description import AnyRow as AnyRow
+from typedtensor.libraries.description import Library
+from typedtensor.values.kinds import Family
 
-AnyRow: TypeAlias = "Callable[[tuple[Value, ...], Mapping[str, Value]], Value]"
+PACKAGES: Final = {"numpy": "numpy", "typedtensor": "tensor"}
+"""For the name that a library is imported by, its package here."""
 
-_TABLES = {"numpy": "typedtensor.libraries.numpy", "typedtensor": "typedtensor.libraries.tensor"}
+UNREAD: Final = frozenset(
+    """
+    IPython PIL absl click cv2 cvxpy cupy dask h5py hypothesis imageio jax keras loguru matplotlib mlflow mpl_toolkits
+    numba packaging pandas plotly polars pyarrow pytest _pytest requests rich scipy seaborn setuptools sympy tensorboard
+    tensorboardX tensorflow torch tqdm typer wandb yaml
+    """.split()  # noqa: SIM905
+)
+"""Installed packages whose source would tell nothing, and whose functions leave their arguments as they are."""
+
+_FAMILY_BY_IMPORT: Final = {"numpy": Family.NDARRAY}
+
+
+def library_of(name: str) -> Library | None:
+    """The library that a dotted name is in."""
+    return _load(name.partition(".")[0])
 
 
 def find_row(name: str) -> AnyRow | None:
     """The row of a function, method or operator, if it has one."""
-    return _section(name.partition(".")[0], "ROWS").get(name)
+    library = library_of(name)
+    return library.rows.get(name) if library else None
 
 
 def find_attribute(name: str) -> AnyRow | None:
     """The row of an attribute, if it has one. Its only argument is the receiver."""
-    return _section(name.partition(".")[0], "ATTRIBUTES").get(name)
+    library = library_of(name)
+    return library.attributes.get(name) if library else None
 
 
-@functools.lru_cache(maxsize=256)
-def _section(library: str, section: str) -> Mapping[str, AnyRow]:
-    return getattr(importlib.import_module(_TABLES[library]), section) if library in _TABLES else {}
+def likely_family(imported: Container[str]) -> Family | None:
+    """What something with a `.shape` is taken to be in a module that imports these packages."""
+    return next((family for package, family in _FAMILY_BY_IMPORT.items() if package in imported), None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _load(package: str) -> Library | None:
+    if package not in PACKAGES:
+        return None
+    library: Library = importlib.import_module(f"{__name__}.{PACKAGES[package]}").LIBRARY
+    return library

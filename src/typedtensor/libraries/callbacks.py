@@ -2,20 +2,12 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from typedtensor.libraries import AnyRow
 from typedtensor.libraries.cases import Unreadable
 from typedtensor.libraries.parameters import Parameters
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.values.kinds import Other, Value
-
-
-@dataclass(frozen=True, slots=True)
-class Callback:
-    """A function whose result can be worked out: one that has a row, or a lambda. It travels as `Other(callback)`."""
-
-    call: AnyRow
+from typedtensor.values.kinds import Callback, Value
 
 
 def calling_back(signature: str, rule: Callable[..., Value], otherwise: "AnyRow | None" = None) -> AnyRow:
@@ -29,9 +21,9 @@ def calling_back(signature: str, rule: Callable[..., Value], otherwise: "AnyRow 
     def row(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
         given = parameters.bind(args, kwargs) or {}
         function = given.pop(parameters.all[0].name, None)
-        if isinstance(function, Other) and isinstance(function.about, Callback):
+        if isinstance(function, Callback):
             with contextlib.suppress(Unreadable):
-                return rule(function.about.call, **given)
+                return rule(function.call, **given)
         return otherwise(args, kwargs) if otherwise else UNKNOWN
 
     return row

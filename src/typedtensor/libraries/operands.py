@@ -5,7 +5,7 @@ from typing import Final
 from typedtensor.libraries.elements import BOOLEAN, OBJECT, kind, widest
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, VariadicDim
 from typedtensor.shapes.nesting import nest
-from typedtensor.values.kinds import Array, Family, Items, Number, Other, Repeated, Sizes, Value
+from typedtensor.values.kinds import Array, Callback, External, Family, Items, Number, Repeated, Sizes, Value
 
 MOST_ITEMS: Final = 64
 """A repetition, or an array's first axis, is spelled out item by item only up to this length."""
@@ -18,7 +18,7 @@ def is_opaque(value: Value) -> bool:
 
 
 def may_be_none(value: Value) -> bool:
-    return value is None or value is UNKNOWN or isinstance(value, Other)
+    return value is None or value is UNKNOWN or isinstance(value, (External, Callback))
 
 
 def as_array(value: Value, depth: int = 0) -> Array:

@@ -130,7 +130,7 @@ class Untracked:
     """An unknown value in the engine, which says why it is unknown. Rules are given `UNKNOWN` in its place."""
 
     reasons: tuple[Reason, ...] = field(default=(), compare=False)
-    hint: Literal["", "number", "array"] = ""
+    hint: Literal["", "number", "array"] = field(default="", compare=False)
     """What it probably is: a "number" is a number or an array of them, and an "array" was computed from arrays."""
     guards: frozenset[Variable | VariadicDim] | None = None
     """Set if it was worked out from known shapes by code that was not followed: their dimension variables."""

@@ -18,7 +18,9 @@ class Key(enum.Enum):
     """Present on the paths where the cell exists."""
     CONTENT = enum.auto()
     ESCAPED = enum.auto()
-    """Present once code that was not followed may hold the cell."""
+    """Present once code that was not followed has had the cell. `TRUE` if it may have kept it."""
+    IMPORTED = enum.auto()
+    """Present in a module once what it does to other modules has been done."""
 
     __hash__ = object.__hash__  # Enum's own is written in Python.
 
@@ -40,7 +42,7 @@ ABSENT: Final = Absent()
 class Cell(Reference):
     """Something that can change. `slots` is read directly, but written only through the engine's heap."""
 
-    __slots__ = ("is_finished", "members", "owner", "slots", "summaries")
+    __slots__ = ("is_finished", "is_many", "members", "owner", "slots", "summaries")
 
     def __init__(self, slots: dict[Hashable, Value]) -> None:
         self.slots = slots
@@ -48,6 +50,8 @@ class Cell(Reference):
         """The heap that made it. What another heap writes to it is undone when that heap's run ends."""
         self.is_finished = False
         """Whether nothing can read it any more, as with the variables of a call that has returned."""
+        self.is_many = False
+        """Whether it stands for several objects at once, as the item of a long list does."""
         self.members: tuple[Cell, ...] = ()
         """If it stands for any one of several cells, those."""
         self.summaries: tuple[Cell, ...] = ()

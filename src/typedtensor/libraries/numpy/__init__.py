@@ -1,8 +1,9 @@
 """NumPy's table. Each module maps names, given without "numpy." and several to a key, to their rows."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
-from typedtensor.libraries import AnyRow
+from typedtensor.libraries.description import Library
 from typedtensor.libraries.numpy import (
     applying,
     arrangement,
@@ -11,14 +12,18 @@ from typedtensor.libraries.numpy import (
     linear_algebra,
     ndarray,
     random,
+    scalars,
     selection,
     signals,
     summaries,
     ufuncs,
 )
+from typedtensor.values.kinds import Family
+
+T = TypeVar("T")
 
 
-def _by_full_name(*sections: Mapping[str, AnyRow]) -> dict[str, AnyRow]:
+def _by_full_name(*sections: Mapping[str, T]) -> dict[str, T]:
     return {f"numpy.{name}": row for section in sections for names, row in section.items() for name in names.split()}
 
 
@@ -36,3 +41,37 @@ ROWS = _by_full_name(
     ufuncs.ROWS,
 )
 ATTRIBUTES = _by_full_name(ndarray.ATTRIBUTES)
+
+
+def _raises(name: str) -> frozenset[str]:
+    is_arithmetic = name.startswith("numpy.ndarray.__") and name[16:-2] not in _CONVERSIONS
+    classes = {"ValueError", "IndexError", "AxisError", *(() if is_arithmetic else ("TypeError",))}
+    return frozenset(classes | {"LinAlgError"} if ".linalg." in name else classes)
+
+
+_CONVERSIONS = ("len", "iter", "int", "float", "complex", "getitem", "setitem")
+
+LIBRARY = Library(
+    ROWS,
+    ATTRIBUTES,
+    array_classes={"numpy.ndarray": Family.NDARRAY},
+    dtypes=_by_full_name(scalars.DTYPES),
+    constants=_by_full_name(scalars.CONSTANTS),
+    aliases={"numpy.lib.scimath": "numpy.emath"},
+    exact=_by_full_name(scalars.EXACT),
+    objects=_by_full_name(
+        {
+            "random.default_rng random.Generator": "numpy.random.Generator",
+            "random.RandomState": "numpy.random.RandomState",
+            "finfo": "numpy.finfo",
+            "iinfo": "numpy.iinfo",
+        }
+    ),
+    accessors=frozenset({"numpy.ndarray.flat"}),
+    reshapers=frozenset({"numpy.ndarray.resize", "numpy.ndarray.shape", "numpy.ndarray.dtype"}),
+    loaders=frozenset(f"numpy.{name}" for name in ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex")),
+    assertions=("numpy.testing.",),
+    inserts_axis=frozenset({"reshape", "expand_dims", "atleast_2d", "vstack"}),
+    takes_iterators=lambda name: name == "numpy.fromiter",
+    raises=_raises,
+)

@@ -1,6 +1,8 @@
 """The table of `Tensor`, `Elems` and the functions of `typedtensor`."""
 
 from typedtensor.libraries import AnyRow
+from typedtensor.libraries.description import Library
+from typedtensor.values.kinds import Family
 from typedtensor.libraries.tensor import arithmetic, constructors, functions, linear_algebra, methods
 
 
@@ -13,3 +15,13 @@ def _by_public_name(*sections: dict[str, AnyRow]) -> dict[str, AnyRow]:
 
 ROWS = _by_public_name(arithmetic.ROWS, constructors.ROWS, functions.ROWS, linear_algebra.ROWS, methods.ROWS)
 ATTRIBUTES = _by_public_name(methods.ATTRIBUTES)
+
+LIBRARY = Library(
+    ROWS,
+    ATTRIBUTES,
+    array_classes={family.value: family for family in (Family.TENSOR, Family.UNIT_VECTOR, Family.ELEMS)},
+    accessors=frozenset({"typedtensor.Tensor.at"}),
+    inserts_axis=frozenset({"reshape", "expand_dims"}),
+    takes_iterators=lambda _: True,
+    raises=lambda _: frozenset({"ValueError", "IndexError", "TypeError", "ShapeError", "ShapeIndexError"}),
+)

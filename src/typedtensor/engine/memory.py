@@ -1,0 +1,333 @@
+"""The state of one path through a program, and what is left of it where paths meet or unknown code runs."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Callable, Hashable, Iterable
+from typing import Final, NamedTuple
+
+from typedtensor.engine.facts import NO_FACTS, Facts
+from typedtensor.engine.heap import Entry, Heap
+from typedtensor.shapes.dims import UNKNOWN
+from typedtensor.source.scopes import ModuleChanges, ScopeInfo
+from typedtensor.values.joins import Joiner, members_of
+from typedtensor.values.kinds import FALSE, LOST, TRUE, External, Items, OneOf, Reference, Repeated, Untracked, Value
+from typedtensor.values.objects import (
+    ABSENT,
+    BORN,
+    CONTENT,
+    ESCAPED,
+    Cell,
+    DictObject,
+    Entries,
+    Function,
+    Instance,
+    Key,
+    ListObject,
+    Module,
+    Partial,
+    Scope,
+    Stream,
+    Super,
+)
+from typedtensor.values.sequences import Sequence, items_of
+
+MAX_ITEMS: Final = 512
+"""A list or dictionary that grows past this is known only by what its items share."""
+_DEEPEST_JOIN: Final = 8
+_MOST_EXPOSED: Final = 16
+_ANY_LIST: Final = Repeated(LOST, UNKNOWN, is_list=True)
+_ANY_ENTRIES: Final = Entries({}, LOST)
+
+
+class State(NamedTuple):
+    head: Entry
+    facts: Facts
+
+
+class Memory(Joiner):
+    def __init__(self, info_of: Callable[[ast.AST], ScopeInfo], changes_of: Callable[[Module], ModuleChanges]) -> None:
+        self.info_of, self.changes_of = info_of, changes_of
+        self.heap = Heap()
+        self.facts = NO_FACTS
+        self.is_reachable = True
+        self.partly_bound = 0
+        """How often paths have met with a variable known on one and unbound on the other."""
+        self._joining: list[tuple[Cell, Cell]] = []
+
+    # States
+
+    def snapshot(self) -> State | None:
+        return State(self.heap.head, self.facts) if self.is_reachable else None
+
+    def restore(self, state: State | None) -> None:
+        self.is_reachable = state is not None
+        if state is not None:
+            self.heap.restore(state.head)
+            self.facts = state.facts
+
+    def merge(self, other: State | None, widens: bool = False, counts_new: bool = True) -> bool:
+        """Make the current state true of another path as well. Says whether that is more general than the other.
+
+        If it `widens`, what differs becomes unknown, so that a loop is sure to settle.
+        """
+        if other is None:
+            return False
+        if not self.is_reachable:
+            self.restore(other)
+            return False
+        heap, facts = self.heap, self.facts
+        theirs = heap.values_in(other.head) if other.head is not heap.head else {}
+        one_sided = {cell: value is not ABSENT for (cell, key), value in theirs.items() if key is BORN}
+        one_sided = {cell: is_theirs for cell, is_theirs in one_sided.items() if is_theirs != (BORN in cell.slots)}
+        for (cell, key), value in theirs.items():
+            if one_sided.get(cell):
+                heap.write(cell, key, value)
+        is_changed = is_different = False
+        for (cell, key), value in theirs.items():
+            mine = cell.slots.get(key, ABSENT)
+            if mine is value or cell in one_sided:
+                continue
+            if isinstance(cell, Scope) and (mine is ABSENT or value is ABSENT):
+                joined = value if mine is ABSENT else mine
+                self.partly_bound += type(joined) is not Untracked
+                is_changed |= counts_new and value is ABSENT and type(joined) is not Untracked
+            else:
+                if facts is not other.facts:  # After `if n != 3: x = resample(x, 3)`, x has size 3 on both paths.
+                    mine, value = (mine, value) if mine == value else (facts.narrow(mine), other.facts.narrow(value))
+                joined = TRUE if key is ESCAPED and TRUE in (mine, value) else self._join_slot(key, value, mine)
+                is_different |= mine != value and type(joined) is not OneOf
+                if joined != value:
+                    is_changed = True
+                    joined = self._widest(key, joined) if widens else joined
+            heap.write(cell, key, joined)
+        self.facts = self.facts.join(other.facts, is_different)
+        return is_changed or (self.facts is not other.facts and self.facts.equalities != other.facts.equalities)
+
+    def merge_all(self, states: Iterable[State | None]) -> None:
+        for state in states:
+            self.merge(state)
+
+    def _join_slot(self, key: Hashable, first: Value, second: Value) -> Value:
+        if type(key) is Key and key is not CONTENT:
+            return second if first is ABSENT else first
+        return self.join(first, second)
+
+    def _widest(self, key: Hashable, value: Value) -> Value:
+        if type(key) is Key and key is not CONTENT:
+            return value
+        self.escape(value)
+        if key is CONTENT:
+            return _ANY_ENTRIES if type(value) is Entries else _ANY_LIST
+        return OneOf((ABSENT, LOST)) if ABSENT in members_of(value) else LOST
+
+    # Making and changing cells
+
+    def new_list(self, content: Sequence) -> ListObject:
+        return self.heap.add(ListObject({CONTENT: content}))
+
+    def new_dict(self, entries: Entries) -> DictObject:
+        return self.heap.add(DictObject({CONTENT: entries}))
+
+    def new_stream(self, content: Sequence, is_reusable: bool = False) -> Stream:
+        return self.heap.add(Stream(content, is_reusable))
+
+    def update(self, cell: Cell, key: Hashable, value: Value) -> None:
+        """Change a list, a dictionary or an attribute, with all that follows for the cells that it may be."""
+        if ESCAPED in cell.slots:
+            if key is CONTENT:
+                self.escape(value)
+                return
+            if cell.slots[ESCAPED] is TRUE:
+                self.expose(cell)
+        if key is CONTENT:
+            value = self._bounded(value)
+        self._assign(cell, key, value, is_certain=not cell.is_many)
+        if cell.members or cell.summaries:
+            for other in self._aliases(cell):
+                self._assign(other, key, value, is_certain=False)
+
+    def _assign(self, cell: Cell, key: Hashable, value: Value, is_certain: bool) -> None:
+        self.heap.write(cell, key, value if is_certain else self.join(cell.slots.get(key, ABSENT), value))
+
+    def _aliases(self, cell: Cell) -> list[Cell]:
+        summaries = (summary for member in (cell, *cell.members) for summary in member.summaries)
+        others = dict.fromkeys(itertools.chain(cell.members, summaries))
+        return [other for other in others if other is not cell and BORN in other.slots]
+
+    def _bounded(self, content: Value) -> Value:
+        if type(content) is Items and len(content.items) > MAX_ITEMS:
+            return Repeated(self.item_for(content.items), len(content.items), content.is_list)
+        if type(content) is Entries and len(content.known) > MAX_ITEMS:
+            values = [*content.known.values(), *(() if content.rest is ABSENT else (content.rest,))]
+            return Entries({}, self.item_for(values))
+        return content
+
+    # Joins of cells
+
+    def item_for(self, items: Iterable[Value]) -> Value:
+        item = self.join_all(items)
+        self._mark_many(item, _DEEPEST_JOIN)
+        return item
+
+    def _mark_many(self, value: Value, depth: int) -> None:
+        if isinstance(value, (ListObject, DictObject, Instance)):
+            if value.is_many or value.owner is not self.heap:
+                return
+            value.is_many = True
+        for part in _parts(value) if depth and not isinstance(value, (Function, Module)) else ():
+            self._mark_many(part, depth - 1)
+
+    def discard(self, value: Value) -> None:
+        self.escape(value)
+
+    def common(self, first: Value, second: Value) -> Value:
+        if not isinstance(first, Reference) or type(first) is not type(second) or first is ABSENT:
+            return super().common(first, second)
+        if isinstance(first, Entries) and isinstance(second, Entries):
+            keys = dict.fromkeys((*first.known, *second.known))
+            known = {key: self.join(_entry(first, key), _entry(second, key)) for key in keys}
+            rests = [rest for rest in (first.rest, second.rest) if rest is not ABSENT]
+            return Entries(known, self.item_for(rests) if rests else ABSENT)
+        if isinstance(first, Function) and isinstance(second, Function):
+            is_same = first.node is second.node and first.scope is second.scope and first.defaults == second.defaults
+            return first if is_same else ABSENT
+        if isinstance(first, Instance) and isinstance(second, Instance):
+            is_alike = first.cls is second.cls and first.cls.kind != "enum" and first.arguments == second.arguments
+            return self._summary(first, second) if is_alike else ABSENT
+        if isinstance(first, (ListObject, DictObject, Stream)) and isinstance(second, Cell):
+            return self._summary(first, second)
+        return first if first == second else ABSENT
+
+    def _summary(self, first: Cell, second: Cell) -> Value:
+        """A cell that stands for either of two."""
+        if (first, second) in self._joining or len(self._joining) >= _DEEPEST_JOIN:
+            self.escape(Items((first, second)))
+            return LOST
+        self._joining.append((first, second))
+        keys = dict.fromkeys((*first.slots, *second.slots))
+        slots = {key: self._join_slot(key, first.slots.get(key, ABSENT), second.slots.get(key, ABSENT)) for key in keys}
+        self._joining.pop()
+        summary = first
+        if not first.members or first.owner is not self.heap or slots != first.slots:
+            summary = self._like(first, second)
+            summary.slots = {key: value for key, value in slots.items() if key is not BORN}
+            self.heap.add(summary)
+        summary.is_many = summary.is_many or first.is_many or second.is_many
+        known = set(summary.members)
+        for member in dict.fromkeys((*first.members, *second.members, first, second)):
+            if member is not summary and member not in known:
+                summary.members += (member,)
+                member.summaries = (*(old for old in member.summaries if old.owner is self.heap), summary)
+        return summary
+
+    @staticmethod
+    def _like(first: Cell, second: Cell) -> Cell:
+        if isinstance(first, Instance) and isinstance(second, Instance):
+            instance = Instance(first.cls, first.is_exact and second.is_exact)
+            instance.arguments, instance.made_at = first.arguments, first.made_at
+            return instance
+        return Stream(_ANY_LIST) if isinstance(first, Stream) else type(first)({})
+
+    # Code that is not followed
+
+    def escape(self, value: Value, is_kept: bool = True) -> None:
+        """Make unknown whatever can be changed through a value. Unless it `is_kept`, that happens only now."""
+        if type(value) not in _LEAD_TO_CELLS:
+            return
+        waiting, seen = [value], set[Cell]()
+        while waiting:
+            part = waiting.pop()
+            if isinstance(part, Cell):
+                if part in seen or (part.slots.get(ESCAPED) is TRUE and part not in self.facts.exposed):
+                    continue
+                seen.add(part)
+            if isinstance(part, Function):
+                waiting += self._release_closure(part)
+            elif isinstance(part, (ListObject, DictObject, Stream, Instance)):
+                if not isinstance(part, Instance) or part.cls.kind != "enum":
+                    waiting += _parts(part)
+                    waiting += self._aliases(part) if part.members or part.summaries else ()
+                    self._clear(part, is_kept or part is not value)
+            elif type(part) in _LEAD_TO_CELLS:
+                waiting += _parts(part)
+
+    def _clear(self, cell: Cell, is_kept: bool) -> None:
+        for key, value in list(cell.slots.items()):
+            if key is CONTENT:
+                self.heap.write(cell, key, _ANY_ENTRIES if type(value) is Entries else _ANY_LIST)
+            elif type(key) is str and type(value) is not Untracked:
+                self.heap.write(cell, key, LOST)
+        if cell.slots.get(ESCAPED) is not TRUE:
+            self.heap.write(cell, ESCAPED, TRUE if is_kept else FALSE)
+
+    def _release_closure(self, function: Function) -> list[Value]:
+        """Forget the variables that a function may assign, and give what else it can reach."""
+        reached = list(function.defaults.values())
+        if type(function.scope) is Module:
+            return reached
+        info = self.info_of(function.node)
+        for name in info.mentioned:
+            scope: Scope | None = function.scope
+            while scope is not None and name not in scope.slots:
+                scope = scope.parent
+            if scope is not None and type(scope) is not Module and (name in info.nonlocals or name not in info.bindings):
+                reached.append(scope.slots[name])
+                if name in info.nonlocals:
+                    self.heap.write(scope, name, LOST)
+                    self.expose(function)
+        return reached
+
+    def expose(self, cell: Cell) -> None:
+        """Note that any call that is not followed may change a cell."""
+        if cell not in self.facts.exposed:
+            if len(self.facts.exposed) >= _MOST_EXPOSED:
+                self.run_unknown_code()
+            self.facts = self.facts._replace(exposed=(*self.facts.exposed, cell))
+
+    def run_unknown_code(self) -> None:
+        """Forget what code that is not followed can reach without being handed it."""
+        for cell in self.facts.exposed:
+            if isinstance(cell, Module):
+                self.forget_changing_globals(cell)
+            else:
+                self.escape(cell)
+        lasting = tuple(cell for cell in self.facts.exposed if not isinstance(cell, Instance))[-_MOST_EXPOSED // 2 :]
+        if lasting != self.facts.exposed:
+            self.facts = self.facts._replace(exposed=lasting)
+
+    def forget_changing_globals(self, module: Module) -> None:
+        changes = self.changes_of(module)
+        for name in sorted(module.slots.keys() & (changes.mutated | changes.rebound)):  # type: ignore[type-var]
+            value = module.slots[name]
+            if not isinstance(value, Function):
+                self.escape(value)
+            if name in changes.rebound and type(value) is not Untracked:
+                self.heap.write(module, name, LOST)
+
+
+_LEAD_TO_CELLS: Final = frozenset(
+    (ListObject, DictObject, Stream, Instance, Function, Items, Repeated, OneOf, Entries, Partial, Super, External)
+)
+
+
+def _entry(entries: Entries, key: Value) -> Value:
+    if key in entries.known or entries.rest is ABSENT:
+        return entries.known.get(key, ABSENT)
+    return OneOf((ABSENT, *members_of(entries.rest)))
+
+
+def _parts(value: Value) -> Iterable[Value]:
+    """The values that one holds."""
+    if isinstance(value, (ListObject, DictObject, Stream, Instance)):
+        return list(value.slots.values())
+    if isinstance(value, (Items, Repeated)):
+        return items_of(value)
+    if isinstance(value, Entries):
+        return (*value.known.values(), value.rest)
+    if isinstance(value, Partial):
+        return (value.function, *value.args, *(given for _, given in value.keywords))
+    if isinstance(value, OneOf):
+        return value.members
+    return value.bound if isinstance(value, External) else (value.receiver,) if isinstance(value, Super) else ()

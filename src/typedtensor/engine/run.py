@@ -1,0 +1,100 @@
+"""What the frames of one run share: the state of the path, the budget, and what has been found."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Final, NamedTuple, Protocol
+
+from typedtensor.engine.memory import Memory, State
+from typedtensor.engine.results import Failure, FileResult
+from typedtensor.shapes.dims import Poly, variable
+from typedtensor.source.scopes import ModuleChanges, ScopeInfo
+from typedtensor.values.kinds import Value
+from typedtensor.values.objects import Class, Function, Import, Module
+
+if TYPE_CHECKING:
+    from typedtensor.source.files import SourceFile
+
+ANY_EXCEPTION: Final = "BaseException"
+
+
+class Budget(NamedTuple):
+    """How many statements an entry point may run before it stops following calls and unrolling loops."""
+
+    start: int
+    reward: int
+    """What is added for each operation that gives a new and fully known shape, as the run is then worth its cost."""
+    most: int
+
+
+class Modules(Protocol):
+    """What a run needs of the program's modules."""
+
+    observes: bool
+
+    def info_of(self, node: ast.AST) -> ScopeInfo: ...
+    def changes_of(self, module: Module) -> ModuleChanges: ...
+    def file_of(self, module: Module) -> SourceFile: ...
+    def is_model(self, module: Module) -> bool: ...
+    def resolve(self, run: Run, imported: Import) -> Value: ...
+    def member(self, run: Run, module: Module, name: str) -> Value: ...
+    def external(self, run: Run, name: str) -> Value: ...
+    def stub_of(self, run: Run, module: Module) -> Module | None: ...
+
+
+class Definition(NamedTuple):
+    """A function or class that is to be run on its own, and the state in which it was defined."""
+
+    value: Function | Class
+    state: State
+
+
+class Run(Memory):
+    def __init__(self, modules: Modules, result: FileResult) -> None:
+        super().__init__(modules.info_of, modules.changes_of)
+        self.modules, self.result = modules, result
+        self.steps = self.limit = 0
+        self.budget = Budget(0, 0, 0)
+        self.catching: list[frozenset[str]] = []
+        """For each open `try`, the last names of the exception classes that it handles."""
+        self.excused = 0
+        """How many failures have not been reported."""
+        self.visits: Counter[ast.AST] = Counter()
+        """How often each statement in a loop has run without failing."""
+        self.tentative: list[tuple[ast.AST, Failure]] = []
+        """Failures in a loop that count only if their statement never ran without one."""
+        self.definitions: dict[ast.AST, Definition] = {}
+        self.pure_calls: dict[Hashable, Value] = {}
+        self.impurities = 0
+        """How often a call has read or changed something that its arguments do not fix."""
+        self.instances_made = 0
+        self.notes: dict[Hashable, object] = {}
+        """For the parts of the engine to keep what they have worked out in this run."""
+        self._rewarded: set[Hashable] = set()
+        self._inferred: Counter[str] = Counter()
+        self._entry = ""
+
+    def begin(self, budget: Budget, entry: str) -> None:
+        """Start on an entry point. `entry` tells its inferred sizes from those of others."""
+        self.budget, self.steps, self.limit, self._entry = budget, 0, budget.start, entry
+        self._rewarded, self._inferred, self.catching, self.heap.trail = set(), Counter(), [], None
+
+    def finish(self) -> None:
+        self.result.failures += [failure for statement, failure in self.tentative if self.visits[statement] <= 0]
+        self.visits, self.tentative = Counter(), []
+
+    def reward(self, achievement: Hashable) -> None:
+        if achievement not in self._rewarded:
+            self._rewarded.add(achievement)
+            self.limit = min(self.limit + self.budget.reward, self.budget.most)
+
+    def new_size(self, name: str) -> Poly:
+        """An inferred size: one that is not known, and is shown by this name."""
+        self._inferred[name] += 1
+        self.impurities += 1
+        return variable(name, f"?{self._entry}{self._inferred[name]}")
+
+    def is_caught(self, classes: frozenset[str]) -> bool:
+        return any(ANY_EXCEPTION in handled or not handled.isdisjoint(classes) for handled in self.catching)

@@ -1,0 +1,44 @@
+"""All that the engine is told of an array library."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from typedtensor.values.kinds import Element, Family, Value
+
+AnyRow: TypeAlias = Callable[[tuple[Value, ...], Mapping[str, Value]], Value]
+"""What a function gives for its positional and keyword arguments. It raises `ShapeError` if they do not fit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Every name is public and complete: "numpy.sum", or for a method or operator "numpy.ndarray.__add__"."""
+
+    rows: Mapping[str, AnyRow]
+    attributes: Mapping[str, AnyRow] = field(default_factory=dict)
+    """Their only argument is the receiver."""
+    array_classes: Mapping[str, Family] = field(default_factory=dict)
+    dtypes: Mapping[str, Element] = field(default_factory=dict)
+    constants: Mapping[str, Value] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names for a module or a function."""
+    exact: Mapping[str, AnyRow] = field(default_factory=dict)
+    """Tried before `rows`: what a function gives beyond a shape, such as a known number, or else `UNKNOWN`."""
+    objects: Mapping[str, str] = field(default_factory=dict)
+    """For a function that makes an object, the class under whose name the object's methods have their rows."""
+    accessors: frozenset[str] = frozenset()
+    """Attributes of arrays that have rows of their own, as `flat` has `flat.__getitem__`."""
+    reshapers: frozenset[str] = frozenset()
+    """Methods that change their receiver's shape, and attributes that do when they are set."""
+    loaders: frozenset[str] = frozenset()
+    """Functions that read data."""
+    assertions: tuple[str, ...] = ()
+    """The beginnings of the names of functions that raise unless their arguments agree."""
+    inserts_axis: frozenset[str] = frozenset()
+    """The functions and methods, by the last part of their names, that people call to add an axis on purpose."""
+    takes_iterators: Callable[[str], bool] = lambda _: False
+    """Whether a function reads an iterator as it does a list."""
+    raises: Callable[[str], frozenset[str]] = lambda _: frozenset(("ValueError", "IndexError", "TypeError"))
+    """The classes, by their last names, of what a function may raise for shapes that do not fit."""
+    models: Mapping[str, str] = field(default_factory=dict)
+    """For a class or function that is described by Python source for the engine to follow, the path of that source."""
