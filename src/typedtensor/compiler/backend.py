@@ -1,16 +1,19 @@
 """The compiler as the runtime's dispatch sees it. Importing this module registers it, and loads nothing heavy."""
 
 import functools
+import re
 import warnings
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from typedtensor.runtime.dispatch.backend import Interpreter, Table, register_backend
-from typedtensor.runtime.dispatch.entry import Entry
+from typedtensor.runtime.dispatch.entry import LOCK, Entry
 from typedtensor.runtime.dispatch.operations import Operation
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.table import KernelTable
+
+_OLDEST_LLVMLITE = (0, 45)
 
 
 class LlvmBackend:
@@ -23,20 +26,30 @@ class LlvmBackend:
     def interpreter(
         self, operation: Operation, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any], /
     ) -> Interpreter:
-        from typedtensor.compiler.interpreting import interpreted
+        with LOCK:
+            from typedtensor.compiler.interpreting import interpreted
 
         return interpreted(operation, kind, args, kwargs)
 
 
 @functools.cache
 def _table_class() -> "type[KernelTable] | None":
-    """An llvmlite that does not load must not make `a + b` fail in the middle of a program."""
+    """An llvmlite that is too old, does not load or cannot make executable memory must not make `a + b` fail."""
     try:
+        import llvmlite
+
+        if tuple(map(int, re.findall(r"\d+", llvmlite.__version__)[:2])) < _OLDEST_LLVMLITE:
+            raise ImportError(f"version {llvmlite.__version__} is older than {'.'.join(map(str, _OLDEST_LLVMLITE))}")
+        from typedtensor.compiler.native.runtime import runtime
         from typedtensor.compiler.native.table import KernelTable
-    except (ImportError, OSError) as error:
-        warnings.warn(f"llvmlite does not load, so typedtensor computes with NumPy: {error}", RuntimeWarning, 2)
-        return None
-    return KernelTable
+
+        runtime()
+    except Exception as error:
+        problem = error
+    else:
+        return KernelTable
+    warnings.warn(f"llvmlite does not load, so typedtensor computes with NumPy: {problem}", RuntimeWarning, 2)
+    return None
 
 
 register_backend(LlvmBackend())

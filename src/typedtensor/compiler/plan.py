@@ -92,17 +92,17 @@ Template: TypeAlias = Leaf | Built | Read
 
 
 class Plan(NamedTuple):
-    """What to do for calls with these keywords for which all of `premises` hold. With no program: run plainly."""
+    """What to do for calls with these keywords for which all of `guards` hold. With no program: run plainly."""
 
     positional: int
     keywords: tuple[str, ...]
-    premises: tuple[Guard | Input, ...]
+    guards: tuple[Guard | Input, ...]
     program: Program | None = None
     result: Template | None = None
 
     @property
     def inputs(self) -> list[Input]:
-        return [premise for premise in self.premises if isinstance(premise, Input)]
+        return [guard for guard in self.guards if isinstance(guard, Input)]
 
     def covers(self, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
         """Whether this plan is for that call, as things are now. A kernel makes the same tests natively."""
@@ -110,7 +110,7 @@ class Plan(NamedTuple):
             return False
         arguments = (*args, *kwargs.values())
         try:
-            return all(premise.holds(arguments) for premise in self.premises)
+            return all(guard.holds(arguments) for guard in self.guards)
         except (AttributeError, LookupError, ValueError):  # what was read is gone
             return False
 

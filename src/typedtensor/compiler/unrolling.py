@@ -103,8 +103,9 @@ class Unrolled(Entry, Generic[P, R]):
 
     def plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
         """Trace a call. If the call itself is at fault, this raises what the plain function raises."""
-        from typedtensor.compiler.tracing.reporting import report
-        from typedtensor.compiler.tracing.trace import Untraceable, trace
+        with LOCK:
+            from typedtensor.compiler.tracing.reporting import report
+            from typedtensor.compiler.tracing.trace import Untraceable, trace
 
         try:
             return trace(self.definition, args, kwargs, MOST_NODES)

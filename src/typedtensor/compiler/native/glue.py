@@ -1,6 +1,6 @@
 """A plan as the LLVM function `ptr @kernel(ptr args, i64 count, ptr keywords)`.
 
-It checks the premises, allocates the outputs, calls `compute` and builds the result. It returns that, or null with an
+It checks the guards, allocates the outputs, calls `compute` and builds the result. It returns that, or null with an
 exception set, or `MISS` or `PLAIN`.
 """
 
@@ -57,11 +57,11 @@ class Glue:
 
         self._check_signature(plan)
         inputs = []
-        for premise in plan.premises:
-            if isinstance(premise, Guard):
-                self._check(premise)
+        for guard in plan.guards:
+            if isinstance(guard, Guard):
+                self._check(guard)
             else:
-                inputs.append(self._elements_of(premise))
+                inputs.append(self._elements_of(guard))
         if plan.program is None or plan.result is None:
             self._lines.append(f"  br label %{self._exit('plain')}")
         else:

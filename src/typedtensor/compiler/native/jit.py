@@ -42,6 +42,10 @@ def _unload(code: llvm.ResourceTracker, _linker: llvm.LLJIT) -> None:
     code.close()
 
 
+class LinkError(RuntimeError):
+    """Machine code could not be put in memory, as where the system refuses to make memory executable."""
+
+
 def process_address(name: str) -> int:
     """The address of a function of CPython or the C library."""
     return ctypes.cast(_PROCESS[name], ctypes.c_void_p).value or 0
@@ -69,7 +73,10 @@ class Library:
             builder.export_symbol(name)
         number = next(_serial_numbers)
         linker = _linker(number // _LIBRARIES_PER_LINKER)
-        code = builder.link(linker, f"typedtensor{number}")
+        try:
+            code = builder.link(linker, f"typedtensor{number}")
+        except RuntimeError as error:
+            raise LinkError(f"cannot make executable memory ({error})") from error
         _loaded[number] = code, linker
         self.addresses = {name: code[name] for name in exports}
         # Finalizers call this, at any moment and in any thread, so the next compilation does the unloading.

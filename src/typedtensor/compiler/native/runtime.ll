@@ -232,7 +232,7 @@ other:
   ret i32 0
 }
 
-; What a kernel returns when a premise could not be checked: a miss, unless that was an interrupt.
+; What a kernel returns when a guard could not be checked: a miss, unless that was an interrupt.
 define ptr @decline() nounwind {
   %error = call ptr @PyErr_Occurred()
   %has_error = icmp ne ptr %error, null
@@ -442,7 +442,7 @@ try:
   %is_miss = icmp eq ptr %found, $MISS
   br i1 %is_miss, label %next_link, label %taken
 taken:
-  ; A kernel that never computes anything may have fewer premises than the others, and must stay behind them.
+  ; A kernel that never computes anything may have fewer guards than the others, and must stay behind them.
   %has_declined = icmp eq ptr %found, $PLAIN
   %preferred = select i1 %has_declined, ptr %latest, ptr %kernel
   store ptr %preferred, ptr %latest_at

@@ -10,9 +10,9 @@ from typing import Any
 
 from typedtensor.compiler.plan import Read
 from typedtensor.compiler.tracing.graph import Refusal
-from typedtensor.compiler.tracing.premises import current_premises
+from typedtensor.compiler.tracing.guards import current_guards
+from typedtensor.compiler.tracing.proxies import Admit, FixedProxy, guarded_attribute
 from typedtensor.compiler.tracing.shadows import is_library
-from typedtensor.compiler.tracing.stand_ins import Admit, Known, guarded_attribute
 
 
 class Globals(dict[str, Any]):
@@ -27,11 +27,11 @@ class Globals(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         read = None
         if not self.is_library:
-            premises = current_premises()
+            guards = current_guards()
             if name in self._real:
-                read = premises.read("item", premises.fixed(self._real), name)
+                read = guards.read("item", guards.fixed(self._real), name)
             else:
-                premises.guard(premises.fixed(self._real), "lacks", name)
+                guards.guard(guards.fixed(self._real), "lacks", name)
         value = self._real[name] if name in self._real else vars(builtins)[name]
         self[name] = admitted = self._admit(value, read)
         return admitted
@@ -40,7 +40,7 @@ class Globals(dict[str, Any]):
         return self._admit(__import__(name, self._real, None, fromlist, level), None)
 
 
-class Function(Known):
+class Function(FixedProxy):
     """A function written in Python. It is copied into the sandbox when it is first called."""
 
     _admit: Admit
@@ -55,9 +55,9 @@ class Function(Known):
             if "_copy" not in vars(self):
                 vars(self)["_copy"] = sandboxed(function, self._admit)
             return self._copy(*args, **kwargs)
-        premises = current_premises()
-        premises.guard(premises.read("attribute", premises.fixed(function), "__code__"), "is", function.__code__)
-        return premises.once("copy", function, lambda: sandboxed(function, self._admit))(*args, **kwargs)
+        guards = current_guards()
+        guards.guard(guards.read("attribute", guards.fixed(function), "__code__"), "is", function.__code__)
+        return guards.once("copy", function, lambda: sandboxed(function, self._admit))(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         return guarded_attribute(self._real, name, self._admit)
@@ -68,17 +68,17 @@ _library_globals: dict[str, Globals] = {}
 
 def sandboxed(function: types.FunctionType, admit: Admit) -> types.FunctionType:
     """A copy of `function` that can reach the outside world only through `admit`."""
-    real, premises = function.__globals__, current_premises()
+    real, guards = function.__globals__, current_guards()
     trusted = is_library(real.get("__name__"))
     if trusted:
         namespace = _library_globals.setdefault(real["__name__"], Globals(real, admit))
     else:
         _inspect_code(function.__code__)
-        namespace = premises.once("globals", real, lambda: Globals(real, admit))
+        namespace = guards.once("globals", real, lambda: Globals(real, admit))
 
     def admitted(owner: object, name: str) -> Any:
         value = getattr(owner, name)
-        read: Read | None = None if trusted else premises.read("attribute", premises.fixed(owner), name)
+        read: Read | None = None if trusted else guards.read("attribute", guards.fixed(owner), name)
         return None if value is None and owner is function else admit(value, read)
 
     cells = tuple(types.CellType(admitted(cell, "cell_contents")) for cell in function.__closure__ or ())
@@ -88,7 +88,7 @@ def sandboxed(function: types.FunctionType, admit: Admit) -> types.FunctionType:
 
 
 def _inspect_code(code: types.CodeType) -> None:
-    """Find what no stand-in would notice: assignments to outer variables, and tests of identity."""
+    """Find what no proxy would notice: assignments to outer variables, and tests of identity."""
     for nested, outer_names in _nested_code(code, set(code.co_freevars)):
         instructions = _instructions(nested)
         for index, instruction in enumerate(instructions):
@@ -103,11 +103,11 @@ def _inspect_code(code: types.CodeType) -> None:
 
 
 def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, int]) -> None:
-    # The attribute gives the real `np.float64`, and the name gives its stand-in.
+    # The attribute gives the real `np.float64`, and the name gives its proxy.
     if ("dtype", "type") in pairwise(instruction.argval for instruction in operands):
         raise Refusal("`dtype.type is ...` is not supported", "Compare the dtype with ==", at=place)
     if operands[-1].opname != "LOAD_CONST" or operands[-1].argval is not None:
-        current_premises().note_identity_test(with_bool=isinstance(operands[-1].argval, bool))
+        current_guards().note_identity_test(with_bool=isinstance(operands[-1].argval, bool))
 
 
 @functools.lru_cache(maxsize=256)

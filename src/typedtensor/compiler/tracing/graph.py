@@ -26,11 +26,11 @@ class Abort(BaseException):
         graph.abort = graph.abort or self
 
 
-class Unsuited(Abort):
+class RunPlainly(Abort):
     """The call is too large, or of a kind that gains nothing: it runs as the plain function."""
 
 
-class Doubt(Abort):
+class TraceError(Abort):
     """Something failed, and only the plain function can tell whether the fault is the caller's."""
 
 
@@ -66,9 +66,9 @@ class Graph:
     def check_size(self, size: int) -> None:
         """Give up before making `size` more nodes than there is room for, or none."""
         if not size:
-            raise Unsuited("an array is empty")
+            raise RunPlainly("an array is empty")
         if size > self._room - len(self._steps) or self._operations > _MOST_OPERATIONS:
-            raise Unsuited("the program is too large")
+            raise RunPlainly("the program is too large")
 
     def input(self, dtype: DType, shape: tuple[int, ...]) -> Nodes:
         """The nodes of the program's next input."""

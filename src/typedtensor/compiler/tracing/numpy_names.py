@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 # Importing these registers their lowerings.
 from typedtensor.compiler.tracing import arranging, elementwise, factorisations, products, reductions  # noqa: F401
-from typedtensor.compiler.tracing.stand_ins import Indexed, Known, Substitute, real_form
+from typedtensor.compiler.tracing.proxies import FixedProxy, Indexed, Substitute, real_form
 from typedtensor.compiler.tracing.values import LOWERINGS, as_traced, call_numpy
 
 # Functions that take arrays, but for these, have no side effects: NumPy can run any of them on constants.
@@ -23,7 +23,7 @@ _HARMLESS: tuple[object, ...] = (np.ndarray, np.dtype, np.finfo, np.iinfo, np.er
 _HARMLESS += (normalize_axis_index, normalize_axis_tuple)
 
 
-def numpy_stand_in(value: Any) -> Any:
+def numpy_proxy(value: Any) -> Any:
     """What stands for `value`, or None if that is not part of NumPy."""
     if any(value is harmless for harmless in _HARMLESS) or _is_scalar_class(value):
         return value
@@ -32,14 +32,14 @@ def numpy_stand_in(value: Any) -> Any:
     if value is np.mgrid or value is np.ogrid:
         return Indexed(value, partial(_call, value.__getitem__))
     if isinstance(ufunc := getattr(value, "__self__", None), np.ufunc):
-        return getattr(numpy_stand_in(ufunc), value.__name__)
+        return getattr(numpy_proxy(ufunc), value.__name__)
     if not (isinstance(value, np.ufunc) or str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"):
         return None
     if isinstance(value, np.ufunc):
         is_pure = getattr(np, value.__name__, None) is value  # `np.frompyfunc` makes ufuncs of anything
     else:
         is_pure = value in LOWERINGS or value in _PURE or (type(value) is _TAKES_ARRAYS and value not in _WITH_EFFECTS)
-    return Substitute(value, partial(_call, _PURE.get(value, value))) if is_pure else Known(value)
+    return Substitute(value, partial(_call, _PURE.get(value, value))) if is_pure else FixedProxy(value)
 
 
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:

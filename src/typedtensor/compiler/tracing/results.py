@@ -9,10 +9,10 @@ import numpy as np
 
 from typedtensor.compiler.plan import Built, Leaf, Template, pack
 from typedtensor.compiler.program import Output
-from typedtensor.compiler.tracing.graph import Refusal, Unsuited
-from typedtensor.compiler.tracing.premises import current_premises
+from typedtensor.compiler.tracing.graph import Refusal, RunPlainly
+from typedtensor.compiler.tracing.guards import current_guards
+from typedtensor.compiler.tracing.proxies import real_type
 from typedtensor.compiler.tracing.shadows import ShadowType, fields_of
-from typedtensor.compiler.tracing.stand_ins import real_type
 from typedtensor.compiler.tracing.values import Traced, as_traced
 from typedtensor.runtime.dispatch.sizes import fits_kernel
 from typedtensor.runtime.storage import Storage
@@ -64,17 +64,17 @@ def _instance(cls: type, names: tuple[str, ...], *values: Any) -> object:
 
 def template_of(value: Any, outputs: list[Output]) -> Template:
     """How to build a traced result. Its arrays and floats are added to `outputs`."""
-    premises = current_premises()
+    guards = current_guards()
     if isinstance(value, Traced | Storage | float | np.ndarray):
         traced = as_traced(value)
         if not fits_kernel(traced.shape):
-            raise Unsuited("a result is too large")
+            raise RunPlainly("a result is too large")
         outputs.append(Output(traced.dtype, traced.shape, tuple(traced.nodes.flat)))
         return Leaf(len(outputs) - 1, real_type(value))
-    if id(value) in premises.origins and not isinstance(value, tuple):
-        return premises.origins[id(value)][1]
+    if id(value) in guards.origins and not isinstance(value, tuple):
+        return guards.origins[id(value)][1]
     if isinstance(value, _CONSTANTS):
-        return premises.fixed(value)
+        return guards.fixed(value)
     if container := take_apart(value):
         build, parts = container
         return Built(build, tuple(template_of(part, outputs) for part in parts))

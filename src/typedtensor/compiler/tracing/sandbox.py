@@ -1,6 +1,6 @@
 """The one door into a trace. Traced code gets no object that has not come through `admit`.
 
-So nothing stale or impure can enter a program unnoticed: a value is an input, or a guarded constant, or a stand-in
+So nothing stale or impure can enter a program unnoticed: a value is an input, or a guarded constant, or a proxy
 that refuses to be used.
 """
 
@@ -20,24 +20,24 @@ import numpy as np
 from typedtensor.compiler.plan import Read, array_of
 from typedtensor.compiler.program import DTYPES
 from typedtensor.compiler.tracing.functions import Function
-from typedtensor.compiler.tracing.graph import Unsuited, current_graph
+from typedtensor.compiler.tracing.graph import RunPlainly, current_graph
+from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.nested import map_nested
-from typedtensor.compiler.tracing.numpy_names import numpy_stand_in
-from typedtensor.compiler.tracing.premises import current_premises
-from typedtensor.compiler.tracing.scalar_classes import SCALAR_CLASSES
-from typedtensor.compiler.tracing.shadows import can_shadow, is_library, make_shadow, shadow_of_object
-from typedtensor.compiler.tracing.stand_ins import (
-    Known,
+from typedtensor.compiler.tracing.numpy_names import numpy_proxy
+from typedtensor.compiler.tracing.proxies import (
+    FixedProxy,
     Namespace,
     OutsideDict,
     OutsideList,
-    StandIn,
+    Proxy,
     Substitute,
-    TypeStandIn,
+    TypeProxy,
     real_class,
     real_form,
     real_type,
 )
+from typedtensor.compiler.tracing.scalar_classes import SCALAR_CLASSES
+from typedtensor.compiler.tracing.shadows import can_shadow, is_library, make_shadow, shadow_of_object
 from typedtensor.compiler.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
 from typedtensor.compiler.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
 from typedtensor.compiler.unrolling import BoundUnrolled
@@ -69,57 +69,57 @@ def admit(value: Any, read: Read | None) -> Any:
     """What traced code gets for `value`. `read` is where it was found, or None if it is known not to change."""
     if _is_code(value):
         if read:
-            current_premises().guard(read, "is", value)
+            current_guards().guard(read, "is", value)
         return _admit_code(value)
     if read is None:
         return _admit_fixed(value)
-    premises = current_premises()
+    guards = current_guards()
     if type(value) in _FLOATS:
-        return premises.once("data", read, functools.partial(_admit_float, value, read))
+        return guards.once("data", read, functools.partial(_admit_float, value, read))
     if type(value) in _VALUES or isinstance(value, np.integer | np.bool_ | np.dtype) or _is_plain_enum(type(value)):
-        premises.guard(read, "equals", value)
+        guards.guard(read, "equals", value)
         return value
     if isinstance(value, np.inexact) or type(value) is complex or type(value).__module__ == "fractions":
         _guard_by(repr, value, read)
         return value
-    read = premises.first_read(value, read)
-    stand_in = premises.once("data", read, lambda: _admit_object(value, read))
-    premises.origins[id(stand_in)] = (stand_in, read)
-    return stand_in
+    read = guards.first_read(value, read)
+    proxy = guards.once("data", read, lambda: _admit_object(value, read))
+    guards.origins[id(proxy)] = (proxy, read)
+    return proxy
 
 
 def _guard_by(summarise: Any, value: object, read: Read) -> None:
-    premises = current_premises()
-    premises.guard(read, "type", type(value))
-    premises.guard(premises.read("call", read, summarise), "equals", summarise(value))
+    guards = current_guards()
+    guards.guard(read, "type", type(value))
+    guards.guard(guards.read("call", read, summarise), "equals", summarise(value))
 
 
 def _admit_float(value: Any, read: Read) -> Any:
-    premises = current_premises()
-    if read not in premises.pinned:
-        nodes = premises.input(read, type(value), np.dtype(type(value)), ())
+    guards = current_guards()
+    if read not in guards.pinned:
+        nodes = guards.input(read, type(value), np.dtype(type(value)), ())
         return TracedNumber(nodes) if type(value) is float else TracedScalar(nodes)
     if value == 0 or value != value:
         _guard_by(repr, value, read)  # `==` is wrong about -0.0 and NaN
     else:
-        premises.guard(read, "equals", value)
+        guards.guard(read, "equals", value)
     return value
 
 
 def _admit_object(value: Any, read: Read) -> Any:
-    premises, cls = current_premises(), type(value)
+    guards, cls = current_guards(), type(value)
     if cls is np.ndarray or (isinstance(value, Storage) and is_library(cls.__module__)):
         return _admit_array(value, read)
-    premises.guard(read, "type", cls)
+    guards.guard(read, "type", cls)
 
     def attribute(name: str) -> Any:
-        return admit(getattr(value, name), premises.read("attribute", read, name))
+        return admit(getattr(value, name), guards.read("attribute", read, name))
 
     if isinstance(value, np.ndarray | Storage):
-        raise Unsuited(f"a {cls.__name__} has arithmetic of its own")
+        raise RunPlainly(f"a {cls.__name__} has arithmetic of its own")
     if cls in (list, tuple) or (isinstance(value, tuple) and can_shadow(cls) and not hasattr(value, "__dict__")):
         _guard_by(len, value, read)
-        items = [admit(item, premises.read("item", read, index)) for index, item in enumerate(value)]
+        items = [admit(item, guards.read("item", read, index)) for index, item in enumerate(value)]
         return OutsideList(items) if cls is list else tuple.__new__(admit(cls, None), items)
     if cls in (dict, OrderedDict, types.MappingProxyType):
         return OutsideDict(value, read, admit)
@@ -134,17 +134,17 @@ def _admit_object(value: Any, read: Read) -> Any:
         return functools.partial(attribute("func"), *attribute("args"), **attribute("keywords"))
     if can_shadow(cls) and not isinstance(value, tuple):
         return shadow_of_object(admit(cls, None), value, read)
-    return StandIn(value)
+    return Proxy(value)
 
 
 def _admit_array(value: Any, read: Read) -> Any:
-    premises, array = current_premises(), array_of(value)
-    if is_small(array) and read not in premises.pinned:
-        nodes = premises.input(read, type(value), np.dtype(array.dtype.char), array.shape)
+    guards, array = current_guards(), array_of(value)
+    if is_small(array) and read not in guards.pinned:
+        nodes = guards.input(read, type(value), np.dtype(array.dtype.char), array.shape)
     else:
-        premises.guard(read, "type", type(value))
+        guards.guard(read, "type", type(value))
         if read.kind == "argument" or array.dtype not in DTYPES:
-            raise Unsuited("an array is large, or does not hold floats")
+            raise RunPlainly("an array is large, or does not hold floats")
         nodes = current_graph().constants(array)
         nodes.setflags(write=False)
         _guard_by(_contents, value, read)
@@ -169,7 +169,7 @@ def _admit_fixed(value: Any) -> Any:
     if type(value) in (dict, list, tuple):
         return map_nested(lambda item: admit(item, None), value)
     if callable(value):  # a bound method or the like, which has state
-        return admit(value, current_premises().fixed(value))
+        return admit(value, current_guards().fixed(value))
     if type(value) is Contract:
         return CheckedAtTraceTime(value)
     return as_traced(value) if type(value) is np.ndarray else value
@@ -209,17 +209,17 @@ _library_code: dict[int, tuple[object, Any]] = {}
 
 
 def _admit_code(value: Any) -> Any:
-    """One stand-in for each object, so that `is` works. Those of typedtensor's own code serve every trace."""
+    """One proxy for each object, so that `is` works. Those of typedtensor's own code serve every trace."""
     if isinstance(value, Entry):
         return _admit_code(value.definition)
     if id(value) in _library_code:
         return _library_code[id(value)][1]
     if isinstance(value, type) and is_library(value.__module__):
-        return _library_code.setdefault(id(value), (value, _code_stand_in(value)))[1]
-    return current_premises().once("code", value, lambda: _code_stand_in(value))
+        return _library_code.setdefault(id(value), (value, _code_proxy(value)))[1]
+    return current_guards().once("code", value, lambda: _code_proxy(value))
 
 
-def _code_stand_in(value: Any) -> Any:
+def _code_proxy(value: Any) -> Any:
     if isinstance(value, types.ModuleType):
         return Namespace(value, admit)
     if _is_annotation(value) and not isinstance(value, type):
@@ -228,8 +228,8 @@ def _code_stand_in(value: Any) -> Any:
         return SCALAR_CLASSES[value]
     if isinstance(value, _SUBSTITUTABLE) and value in _SUBSTITUTES:
         return Substitute(value, _SUBSTITUTES[value])
-    if stand_in := numpy_stand_in(value):
-        return stand_in
+    if proxy := numpy_proxy(value):
+        return proxy
     if _is_pure(value):
         return value
     module = value.__globals__.get("__name__") if isinstance(value, types.FunctionType) else _module_of(value)
@@ -237,7 +237,7 @@ def _code_stand_in(value: Any) -> Any:
         return value if isinstance(value, type) else Substitute(value, functools.partial(_call_blindly, value))
     if isinstance(value, types.FunctionType):
         return Function(value, admit)
-    return make_shadow(value, admit) if isinstance(value, type) and can_shadow(value) else Known(value)
+    return make_shadow(value, admit) if isinstance(value, type) and can_shadow(value) else FixedProxy(value)
 
 
 def _module_of(value: object) -> object:
@@ -260,7 +260,7 @@ def _call_blindly(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return admit(result, None) if isinstance(result, types.ModuleType) else result
 
 
-class _Annotation(TypeStandIn):
+class _Annotation(TypeProxy):
     """A subscripted class or another construct of `typing`. A tensor type can be called."""
 
     def __getitem__(self, arguments: Any) -> "_Annotation":

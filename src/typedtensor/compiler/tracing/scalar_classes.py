@@ -1,15 +1,15 @@
-"""Stand-ins for scalar classes such as `float`, which could not be called on a traced value."""
+"""Proxies for scalar classes such as `float`, which could not be called on a traced value."""
 
 from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.tracing.graph import Doubt
-from typedtensor.compiler.tracing.stand_ins import TypeStandIn, real_form
+from typedtensor.compiler.tracing.graph import TraceError
+from typedtensor.compiler.tracing.proxies import TypeProxy, real_form
 from typedtensor.compiler.tracing.values import as_number, as_traced, call_numpy, cast, from_nodes, is_constant
 
 
-class ScalarClass(TypeStandIn):
+class ScalarClass(TypeProxy):
     """Converts traced values, and serves as a dtype and in `isinstance` as the class does."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -22,7 +22,7 @@ class ScalarClass(TypeStandIn):
         if self._real is bool and traced.size == 1:
             return as_number(as_traced(converted).reshape(()))
         if traced.ndim:
-            raise Doubt(f"an array is converted to {self._real.__name__}")
+            raise TraceError(f"an array is converted to {self._real.__name__}")
         return as_number(converted)
 
     def __getattr__(self, name: str) -> Any:

@@ -12,8 +12,8 @@ from typing import Any
 
 from typedtensor.compiler.plan import Guard, Read
 from typedtensor.compiler.tracing.graph import Refusal
-from typedtensor.compiler.tracing.premises import current_premises
-from typedtensor.compiler.tracing.stand_ins import Admit, StandIn, real_class, real_form, refuse_write
+from typedtensor.compiler.tracing.guards import current_guards
+from typedtensor.compiler.tracing.proxies import Admit, Proxy, real_class, real_form, refuse_write
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE, call_checked
 from typedtensor.runtime.dispatch.entry import Entry
 from typedtensor.runtime.storage import Storage
@@ -79,9 +79,9 @@ def fields_of(instance: object) -> dict[str, Any]:
     return fields
 
 
-def was_changed(stand_in: object) -> bool:
+def was_changed(proxy: object) -> bool:
     """Whether `object.__setattr__` was used on the shadow of an outside object."""
-    return isinstance(stand_in, _Instance) and _ORIGINAL in fields_of(stand_in) and len(fields_of(stand_in)) > 1
+    return isinstance(proxy, _Instance) and _ORIGINAL in fields_of(proxy) and len(fields_of(proxy)) > 1
 
 
 class ShadowType(type):
@@ -101,15 +101,15 @@ class ShadowType(type):
 
 def _guard_search(cls: type, name: str, definer: type | None) -> None:
     """Guard that the classes which come before `definer` still do not define `name`."""
-    premises = current_premises()
+    guards = current_guards()
     for base in cls.__mro__[: cls.__mro__.index(definer) if definer else None]:
         if name not in vars(base) and base not in (*_KEPT_BASES, *_DROPPED_BASES) and not is_library(base.__module__):
-            premises.guard(_class_dict(base), "lacks", name)
+            guards.guard(_class_dict(base), "lacks", name)
 
 
 def _class_dict(cls: type) -> Read:
-    premises = current_premises()
-    return premises.once("class dict", cls, lambda: premises.fixed(vars(cls)))
+    guards = current_guards()
+    return guards.once("class dict", cls, lambda: guards.fixed(vars(cls)))
 
 
 class _Attribute:
@@ -123,11 +123,11 @@ class _Attribute:
         raw = vars(self._definer)[self._name]
         _guard_search(real_class(owner), self._name, self._definer)
         if not is_library(self._definer.__module__) and hasattr(type(raw), "__get__"):
-            current_premises().guard(self._read(), "is", raw)
+            current_guards().guard(self._read(), "is", raw)
         return raw
 
     def _read(self) -> Read:
-        return current_premises().read("item", _class_dict(self._definer), self._name)
+        return current_guards().read("item", _class_dict(self._definer), self._name)
 
     def __get__(self, instance: object, owner: type) -> Any:
         raw = self._found(owner)
@@ -145,14 +145,14 @@ class _Attribute:
         if type(raw) is functools.cached_property and instance is not None:
             return fields_of(instance).setdefault(self._name, self._admit(raw.func, None)(instance))
         if hasattr(type(raw), "__get__"):
-            return StandIn(raw)._refuse()
+            return Proxy(raw)._refuse()
         return self._admit(raw, None if is_library(self._definer.__module__) else self._read())
 
 
 class _Property(_Attribute):
     def __set__(self, instance: object, value: object) -> None:
         raw = self._found(type(instance))
-        setter = self._admit(raw.fset, None) if type(raw) is property else StandIn(raw)._refuse
+        setter = self._admit(raw.fset, None) if type(raw) is property else Proxy(raw)._refuse
         setter(instance, value)
 
 
@@ -165,15 +165,15 @@ class _Instance:
         if name in ("__dict__", "__reduce_ex__"):
             raise Refusal("Copying or listing the attributes of an outside object is not supported", TAKE_OUTSIDE)
         original, read = fields_of(self)[_ORIGINAL]
-        premises = current_premises()
+        guards = current_guards()
         in_class = next((vars(base)[name] for base in type(original).__mro__ if name in vars(base)), _MISSING)
         if isinstance(in_class, types.MemberDescriptorType) or not inspect.isdatadescriptor(in_class):
             is_stored = isinstance(in_class, types.MemberDescriptorType | functools.cached_property)
             if is_stored or name in getattr(original, "__dict__", ()):
                 admit: Admit = type(self)._admit  # type: ignore[attr-defined]
-                return admit(call_checked(getattr, original, name), premises.read("attribute", read, name))
+                return admit(call_checked(getattr, original, name), guards.read("attribute", read, name))
             if hasattr(original, "__dict__"):
-                premises.guard(premises.read("attribute", read, "__dict__"), "lacks", name)
+                guards.guard(guards.read("attribute", read, "__dict__"), "lacks", name)
             if in_class is _MISSING:
                 _guard_search(type(original), name, None)
         return object.__getattribute__(self, name)

@@ -9,9 +9,9 @@ import numpy as np
 
 from typedtensor.compiler.program import FLOAT64, LIBRARY_CALLS
 from typedtensor.compiler.tracing.elementwise import where
-from typedtensor.compiler.tracing.graph import Doubt, apply, require, watch
+from typedtensor.compiler.tracing.graph import TraceError, apply, require, watch
 from typedtensor.compiler.tracing.nested import map_nested
-from typedtensor.compiler.tracing.stand_ins import real_class, real_form, real_type, specimens
+from typedtensor.compiler.tracing.proxies import real_class, real_form, real_type, specimens
 from typedtensor.compiler.tracing.values import (
     Traced,
     TracedNumber,
@@ -36,7 +36,7 @@ def _extreme(builtin: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     def choose(best: Any, item: Any) -> Any:
         chosen = where(item > best if builtin is max else item < best, item, best)
         if chosen.ndim:
-            raise Doubt(f"{builtin.__name__}() compares arrays")
+            raise TraceError(f"{builtin.__name__}() compares arrays")
         return as_number(chosen) if {real_type(best), real_type(item)} <= {float, int, bool} else chosen[()]
 
     return reduce(choose, items)
@@ -45,7 +45,7 @@ def _extreme(builtin: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 def _scalar_call(op: str, *values: Any) -> TracedNumber:
     operands = [as_traced(value) for value in values]
     if any(operand.ndim for operand in operands):
-        raise Doubt("a function of `math` is given an array")
+        raise TraceError("a function of `math` is given an array")
     result = apply(op, *(cast(operand.nodes, FLOAT64) for operand in operands))
     watch(result)  # `math` raises where NumPy warns
     return TracedNumber(result)
@@ -107,7 +107,7 @@ def _to_array(data: Any, element: Any = None, rank: int | None = None) -> Any:
 
 def _from_elements(items: Any, shape: tuple[int, ...], element: Any = None) -> Any:
     if any(isinstance(item, list | tuple | Storage) or np.ndim(specimens(item)) for item in items):
-        raise Doubt("the elements of a tensor are not numbers")
+        raise TraceError("the elements of a tensor are not numbers")
     return _to_array(list(items), element).reshape(shape)
 
 
@@ -126,7 +126,7 @@ def _direction(vector: Any) -> Any:
 
 
 def _explain(error: Exception, /, *_args: object, **_kwargs: object) -> None:
-    raise Doubt(f"{type(error).__name__}: {error}")
+    raise TraceError(f"{type(error).__name__}: {error}")
 
 
 class CheckedAtTraceTime:

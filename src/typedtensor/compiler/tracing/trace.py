@@ -6,12 +6,12 @@ from typing import Any
 from typedtensor.compiler.plan import Plan
 from typedtensor.compiler.program import INT64, Output
 from typedtensor.compiler.tracing.functions import Function, sandboxed
-from typedtensor.compiler.tracing.graph import Abort, Graph, Refusal, Unsuited, recording
-from typedtensor.compiler.tracing.premises import CURRENT_PREMISES, Premises, Retrace
+from typedtensor.compiler.tracing.graph import Abort, Graph, Refusal, RunPlainly, recording
+from typedtensor.compiler.tracing.guards import CURRENT_GUARDS, GuardRecorder, Retrace
+from typedtensor.compiler.tracing.proxies import refuse_write
 from typedtensor.compiler.tracing.results import template_of
 from typedtensor.compiler.tracing.sandbox import admit
 from typedtensor.compiler.tracing.shadows import was_changed
-from typedtensor.compiler.tracing.stand_ins import refuse_write
 from typedtensor.compiler.tracing.values import TracedNumber
 
 
@@ -27,50 +27,50 @@ def trace(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], limit: int, trace_ints: bool = False
 ) -> Plan:
     """The plan for calls like this one. It has no program if that would take more than `limit` nodes."""
-    premises = Premises()
-    token = CURRENT_PREMISES.set(premises)
+    guards = GuardRecorder()
+    token = CURRENT_GUARDS.set(guards)
     try:
         while True:
-            graph = Graph(limit, premises.tests_identity_of_bools)
+            graph = Graph(limit, guards.tests_identity_of_bools)
             try:
                 with recording(graph):
-                    return _attempt(graph, premises, function, args, kwargs, trace_ints)
+                    return _attempt(graph, guards, function, args, kwargs, trace_ints)
             except (Abort, Exception) as error:
                 failure = graph.abort or error
-            if not (isinstance(failure, Retrace) or (isinstance(failure, Refusal) and premises.pin(failure.needs))):
+            if not (isinstance(failure, Retrace) or (isinstance(failure, Refusal) and guards.pin(failure.needs))):
                 break
-            premises.restart()
+            guards.restart()
     finally:
-        CURRENT_PREMISES.reset(token)
-    plain = Plan(len(args), tuple(kwargs), tuple(premises.recorded.values()))
-    if isinstance(failure, Unsuited):
+        CURRENT_GUARDS.reset(token)
+    plain = Plan(len(args), tuple(kwargs), tuple(guards.recorded.values()))
+    if isinstance(failure, RunPlainly):
         return plain
     raise Untraceable(failure, plain)
 
 
 def _attempt(
     graph: Graph,
-    premises: Premises,
+    guards: GuardRecorder,
     function: Callable[..., Any],
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     trace_ints: bool,
 ) -> Plan:
     def argument(position: int, value: object) -> Any:
-        read = premises.read("argument", None, position)
+        read = guards.read("argument", None, position)
         if trace_ints and type(value) is int:
-            return TracedNumber(premises.input(read, int, INT64, ()))
+            return TracedNumber(guards.input(read, int, INT64, ()))
         return admit(value, read)
 
     arguments = [argument(*numbered) for numbered in enumerate((*args, *kwargs.values()))]
-    copy = admit(function, premises.fixed(function))
+    copy = admit(function, guards.fixed(function))
     if isinstance(copy, Function):  # without the guard on its code, which only a helper needs
         copy = sandboxed(copy._real, admit)
     result = copy(*arguments[: len(args)], **dict(zip(kwargs, arguments[len(args) :], strict=True)))
     if graph.abort:
         raise graph.abort
-    if any(was_changed(stand_in) for stand_in, _ in premises.origins.values()):
+    if any(was_changed(proxy) for proxy, _ in guards.origins.values()):
         refuse_write()
     outputs: list[Output] = []
     template = template_of(result, outputs)
-    return Plan(len(args), tuple(kwargs), premises.finish(), graph.finish(outputs), template)
+    return Plan(len(args), tuple(kwargs), guards.finish(), graph.finish(outputs), template)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from typedtensor.compiler.program import BOOL, DTYPES, FLOAT64, DType, Node
-from typedtensor.compiler.tracing.graph import Doubt, Nodes, Refusal, Unsuited, apply, current_graph, watch
+from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, TraceError, apply, current_graph, watch
 from typedtensor.compiler.tracing.nested import map_nested
 from typedtensor.compiler.tracing.spellings import ARITHMETIC, ATTRIBUTES, COMPARISONS, METHODS, UNARY
 from typedtensor.runtime.storage import Storage
@@ -127,7 +127,7 @@ class Traced:
         return hash(self.concrete("A traced value is used as a key"))
 
     def __repr__(self) -> str:
-        raise Doubt("a traced value cannot be turned into text")
+        raise TraceError("a traced value cannot be turned into text")
 
     def __getitem__(self, index: Any) -> Any:
         return from_nodes(call_checked(self.nodes.__getitem__, as_index(index)))
@@ -227,7 +227,7 @@ class TracedArray(Traced):
         nodes = cast(as_traced(value).nodes, self.dtype)
         if isinstance(call_checked(self.nodes.__getitem__, index), Node):
             if nodes.ndim:
-                raise Doubt("an array is assigned to one element")
+                raise TraceError("an array is assigned to one element")
             nodes = nodes[()]  # or the array itself would be stored
         call_checked(self.nodes.__setitem__, index, nodes)
 
@@ -278,7 +278,7 @@ def call_numpy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     result = as_traced(result)
     broadcasts = isinstance(function, np.ufunc) and function.signature is None and result.ndim <= target.ndim
     if not (np.can_cast(result.dtype, target.dtype, "same_kind") and (broadcasts or result.shape == target.shape)):
-        raise Doubt("the result does not fit its `out` array")
+        raise TraceError("the result does not fit its `out` array")
     target[...] = result
     return target
 
@@ -288,7 +288,7 @@ def call_checked(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     try:
         return function(*args, **kwargs)
     except Exception as error:
-        raise Doubt(f"{type(error).__name__}: {error}") from error
+        raise TraceError(f"{type(error).__name__}: {error}") from error
 
 
 def _evaluate(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -314,7 +314,7 @@ def _evaluate(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
 
 
 def _give_up(problem: str, _flags: int) -> NoReturn:
-    raise Unsuited(f"NumPy has to report {problem} on every call")
+    raise RunPlainly(f"NumPy has to report {problem} on every call")
 
 
 def _unwrapped(value: Any) -> Any:

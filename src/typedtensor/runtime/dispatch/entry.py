@@ -17,8 +17,13 @@ E = TypeVar("E", bound="Entry")
 
 
 def _can_compile() -> bool:
-    """Kernels rely on the object layout of 64-bit CPython, on its global lock, and on a POSIX C library."""
+    """Kernels rely on the object layout of 64-bit CPython, on its global lock, and on a POSIX C library.
+
+    They also need x86-64: on Arm, the JIT that can unload code corrupts memory (llvmlite's issue 1000).
+    """
     if sys.implementation.name != "cpython" or sys.maxsize < 2**32 or os.name != "posix":
+        return False
+    if os.uname().machine not in ("x86_64", "amd64"):
         return False
     try:
         package = importlib.util.find_spec("llvmlite")
@@ -32,9 +37,9 @@ def _can_compile() -> bool:
 CAN_COMPILE = _can_compile()
 
 LOCK = threading.RLock()
-"""Held while kernels are compiled. A fork waits for it, so that no child finds LLVM half way through."""
+"""Held while the compiler is imported or compiles. A fork waits for it, so that no child finds either half done."""
 
-if CAN_COMPILE:
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 

@@ -7,19 +7,19 @@ from typing import Any, TypeVar
 
 from typedtensor.compiler.plan import Guard, Input, Read, ReadKind, Test
 from typedtensor.compiler.program import DType, Node, ancestors
-from typedtensor.compiler.tracing.graph import Abort, Nodes, Unsuited, current_graph
+from typedtensor.compiler.tracing.graph import Abort, Nodes, RunPlainly, current_graph
 
 T = TypeVar("T")
 
 # Checking more than this on every call would cost more than unrolling saves.
-_MOST_PREMISES = 1024
+_MOST_GUARDS = 1024
 
 
 class Retrace(Abort):
     """The trace has learnt something that it needed to know from its start."""
 
 
-class Premises:
+class GuardRecorder:
     """Guards and inputs, in an order in which each can be checked once those before it hold.
 
     What is learnt in one attempt at a trace is kept for the next: `pinned` reads give constants instead of inputs, and
@@ -36,7 +36,7 @@ class Premises:
     def restart(self) -> None:
         """Begin an attempt."""
         self.recorded: dict[object, Guard | Input] = {}
-        self.origins: dict[int, tuple[object, Read]] = {}  # by the id of a stand-in: itself, and what it stands for
+        self.origins: dict[int, tuple[object, Read]] = {}  # by the id of a proxy: itself, and what it stands for
         self._made: dict[tuple[str, int], tuple[object, Any]] = {}
         self._objects: dict[int, tuple[object, Read]] = {}
 
@@ -58,10 +58,10 @@ class Premises:
         nodes.setflags(write=False)
         return nodes
 
-    def _record(self, key: object, premise: Guard | Input) -> None:
-        if len(self.recorded) >= _MOST_PREMISES:
-            raise Unsuited("the function reads too many outside values")
-        self.recorded.setdefault(key, premise)
+    def _record(self, key: object, guard: Guard | Input) -> None:
+        if len(self.recorded) >= _MOST_GUARDS:
+            raise RunPlainly("the function reads too many outside values")
+        self.recorded.setdefault(key, guard)
 
     def once(self, purpose: str, subject: object, make: Callable[[], T]) -> T:
         """`make()`, or what it gave earlier in this attempt for the same subject."""
@@ -81,7 +81,7 @@ class Premises:
         return first
 
     def note_identity_test(self, with_bool: bool) -> None:
-        """The code has an `is`, which stand-ins cannot see: between objects, or with True or False."""
+        """The code has an `is`, which proxies cannot see: between objects, or with True or False."""
         before = self.compares_identity, self.tests_identity_of_bools
         self.compares_identity |= not with_bool
         self.tests_identity_of_bools |= with_bool
@@ -90,7 +90,7 @@ class Premises:
 
     def pin(self, needed: Iterable[Node]) -> bool:
         """Make constants of the inputs behind these nodes. False if the caller's own data is among them."""
-        inputs = [premise for premise in self.recorded.values() if isinstance(premise, Input)]
+        inputs = [guard for guard in self.recorded.values() if isinstance(guard, Input)]
         behind = [inputs[index] for index in {node.value.input for node in ancestors(needed) if node.op == "input"}]
         if not behind or any(map(_is_data, behind)):
             return False
@@ -98,7 +98,7 @@ class Premises:
         return True
 
     def finish(self) -> tuple[Guard | Input, ...]:
-        """All the premises of this attempt."""
+        """All the guards of this attempt."""
         for (one, read), (other, other_read) in combinations(self._objects.values(), 2):
             if type(one) is type(other):
                 self.guard(read, "differs", other_read)
@@ -111,5 +111,5 @@ def _is_data(source: Input) -> bool:
     return path[0].kind == "argument" and (bool(source.shape) or all(step.kind != "attribute" for step in path))
 
 
-CURRENT_PREMISES: ContextVar[Premises] = ContextVar("premises")
-current_premises = CURRENT_PREMISES.get
+CURRENT_GUARDS: ContextVar[GuardRecorder] = ContextVar("guards")
+current_guards = CURRENT_GUARDS.get

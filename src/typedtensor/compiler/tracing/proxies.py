@@ -12,8 +12,8 @@ import numpy as np
 from typedtensor.compiler.plan import Read
 from typedtensor.compiler.tracing.arranging import specimen
 from typedtensor.compiler.tracing.graph import Refusal
+from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.nested import map_nested
-from typedtensor.compiler.tracing.premises import current_premises
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE, Traced, call_numpy
 from typedtensor.runtime.storage import Storage, wrap
 
@@ -27,7 +27,7 @@ def refuse_write(*_args: object, **_kwargs: object) -> NoReturn:
     )
 
 
-class StandIn:
+class Proxy:
     """Stands for `_real`, and has none of its abilities."""
 
     _real: Any
@@ -50,24 +50,24 @@ class StandIn:
         __bool__ = __float__ = __index__ = __repr__ = __enter__ = __exit__ = __eq__ = __hash__ = _refuse
 
 
-class Known(StandIn):
+class FixedProxy(Proxy):
     """Stands for one particular object, which a guard on identity has fixed."""
 
     def __bool__(self) -> bool:
         return True
 
     def __eq__(self, other: object) -> bool:
-        return bool(self._real == (other._real if isinstance(other, Known) else other))
+        return bool(self._real == (other._real if isinstance(other, FixedProxy) else other))
 
     def __hash__(self) -> int:
         return hash(self._real)
 
 
-class TypeStandIn(Known):
+class TypeProxy(FixedProxy):
     """Stands for something that describes a type, and has no state."""
 
 
-class Substitute(Known):
+class Substitute(FixedProxy):
     """A function without side effects, and what to call in its place."""
 
     _call: Callable[..., Any]
@@ -84,10 +84,10 @@ class Substitute(Known):
         if isinstance(found, str | int):
             return found
         is_pure = isinstance(self._real, np.ufunc) and name != "at"
-        return Substitute(found, partial(call_numpy, found)) if is_pure else StandIn(found)
+        return Substitute(found, partial(call_numpy, found)) if is_pure else Proxy(found)
 
 
-class Indexed(Known):
+class Indexed(FixedProxy):
     """An object such as `np.r_`, and what to call when it is indexed."""
 
     _index: Callable[[Any], Any]
@@ -100,7 +100,7 @@ class Indexed(Known):
         return self._index(key)
 
 
-class Namespace(Known):
+class Namespace(FixedProxy):
     """A module. The attributes of NumPy, `math` and typedtensor are taken never to change."""
 
     _admit: Admit
@@ -117,10 +117,10 @@ class Namespace(Known):
 
 def guarded_attribute(owner: object, name: str, admit: Admit) -> Any:
     """An attribute of a module or a function."""
-    premises = current_premises()
+    guards = current_guards()
     if not hasattr(owner, name):
-        premises.guard(premises.read("attribute", premises.fixed(owner), "__dict__"), "lacks", name)
-    return admit(getattr(owner, name), premises.read("attribute", premises.fixed(owner), name))
+        guards.guard(guards.read("attribute", guards.fixed(owner), "__dict__"), "lacks", name)
+    return admit(getattr(owner, name), guards.read("attribute", guards.fixed(owner), name))
 
 
 class OutsideDict(Mapping[Any, Any]):
@@ -130,14 +130,14 @@ class OutsideDict(Mapping[Any, Any]):
         self._real, self._read, self._admit = real, read, admit
 
     def __getitem__(self, key: Any) -> Any:
-        premises = current_premises()
-        key = key._real if isinstance(key, Known) else key
+        guards = current_guards()
+        key = key._real if isinstance(key, FixedProxy) else key
         if key not in self._real:
-            premises.guard(self._read, "lacks", key)
-        return self._admit(self._real[key], premises.read("item", self._read, key))
+            guards.guard(self._read, "lacks", key)
+        return self._admit(self._real[key], guards.read("item", self._read, key))
 
     def __iter__(self) -> Iterator[Any]:
-        keys: tuple[Any, ...] = self._admit(tuple(self._real), current_premises().read("call", self._read, tuple))
+        keys: tuple[Any, ...] = self._admit(tuple(self._real), current_guards().read("call", self._read, tuple))
         return iter(keys)
 
     def __len__(self) -> int:
@@ -164,7 +164,7 @@ class OutsideList(list[Any]):
 
 def real_class(cls: Any) -> Any:
     """The class that `cls` stands for."""
-    if isinstance(cls, StandIn):
+    if isinstance(cls, Proxy):
         return cls._real
     if isinstance(cls, tuple | types.UnionType):
         return tuple(map(real_class, cls if isinstance(cls, tuple) else cls.__args__))
@@ -175,7 +175,7 @@ def real_type(value: Any) -> Any:
     """What `type(value)` is when the function runs plainly."""
     if isinstance(value, Traced):
         return value.real_type
-    if isinstance(value, StandIn | OutsideDict):
+    if isinstance(value, Proxy | OutsideDict):
         return type(value._real)
     if isinstance(value, type):
         return type(real_class(value))
@@ -183,10 +183,10 @@ def real_type(value: Any) -> Any:
 
 
 def real_form(value: Any) -> Any:
-    """An argument with real types, for code outside the sandbox. Callbacks stay behind their stand-ins."""
+    """An argument with real types, for code outside the sandbox. Callbacks stay behind their proxies."""
 
     def real(part: Any) -> Any:
-        return real_class(part) if isinstance(part, type | TypeStandIn) else part
+        return real_class(part) if isinstance(part, type | TypeProxy) else part
 
     return map_nested(real, value)
 
