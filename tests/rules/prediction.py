@@ -6,10 +6,9 @@ import os
 import numpy as np
 
 from typedtensor.libraries import find_attribute, find_row
-from typedtensor.libraries.callbacks import Callback
 from typedtensor.runtime.describe import describe
 from typedtensor.shapes.dims import UNKNOWN, Poly
-from typedtensor.values.kinds import SOME_INT, Array, Items, Other, Repeated, Sizes, Slice
+from typedtensor.values.kinds import SOME_INT, Array, Callback, Items, Repeated, Sizes, Slice
 
 MODULES = {"np": np, "os": os}
 _OWNERS = {"np": "numpy", "rng": "numpy.random.Generator", "state": "numpy.random.RandomState"}
@@ -72,7 +71,7 @@ class Prediction(ast.NodeVisitor):
             names = [parameter.arg for parameter in node.args.args]
             return Prediction(self.variables | dict(zip(names, args, strict=True))).visit(node.body)
 
-        return Other(Callback(call))
+        return Callback(call)
 
     def visit_List(self, node):
         return Items(tuple(self.spread(node.elts)), is_list=True)
@@ -102,7 +101,7 @@ class Prediction(ast.NodeVisitor):
     def visit_Attribute(self, node):
         if ast.unparse(node.value) in MODULES:
             value, row = self.generic_visit(node), find_row(f"numpy.{node.attr}")
-            return Other(Callback(row)) if value is UNKNOWN and row else value
+            return Callback(row) if value is UNKNOWN and row else value
         owner = self.visit(node.value)
         if isinstance(owner, Items):
             return owner.items[owner.names.index(node.attr)]

@@ -65,6 +65,25 @@ def with_variables(obj):
     return symbol(VARIABLES[value]) if value in VARIABLES else value
 
 
+def with_inferred(random, obj, meanings):
+    """A description in which most sizes are inferred variables, which are added to `meanings`.
+
+    Equal sizes may or may not share a variable, and a variable may be 1 or negative.
+    """
+    value = describe(obj)
+    if isinstance(value, Array):
+        return Array(tuple(with_inferred(random, size, meanings) for size in value.shape), value.element)
+    if isinstance(value, Items):
+        return Items(tuple(with_inferred(random, item, meanings) for item in obj))
+    if not isinstance(value, int) or random.random() < 0.3:
+        return value
+    offset = random.choice([0, 0, 0, 1, -1]) if value > 1 else 0
+    # `n` is refused beside `n + 1` even where it is 1 and would stretch, so each offset has variables of its own.
+    name = Variable(f"{random.choice('nm')}{value}", f"?{offset}")
+    meanings[name] = value - offset
+    return symbol(name) + offset
+
+
 def with_batch(random, obj, runs):
     """A description in which some leading axes of variable size are a named run, which is added to `runs`."""
     value = describe(obj)

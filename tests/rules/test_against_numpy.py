@@ -70,6 +70,14 @@ def symbolic_faults(template, random):
         yield None if problem and problem.startswith("false alarm") else problem
 
 
+def inferred_faults(template, random):
+    """With inferred variables for sizes that are small, and often equal or 1."""
+    objects = samples.draw(random, parse(template.source)[1], samples.SMALL)
+    meanings = {}
+    values = {name: samples.with_inferred(random, obj, meanings) for name, obj in objects.items()}
+    yield fault(template.source, values, run(template.source, objects), meanings)
+
+
 def dtype_faults(template, random):
     """With other dtypes, which NumPy may well refuse."""
     drawn = samples.draw(random, parse(template.source)[1], samples.SMALL)
@@ -83,6 +91,7 @@ def faults_of(template):
     for _ in range(max(1, SAMPLES // min(template.siblings, 8))):
         yield from filter(None, concrete_faults(template, random))
         yield from filter(None, symbolic_faults(template, random))
+        yield from filter(None, inferred_faults(template, random))
         yield from filter(None, dtype_faults(template, random))
 
 

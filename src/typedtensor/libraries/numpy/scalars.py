@@ -2,11 +2,12 @@
 
 import contextlib
 import math
+import operator
 from collections.abc import Callable, Mapping
 
 from typedtensor.libraries import AnyRow
-from typedtensor.libraries.numpy.constructors import SCALAR_TYPES
 from typedtensor.libraries.elements import OBJECT
+from typedtensor.libraries.numpy.constructors import SCALAR_TYPES
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Poly, product
 from typedtensor.values.kinds import FALSE, SOME_FLOAT, SOME_INT, TRUE, Array, Element, Items, Number, Repeated, Value
 from typedtensor.values.sequences import as_shape, from_size
@@ -19,11 +20,14 @@ def _known(value: Value) -> float | None:
 
 def _computed(function: Callable[..., float]) -> AnyRow:
     def row(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
-        numbers = list(map(_known, args))
-        if numbers and None not in numbers and not kwargs:
+        numbers = [number for number in map(_known, args) if number is not None]
+        if numbers and len(numbers) == len(args) and not kwargs:
             with contextlib.suppress(ArithmeticError, TypeError, ValueError):
-                result = function(*numbers)
-                return from_size(result) if isinstance(result, int) else Number("float64", result)
+                has_float = any(isinstance(number, float) for number in numbers)
+                result = function(*(map(float, numbers) if has_float else numbers))
+                if isinstance(result, int):
+                    return from_size(result)
+                return SOME_FLOAT if math.isnan(result) else Number("float64", result)
         return UNKNOWN
 
     return row
@@ -69,12 +73,19 @@ EXACT: dict[str, AnyRow] = {
     "ceil": _rounded(math.ceil),
     "floor": _rounded(math.floor),
     "round around": _rounded(round),
+    "trunc": _rounded(math.trunc),
+    "rint": _computed(lambda number: float(round(number))),
+    "int64 int_ intp": _computed(int),
+    "square": _computed(lambda number: number * number),
+    "floor_divide": _computed(operator.floordiv),
+    "gcd": _computed(lambda first, second: math.gcd(first, second)),
+    "lcm": _computed(lambda first, second: math.lcm(first, second)),
     "sqrt": _computed(math.sqrt),
     "log2": _computed(math.log2),
     "abs absolute": _computed(abs),
-    "minimum": _computed(min),
-    "maximum": _computed(max),
-    "mod remainder": _computed(lambda dividend, divisor: dividend % divisor),
+    "minimum": _computed(lambda first, second: min(first, second)),
+    "maximum": _computed(lambda first, second: max(first, second)),
+    "mod remainder": _computed(operator.mod),
     "prod": _product,
     "sum": _of_sizes(sum),
     "min amin": _of_sizes(min),
@@ -90,7 +101,10 @@ CONSTANTS: dict[str, Value] = {
     "nan euler_gamma": SOME_FLOAT,
     "True_": TRUE,
     "False_": FALSE,
-    **{f"finfo().{name}": SOME_FLOAT for name in ("eps", "epsneg", "max", "min", "resolution", "tiny", "smallest_normal")},
+    **{
+        f"finfo().{name}": SOME_FLOAT
+        for name in ("eps", "epsneg", "max", "min", "resolution", "tiny", "smallest_normal")
+    },
     "iinfo().min iinfo().max iinfo().bits finfo().bits": SOME_INT,
 }
 DTYPES: dict[str, Element] = {
