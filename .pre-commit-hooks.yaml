@@ -1,9 +1,8 @@
 - id: typedtensor
   name: typedtensor
-  description: Find array shape mistakes with mypy and the typedtensor plugin
+  description: Find array shape mistakes before the program runs
   entry: typedtensor check
   language: python
   types_or: [python, pyi]
-  # The hook's environment has NumPy but none of the project's other dependencies.
-  args: [--ignore-missing-imports, --scripts-are-modules]
+  # One run sees all the changed files, so that one mistake gives one error. It uses all cores itself.
   require_serial: true

@@ -1,49 +1,38 @@
-"""The cost of `typedtensor shapes` against `typedtensor check`, on a cold cache and on a warm one.
+"""The time and memory of `typedtensor check` and `typedtensor shapes`, beside Python's own start-up.
 
-python benchmarks/command.py                  the programs beside this script
+python benchmarks/command.py                  one small file, and the programs beside this script
 python benchmarks/command.py -p skimage       or any arguments of the two commands
 """
 
-import os
-import resource
-import subprocess
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+from processes import run_module
 from timing import duration, print_table
 
+ROOT = Path(__file__).parents[1]
+DEFAULT_TARGETS = (["examples/first_bug/broken.py"], ["benchmarks/programs"])
 COMMANDS = ("check", "shapes", "shapes --json", "shapes --html")
-COLD_ROUNDS, WARM_ROUNDS = 2, 7
+ROUNDS = 5
 
 
-def seconds_of(command: str, arguments: list[str], cache: Path) -> float:
-    """Processor time, which other work on the machine disturbs less than it does the clock."""
-    line = [sys.executable, "-m", "typedtensor", *command.split(), f"--cache-dir={cache}", "--config-file=", *arguments]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if run.returncode not in (0, 1) or "Traceback" in run.stderr:
-        raise SystemExit(f"{command} failed:\n{run.stderr[-3000:]}")
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def compare(commands: tuple[str, ...], arguments: list[str], caches: list[Path], label: str) -> list[list[str]]:
-    """One round for each cache folder, in which each command has a folder of its own."""
-    rounds = [[seconds_of(command, arguments, cache / command.split()[0]) for command in commands] for cache in caches]
-    best = [min(times) for times in zip(*rounds, strict=True)]
-    return [
-        [label, command, duration(time), f"{time / best[0]:.2f}x"] for command, time in zip(commands, best, strict=True)
-    ]
+def rows(folder: Path, arguments: list[str]) -> Iterator[list[str]]:
+    """The least processor time of several rounds, which other work on the machine disturbs less than the clock."""
+    lines = {"python, doing nothing": ["__hello__"]}
+    lines |= {command: ["typedtensor", *command.split(), "--config-file=", *arguments] for command in COMMANDS}
+    rounds = [{name: run_module(folder, *line) for name, line in lines.items()} for _ in range(ROUNDS)]
+    best = {name: min((runs[name] for runs in rounds), key=lambda run: run.processor_seconds) for name in lines}
+    for name, run in best.items():
+        ratio = run.processor_seconds / best["check"].processor_seconds
+        memory = f"{run.peak_bytes / 1e6:.0f} MB"
+        yield [" ".join(arguments), name, duration(run.processor_seconds), f"{ratio:.2f}x", memory]
 
 
 def main() -> None:
-    arguments = sys.argv[1:] or [os.path.relpath(Path(__file__).with_name("programs"))]
-    with tempfile.TemporaryDirectory() as scratch:
-        caches = [Path(scratch, str(number)) for number in range(COLD_ROUNDS)]
-        rows = compare(COMMANDS[:2], arguments, caches, "cold")
-        rows += compare(COMMANDS, arguments, caches[:1] * WARM_ROUNDS, "warm")
-    print_table(("cache", "command", "time", "against check"), rows)
+    folder, targets = (Path.cwd(), (sys.argv[1:],)) if sys.argv[1:] else (ROOT, DEFAULT_TARGETS)
+    measured = (row for arguments in targets for row in rows(folder, arguments))
+    print_table(("code", "command", "processor time", "against check", "memory"), measured)
 
 
 if __name__ == "__main__":

@@ -1,48 +1,57 @@
-import os
+import gc
+import json
 import subprocess
 import sys
 import textwrap
+from typing import NamedTuple
 
 import pytest
 
-_OUTSIDE_SETTINGS = ("MYPYPATH", "MYPY_NUM_WORKERS", "FORCE_COLOR", "MYPY_FORCE_COLOR", "NO_COLOR", "COLUMNS")
+from typedtensor import command
+
+
+class Run(NamedTuple):
+    status: int
+    output: str
+    complaint: str
 
 
 class Project:
-    """A folder of source files to run the command in."""
+    """A folder of source files, which is the current one, to run the command in."""
 
-    def __init__(self, folder, cache):
-        self.folder = folder
-        (folder / ".git").mkdir()  # mypy looks no higher for a configuration.
-        self.environment = {name: value for name, value in os.environ.items() if name not in _OUTSIDE_SETTINGS}
-        self.environment |= {"TYPEDTENSOR_RAISE_FAULTS": "1", "MYPY_CACHE_DIR": str(cache), "PYTHONUTF8": "1"}
+    def __init__(self, folder, capsys):
+        self.folder, self._capsys = folder, capsys
+        (folder / ".git").mkdir()
 
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        # mypy takes a file of the same size and second for unchanged.
-        later = path.stat().st_mtime + 2 if path.exists() else None
         path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
-        if later is not None:
-            os.utime(path, (later, later))
 
-    def command(self, *arguments):
-        return [sys.executable, "-m", "typedtensor", *arguments]
+    def run(self, *arguments):
+        return Run(command.run(arguments), *self._capsys.readouterr())
 
-    def run(self, *arguments, **variables):
-        environment = self.environment | variables
-        command = self.command(*arguments)
-        run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8")
-        assert "Traceback" not in run.stdout + run.stderr, run.stdout + run.stderr
-        return run
+    def run_process(self, *arguments):
+        done = subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8")
+        return Run(done.returncode, done.stdout, done.stderr)
 
+    def report(self, *arguments):
+        return json.loads(self.run("shapes", "--json", *arguments).output)
 
-@pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    """Shared by the tests, as reading NumPy's stubs takes longer than all else."""
-    return tmp_path_factory.mktemp("cache")
+    def errors(self, *arguments):
+        """The place of each error."""
+        lines = self.run("check", *arguments).output.replace("\\", "/").splitlines()
+        return [line.partition(": error: ")[0] for line in lines if ": error: " in line]
 
 
 @pytest.fixture
-def project(tmp_path, cache):
-    return Project(tmp_path, cache)
+def project(tmp_path, monkeypatch, capsys):
+    for name in ("FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setenv("TYPEDTENSOR_RAISE_FAULTS", "1")
+    monkeypatch.chdir(tmp_path)
+    thresholds, limit = gc.get_threshold(), sys.getrecursionlimit()
+    yield Project(tmp_path, capsys)
+    gc.set_threshold(*thresholds)
+    sys.setrecursionlimit(limit)

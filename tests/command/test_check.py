@@ -1,111 +1,149 @@
-"""`typedtensor check`, run as a user runs it."""
+"""What `typedtensor check` reports, and how it ends."""
 
-import json
-import sysconfig
-from pathlib import Path
+import multiprocessing
+import os
 
 import pytest
-from mypy.options import Options
 
-MISTAKE = """
-    import numpy as np
+from typedtensor.command import checking
+from typedtensor.engine.checker import Engine
 
-    def untyped():
-        return np.ones((2, 3)) @ np.ones((2, 3))
-"""
-ERROR = "bad.py:4: error: Cannot multiply (2, 3) @ (2, 3): inner sizes 3 and 2 differ  [shape]"
+MISTAKE = "import numpy as np\ndef untyped():\n    return np.ones((2, 3)) @ np.ones((2, 3))\n"
+ERROR = "bad.py:3: error: Cannot multiply (2, 3) @ (2, 3): inner sizes 3 and 2 differ  [shape]"
+NET = "import numpy as np\ndef shift(x):\n    return x + np.ones(3){}\n"
+CALLER = "import numpy as np\nfrom net import shift\nshift(np.ones({})){}\n"
+BROADCAST = "import numpy as np\nnp.ones((4, 1)) - np.ones(4)\n"
 
 
-def test_a_mistake_is_found_with_no_configuration(project):
+def test_a_mistake_is_found_without_loading_or_running_anything(project):
+    project.write("bad.py", MISTAKE + "open('ran', 'w')\nx: int = ''\n")
+    run = project.run_process("-X", "importtime", "-m", "typedtensor", "check", "bad.py")
+    lines = run.output.splitlines()
+    assert (run.status, lines[0], lines[-1]) == (1, ERROR, "Found 1 error in 1 file (checked 1 source file)")
+    imported = {line.rpartition("|")[2].strip() for line in run.complaint.splitlines()}
+    assert "typedtensor.engine.checker" in imported
+    assert not imported & {"numpy", "mypy", "multiprocessing", "tomllib", "pathspec", "subprocess"}
+    assert {path.name for path in project.folder.iterdir()} == {".git", "bad.py"}
+
+
+def test_a_file_named_like_a_standard_module_is_not_imported(project):
+    for name in ("argparse", "ast", "signal"):
+        project.write(f"{name}.py", "raise SystemExit(5)")
+    assert project.run_process("-m", "typedtensor", "check", "-j2").status == 0
+
+
+def test_success(project):
+    project.write("good.py", BROADCAST)
+    assert project.run("check") == (0, "Success: no issues found in 1 source file\n", "")
+
+
+def test_notes_lead_down_to_the_operation(project):
+    project.write("net.py", NET.format(""))
+    project.write("train.py", CALLER.format(4, ""))
+    lines = project.run("check").output.splitlines()
+    assert lines[0].startswith("train.py:3: error: Cannot broadcast (4,) + (3,)")
+    assert lines[1] == "net.py:3: note: in shift, at x + np.ones(3)"
+
+
+def test_a_function_that_fails_on_its_own_has_the_error(project):
     project.write("bad.py", MISTAKE)
-    for _ in ("cold", "warm"):
-        run = project.run("check", "bad.py")
-        lines = run.stdout.splitlines()
-        assert (run.returncode, lines[0], lines[-1]) == (1, ERROR, "Found 1 error in 1 file (checked 1 source file)")
+    project.write("a.py", "from bad import untyped\nuntyped()\n")
+    assert (project.errors(), project.errors("a.py")) == (["bad.py:3"], ["a.py:2"])
 
 
-@pytest.mark.parametrize("command", ["check", "shapes"])
-def test_nothing_is_run_and_numpy_is_not_imported(project, command):
-    project.write("code/good.py", "import numpy as np\nopen('ran', 'w')\nx = np.ones(3)\n")
-    run = project.run(command, "code", PYTHONPROFILEIMPORTTIME="1")
-    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert run.returncode == 0 and "mypy.main" in imported and "numpy" not in imported
-    assert {path.name for path in project.folder.rglob("*")} == {".git", "code", "good.py"}
+def test_many_callers_give_one_error(project):
+    project.write("net.py", NET.format(""))
+    for number in range(7):
+        project.write(f"use{number}.py", CALLER.format(4 + number, ""))
+    output = project.run("check").output
+    assert project.errors() == ["use0.py:3"]
+    assert [f"use{number}.py:3: note: the same" in output for number in range(1, 5)] == [True, True, True, False]
+    assert "use0.py:3: note: and from 3 more places" in output
 
 
-def test_flags_are_passed_on(project):
-    project.write("bad.py", MISTAKE)
-    run = project.run("check", "--output=json", "-m", "bad")
-    assert (run.returncode, json.loads(run.stdout)["code"]) == (1, "shape")
-    run = project.run("check", "bad.py", "--no-such-flag")
-    assert run.returncode == 2 and "unrecognized arguments: --no-such-flag" in run.stderr
+def test_each_call_that_an_installed_package_refuses_is_a_mistake(project, monkeypatch):
+    project.write("site-packages/net.py", "# mypy: ignore-errors\n" + NET.format("  # type: ignore"))
+    monkeypatch.syspath_prepend(project.folder / "site-packages")
+    monkeypatch.syspath_prepend(project.folder / "scripts")
+    for name in "ab":
+        project.write(f"{name}.py", CALLER.format(4, ""))
+    assert project.errors() == ["a.py:3", "b.py:3"]
 
 
-@pytest.mark.skipif(not hasattr(Options(), "num_workers"), reason="mypy 1 has no -n")
-def test_workers_load_the_plugin(project):
-    project.write("bad.py", MISTAKE + "    # Changed, so that it is not taken from the cache.")
-    run = project.run("check", "-n", "1", "bad.py")
-    assert (run.returncode, run.stdout.splitlines()[0]) == (1, ERROR)
-
-
-def test_the_projects_plugin_and_paths_work(project, tmp_path):
-    project.write("settings/mypy.ini", "[mypy]\nplugins = mine.py\nfiles = $MYPY_CONFIG_FILE_DIR/../main.py\n")
-    project.write("main.py", "def forbidden() -> None: ...\nforbidden()\n")
-    project.write(
-        "settings/mine.py",
-        """
-        from mypy.plugin import Plugin
-
-        def forbid(context):
-            context.api.fail("Forbidden", context.context)
-            return context.default_return_type
-
-        class Mine(Plugin):
-            def get_function_hook(self, fullname):
-                return forbid if fullname == "main.forbidden" else None
-
-        def plugin(version):
-            return Mine
-        """,
-    )
-    run = project.run("check", "--config-file=settings/mypy.ini", f"--cache-dir={tmp_path / 'cache'}")
-    assert run.returncode == 1 and "main.py:2: error: Forbidden" in run.stdout
-
-
-@pytest.mark.parametrize("by_path", [False, True])
-def test_an_installed_package_needs_no_types_of_its_own(project, by_path):
-    site = project.folder / "site-packages"
-    project.write(
-        "site-packages/typing_extensions.py", Path(sysconfig.get_path("purelib"), "typing_extensions.py").read_bytes()
-    )
-    project.write("site-packages/untyped_neighbour/__init__.py", "")
-    project.write("site-packages/installed/__init__.py", "")
-    project.write("site-packages/installed/sizes.py", "from typing import Final\nSIZE: Final = 4\n")
-    project.write("site-packages/installed/part/__init__.py", "import untyped_neighbour\n")
-    project.write(
-        "site-packages/installed/part/sums.py",
-        "import numpy as np\nfrom ..sizes import SIZE\nnp.ones(SIZE) + np.ones(3)\n",
-    )
-    target = [str(site / "installed" / "part")] if by_path else ["-p", "installed.part"]
-    errors = [
-        line for line in project.run("check", *target, PYTHONPATH=str(site)).stdout.splitlines() if "error:" in line
-    ]
-    assert len(errors) == 1 and "sums.py:3: error: Cannot broadcast (4,) + (3,)" in errors[0]
-
-
-@pytest.mark.parametrize("command", ["check", "shapes"])
 @pytest.mark.parametrize(
-    ("path", "words"),
-    [("missing.py", "No such file"), ("empty", "no .py[i] files"), ("unparsable.py", "unparsable.py:1: error:")],
+    ("in_net", "in_caller", "is_silenced"),
+    [
+        ("  # type: ignore[shape]", "", True),
+        ("", "  # type: ignore", True),
+        ("\n# mypy: disable-error-code=shape", "", True),
+        ("", "\n# mypy: ignore-errors", True),
+        ("  # type: ignore[shape-index]", "\n0  # type: ignore", False),
+    ],
 )
-def test_what_cannot_be_checked_gets_a_plain_message(project, command, path, words):
-    (project.folder / "empty").mkdir()
-    project.write("unparsable.py", "def (:\n")
-    run = project.run(command, path)
-    assert run.returncode == 2 and words in run.stdout + run.stderr
+def test_an_ignore_on_any_line_of_the_way(project, in_net, in_caller, is_silenced):
+    project.write("net.py", NET.format(in_net))
+    project.write("train.py", CALLER.format(4, in_caller))
+    assert project.errors() == ([] if is_silenced else ["train.py:3"])
 
 
-def test_the_version_and_a_wrong_command(project):
-    assert project.run("--version").stdout.startswith("typedtensor 0.")
-    run = project.run("chekc")
-    assert run.returncode == 2 and "check" in run.stderr
+def test_an_ignore_on_a_later_line_of_the_expression(project):
+    project.write("a.py", "import numpy as np\nnp.add(\n    np.ones(2),\n    np.ones(3),\n)  # type: ignore[shape]\n")
+    assert project.errors() == []
+
+
+def test_codes_are_set_by_settings_then_flags_then_comments(project):
+    project.write("plain.py", BROADCAST)
+    project.write("asks.py", BROADCAST + '# mypy: enable-error-code="shape-broadcast"\n')
+    both = ["asks.py:2", "plain.py:2"]
+    assert (project.errors(), project.errors("--enable-error-code", "shape-broadcast")) == (both[:1], both)
+    project.write("pyproject.toml", '\ufeff[tool.typedtensor]\r\nenable_error_code = ["shape-broadcast"]\r\n')
+    assert (project.errors(), project.errors("--disable-error-code=shape-broadcast")) == (both, both[:1])
+    assert project.errors("--config-file=") == both[:1]
+
+
+@pytest.mark.parametrize("command", ["check", "shapes"])
+def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, command):
+    project.write("bad.py", "import broken\n" + MISTAKE)
+    project.write("broken.py", "\ndef (:\n")
+    project.write("notes.ipynb", '{"cells": []}')
+    run = project.run(command, ".", "notes.ipynb")
+    assert run.status == 2 and "broken.py:2: error: invalid syntax  [syntax]" in run.output
+    assert "Cannot multiply" in run.output and "notes.ipynb:1: error: Notebooks are not supported" in run.output
+
+
+def break_the_engine_on(name, monkeypatch, failure):
+    check = Engine.check
+    monkeypatch.delenv("TYPEDTENSOR_RAISE_FAULTS")
+    monkeypatch.setattr(Engine, "check", lambda engine, file: failure() if file.name == name else check(engine, file))
+
+
+def test_a_fault_never_looks_like_success(project, monkeypatch):
+    project.write("a.py", "# type: ignore\n")
+    project.write("bad.py", MISTAKE)
+    break_the_engine_on("a", monkeypatch, lambda: 1 // 0)
+    run = project.run("check")
+    assert run.status == 2 and ERROR in run.output
+    assert run.output.startswith("a.py:1: error: A fault in typedtensor") and "ZeroDivisionError" in run.output
+
+
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="the patch must reach the workers")
+def test_a_worker_that_dies_loses_one_file(project, monkeypatch):
+    for name in "abcd":
+        project.write(f"{name}.py", MISTAKE)
+    break_the_engine_on("c", monkeypatch, lambda: os._exit(7))
+    run = project.run("check", "-j2")
+    assert run.status == 2 and "ended with status 7" in run.output and run.output.count("Cannot multiply") == 3
+
+
+def test_processes_and_memory_limits_do_not_change_the_report(project, monkeypatch):
+    project.write("net.py", NET.format(""))
+    for number in range(6):
+        project.write(f"use{number}.py", CALLER.format(number, "\ndef f(n: int): return shift(np.ones((n, 3)))"))
+    expected = project.run("shapes", "--json", "-j1")
+    assert expected.status == 1 and project.run("shapes", "--json", "-j3") == expected
+    spawning = "import multiprocessing as m, typedtensor.command as c; m.set_start_method('spawn'); c.main()"
+    assert project.run_process("-c", spawning, "shapes", "--json", "-j2") == expected
+    monkeypatch.setattr(checking, "HELD_CHARACTERS", 0)
+    monkeypatch.setattr(checking, "LEAST_HELD_CHARACTERS", 0)
+    monkeypatch.setattr(checking.gc, "collect", lambda: 0)
+    assert project.run("shapes", "--json", "-j1") == expected

@@ -4,12 +4,10 @@ import html.parser
 import io
 import re
 import sys
-import threading
 
 import pytest
 
 from typedtensor.command import progress
-from typedtensor.command.shapes import read_request
 from typedtensor.command.text import visible, width
 
 HOSTILE = (
@@ -38,24 +36,27 @@ class Page(html.parser.HTMLParser):
 
 def test_control_characters_do_not_reach_the_terminal(project):
     project.write("hostile.py", HOSTILE)
-    output = project.run("shapes", "hostile.py").stdout
+    output = project.run("shapes", "hostile.py").output
     assert output.replace("\n", "").isprintable()
     assert "\\x1b[2J" in output and "# \\x07\\x9b\\u202e 形状" in output
 
 
-def test_colour_changes_nothing_else(project):
-    project.write("hostile.py", HOSTILE)
-    plain, coloured = project.run("shapes", "hostile.py"), project.run("shapes", "hostile.py", FORCE_COLOR="1")
-    assert "\x1b[32m" in coloured.stdout and re.sub(r"\x1b\[[\d;]*m", "", coloured.stdout) == plain.stdout
-    assert project.run("shapes", "--no-color-output", "hostile.py", FORCE_COLOR="1").stdout == plain.stdout
+@pytest.mark.parametrize("command", ["check", "shapes"])
+def test_colour_changes_nothing_else(project, monkeypatch, command):
+    project.write("hostile.py", HOSTILE + "np.ones(2) + np.ones(3)\n")
+    plain = project.run(command).output
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    coloured = project.run(command).output
+    assert "\x1b[1;31m" in coloured and re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain
+    assert project.run(command, "--no-color-output").output == plain
 
 
 def test_the_page_is_self_contained_and_escaped(project):
     project.write("a&b's.py", HOSTILE + "x = np.loadtxt('<i>')\nnp.ones(2) + np.ones(3)\n")
     run = project.run("shapes", "--html", "report.html", "a&b's.py")
-    assert run.stdout.endswith("1 shape error\nWrote report.html\n")
+    assert run.output.endswith("1 shape error\nWrote report.html\n")
     text = (project.folder / "report.html").read_text("ascii")
-    assert text == project.run("shapes", "--html", "a&b's.py").stdout
+    assert text == project.run("shapes", "--html", "a&b's.py").output
     page = Page(text)
     assert not page.open and not {"script", "img", "link", "i"} & {tag for tag, _ in page.elements}
     assert all(visible(line) in page.text for line in HOSTILE.split("\n")) and "a&b's.py" in page.text
@@ -68,43 +69,25 @@ def test_the_page_is_self_contained_and_escaped(project):
 def test_a_page_that_cannot_be_written(project):
     project.write("a.py", "")
     run = project.run("shapes", "a.py", "--html=nowhere/report.html")
-    assert (run.returncode, run.stderr) == (2, "Cannot write nowhere/report.html: No such file or directory\n")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "expected"),
-    [
-        (["--html", "a.py"], ("--html", None, ["a.py"])),
-        (["a.py", "--html", "out.HTML", "b.py"], ("--html", "out.HTML", ["a.py", "b.py"])),
-        (["--json=out.json", "src"], ("--json", "out.json", ["src"])),
-        (["--summary", "out.json"], ("--summary", None, ["out.json"])),
-        (["--html-report", "out", "src"], (None, None, ["--html-report", "out", "src"])),
-    ],
-)
-def test_a_source_file_is_never_taken_for_the_destination(arguments, expected):
-    assert read_request(arguments) == expected
-
-
-@pytest.mark.parametrize("arguments", [["--html=a.py"], ["--json", "--html"], ["--summary=yes"]])
-def test_a_confused_request_is_refused(arguments, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        read_request(arguments)
-    assert arguments[0].partition("=")[0] in capsys.readouterr().err
+    assert (run.status, run.complaint) == (
+        2,
+        "typedtensor: error: Cannot write nowhere/report.html: No such file or directory\n",
+    )
 
 
 def test_wide_and_combining_characters_are_measured():
     assert [width(text) for text in ("ab", "形状", "e\u0301")] == [2, 4, 1]
 
 
-@pytest.mark.parametrize(
-    ("is_terminal", "pattern"), [(True, r"(\r\x1b\[K\[\d+ s\] busy)+\r\x1b\[K"), (False, r"(\[\d+ s\] busy\n)+")]
-)
-def test_progress(monkeypatch, is_terminal, pattern):
-    output, asked = io.StringIO(), threading.Event()
+@pytest.mark.parametrize(("is_terminal", "before", "after"), [(True, "\r\x1b[K", "\r\x1b[K"), (False, "", "\n")])
+def test_progress(monkeypatch, is_terminal, before, after):
+    output = io.StringIO()
     output.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", output)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN", {True: 0.001, False: 0.001})
-    with progress.Progress(lambda: asked.set() or "busy"):
-        asked.wait()
-    assert re.fullmatch(pattern, output.getvalue())
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(progress.time, "monotonic", iter([0, 0.1, 40, 80]).__next__)
+    with progress.Progress(3) as line:
+        for name in ("a.py", "b.py", "c.py"):
+            line.advance(name)
+    assert output.getvalue() == f"{before}[40 s] Checked 2 of 3 files: b.py{after}"

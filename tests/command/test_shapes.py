@@ -1,13 +1,6 @@
-"""What `typedtensor shapes` finds, on a cold cache and on a warm one."""
-
-import json
-import re
+"""What `typedtensor shapes` finds."""
 
 HEADER = "import numpy as np\nfrom numpy.typing import NDArray\n"
-
-
-def report(project, *arguments):
-    return json.loads(project.run("shapes", "--json", *arguments).stdout)
 
 
 def labels(found):
@@ -16,11 +9,6 @@ def labels(found):
 
 def suggestions(found):
     return [(place["path"], place["line"], place["text"], place["expressions"]) for place in found["suggestions"]]
-
-
-def checked_again(project, *arguments):
-    """The modules that mypy parses, by its own log."""
-    return set(re.findall(r"Parsing \S+ \((\S+)\)", project.run(*arguments, "-v").stderr))
 
 
 def test_the_listing(project):
@@ -41,8 +29,8 @@ def test_the_listing(project):
         """,
     )
     run = project.run("shapes", "listed.py")
-    assert run.returncode == 1
-    assert [line.rstrip() for line in run.stdout.splitlines()] == [
+    assert run.status == 1
+    assert [line.rstrip() for line in run.output.splitlines()] == [
         "listed.py  9 of 14 known (64%)",
         "    1  import numpy as np",
         "    2  from typing import Literal, TypeVar",
@@ -81,7 +69,7 @@ def test_what_counts_as_an_array_and_as_known(project):
             print(x, maybe, masked, np.zeros(n), np.sqrt(2.0), n, [1, 2])
         """,
     )
-    (file,) = report(project, "counted.py")["files"]
+    (file,) = project.report("counted.py")["files"]
     found = [(expression["shape"], expression["known"]) for expression in file["expressions"]]
     assert found == [("(*Batch, 3)", True), ("(...)", False), ("(...)", False), ("(?,)", False)]
     assert (file["known"], file["total"], file["share"]) == (1, 4, 0.25)
@@ -123,10 +111,10 @@ def test_unknown_shapes_are_traced_to_their_origins(project):
         ("traced.py", 6, "parameter size of Model.__init__", 1),
         ("traced.py", 15, "parameter plain of carried", 1),
     ]
-    assert suggestions(report(project, ".")) == expected
+    assert suggestions(project.report(".")) == expected
     project.write("second.py", "from reading import read\nprint(-read())\n")  # Now the function comes from the cache.
-    assert suggestions(report(project, ".")) == expected
-    assert suggestions(report(project, "second.py")) == [("second.py", 2, "return type of reading.read", 2)]
+    assert suggestions(project.report(".")) == expected
+    assert suggestions(project.report("second.py")) == [("second.py", 2, "return type of reading.read", 2)]
 
 
 def test_only_what_a_shape_depends_on_is_blamed(project):
@@ -140,46 +128,28 @@ def test_only_what_a_shape_depends_on_is_blamed(project):
             return x.astype(dtype), np.mgrid[-half:half], smooth.twice(x) @ np.eye(3)
         """,
     )
-    assert [place[2:] for place in suggestions(report(project, "blamed.py"))] == [
+    assert [place[2:] for place in suggestions(project.report("blamed.py"))] == [
         ("parameter x of f", 3),
         ("parameter half of f", 1),
         ("result of smooth.twice(x)", 1),
     ]
 
 
-def test_a_warm_run_is_right_whatever_came_between(project):
-    def size(number):
-        project.write("sizes.py", f"from typing import Final\nSIZE: Final = {number}\n")
-
-    size(2)
-    project.write("user.py", "import numpy as np\nfrom sizes import SIZE\nx = np.ones(SIZE)\n")
-    assert labels(report(project, "user.py")) == [(3, "x: (2,)")]
-    assert checked_again(project, "check", "user.py") == checked_again(project, "shapes", "user.py") == set()
-    assert labels(report(project, "user.py")) == [(3, "x: (2,)")]
-
-    size(3)
-    assert labels(report(project, "user.py")) == [(3, "x: (3,)")]
-
-    size(4)
-    project.run("check", "user.py")
-    assert checked_again(project, "shapes", "user.py") == {"user"}
-    assert labels(report(project, "user.py")) == [(3, "x: (4,)")]
+def test_shapes_that_calls_give(project):
+    project.write("net.py", "def flip(x):\n    return x.T\n")
+    project.write("train.py", "import numpy as np, net\nnet.flip(np.ones((2, 3)))\nnet.flip(np.ones((4, 3)))\n")
+    found = project.report()
+    flipped = found["files"][0]["expressions"][-1]
+    assert (flipped["shape"], flipped["seen"], flipped["known"]) == ("(...)", ["(3, 2)", "(3, 4)"], False)
+    assert labels(found)[:2] == [(1, "x: (...) seen (2, 3) (4, 3)"), (2, "x.T: (...) seen (3, 2) (3, 4)")]
 
 
-def test_an_edit_and_its_undoing(project):
-    clean, faulty = "import numpy as np\nx = np.ones(2)\n", "x: int = ''\n"
-    for source, expected in ((clean, [(2, "x: (2,)")]), (faulty, []), (faulty, []), (clean, [(2, "x: (2,)")])):
-        project.write("edited.py", source)
-        found = report(project, "edited.py")
-        assert (labels(found), found["errors"]) == (expected, source is faulty)
-
-
-def test_errors_in_imported_files_are_not_lost(project):
-    project.write("imported.py", "x: int = ''\n")
-    project.write("importer.py", "import imported\n")
-    run = project.run("shapes", "importer.py")
-    assert run.returncode == 1 and run.stdout.startswith("imported.py:1: error: Incompatible types")
-    assert run.stdout.endswith("No array expressions in 1 file\nNo shape errors, 1 other error\n")
+def test_a_note_in_another_file_stands_below_its_error(project):
+    project.write("net.py", "def pick(x):\n    return x[5]\n")
+    project.write("train.py", "import numpy as np, net\nnet.pick(np.ones(2))\n")
+    assert "[shape-index]\n    >  net.py:2: note: in pick, at x[5]\n" in project.run("shapes", "train.py").output
+    messages = project.report("train.py")["files"][0]["messages"]
+    assert [(said["path"], said["severity"]) for said in messages[:2]] == [("train.py", "error"), ("net.py", "note")]
 
 
 def test_every_way_of_saving_a_file_gives_the_same_report(project):
@@ -195,7 +165,7 @@ def test_every_way_of_saving_a_file_gives_the_same_report(project):
     }
     for name, content in forms.items():
         project.write(f"my code/{name}.py", content)
-    files = report(project, "my code")["files"]
+    files = project.report("my code")["files"]
     assert len(files) == len(forms)
     for file in files:
         spans = [(found["line"], found["column"], found["end_column"]) for found in file["expressions"]]

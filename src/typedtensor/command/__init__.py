@@ -1,44 +1,43 @@
-"""The `typedtensor` command. It never imports NumPy, nor any of the code that it reads."""
+"""The `typedtensor` command. It never imports mypy or NumPy, nor any of the code that it reads."""
 
-import argparse
+import gc
 import importlib
 import io
 import os
 import sys
-from typing import Final
+from collections.abc import Sequence
 
-from mypy.util import hard_exit
-
-from typedtensor.plugin import __version__
-
-_RECURSION_LIMIT: Final = 2**14
-"""What mypy's own entry point sets."""
-_COMMANDS: Final = {
-    "check": "run mypy with the plugin on, keeping the project's own configuration",
-    "shapes": "show the source with the shape of each array, and where annotations would help most",
-}
+from typedtensor.command.errors import COULD_NOT_CHECK, UsageError
+from typedtensor.command.text import visible
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="typedtensor",
-        description="Find array shape mistakes before the program runs.",
-        epilog="Both commands take files, folders and any of mypy's flags. See typedtensor COMMAND --help.",
-    )
-    parser.add_argument("--version", action="version", version=f"typedtensor {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, title="commands")
-    for name, summary in _COMMANDS.items():
-        commands.add_parser(name, help=summary)
-    command = importlib.import_module(f"{__name__}.{parser.parse_args(sys.argv[1:2]).command}")
-
-    sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.disable()  # Start-up makes no garbage. `checking.prepare_process` turns it on again.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        # As mypy does: freeing its syntax trees one by one would take longer than a run on a warm cache.
-        hard_exit(command.run(sys.argv[2:]))
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
     except BrokenPipeError:
-        os._exit(2)  # The reader has gone, and an orderly exit would try to flush to it again.
+        status = COULD_NOT_CHECK
     except KeyboardInterrupt:
         print("Interrupted", file=sys.stderr)
-        sys.exit(2)
+        status = COULD_NOT_CHECK
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # Python's own status would be 1, which here means shape errors.
+        status = COULD_NOT_CHECK
+    sys.stderr.flush()
+    os._exit(status)  # An orderly exit would free every syntax tree, node by node.
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and give its exit status."""
+    from typedtensor.command.options import read_options
+
+    try:
+        options = read_options(arguments)
+        status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
+    except UsageError as error:
+        print(visible(f"typedtensor: error: {error}"), file=sys.stderr)
+        return COULD_NOT_CHECK
+    return status

@@ -1,41 +1,30 @@
-"""`typedtensor check`: mypy with the plugin on.
-
-mypy has no flag that adds a plugin, so this takes the steps of its entry point with options of our making.
-"""
+"""`typedtensor check`: the shape errors, and a line that counts them."""
 
 import sys
-import time
+from collections.abc import Sequence
 
-from mypy.main import install_types, run_build, show_messages
-from mypy.util import FancyFormatter, count_stats
+from typedtensor.command.findings import check_all
+from typedtensor.command.messages import FAULT, UNREADABLE, Message, exit_status
+from typedtensor.command.options import Options
+from typedtensor.command.painting import Painter
+from typedtensor.command.text import counted
 
-from typedtensor.command.job import read_job
+
+def run(options: Options) -> int:
+    findings, painter = check_all(options, observes=False), Painter(options.allows_colour)
+    errors = findings.errors
+    sys.stdout.writelines(painter.lines(errors))
+    print(painter.paint("error" if errors else "success", _totals(errors, len(findings.sources.paths))))
+    return exit_status(errors)
 
 
-def run(arguments: list[str]) -> int:
-    started = time.time()
-    sources, options, files = read_job("typedtensor check", arguments)
-    formatter = FancyFormatter(sys.stdout, sys.stderr, options.hide_error_codes, hide_success=bool(options.output))
-    if options.install_types and not sources:
-        install_types(formatter, options, non_interactive=options.non_interactive)
-        return 0
-
-    _build, messages, is_blocked = run_build(sources, options, files, started, sys.stdout, sys.stderr)
-    if options.non_interactive:
-        if options.install_types and install_types(formatter, options, after_run=True, non_interactive=True):
-            files.flush()
-            _build, messages, is_blocked = run_build(sources, options, files, started, sys.stdout, sys.stderr)
-        show_messages(messages, sys.stderr, formatter, options)
-
-    errors, notes, faulty_files = count_stats(messages)
-    has_failed = notes < len(messages)
-    if options.error_summary and errors:
-        colour = options.color_output
-        print(formatter.format_error(errors, faulty_files, len(sources), blockers=is_blocked, use_color=colour))
-    elif options.error_summary and not has_failed:
-        print(formatter.format_success(len(sources), options.color_output))
-
-    if options.install_types and not options.non_interactive and install_types(formatter, options, after_run=True):
-        print("note: Run the check again to use the types that were installed")
-        return 2
-    return (2 if is_blocked else 1) if has_failed else 0
+def _totals(errors: Sequence[Message], files: int) -> str:
+    if not errors:
+        return f"Success: no issues found in {counted(files, 'source file')}"
+    unread = sum(error.code == UNREADABLE for error in errors)
+    extent = f"checked {counted(files - unread, 'source file')}"
+    if unread:
+        extent += f"; {unread:,} could not be checked"
+    if faults := sum(error.code == FAULT for error in errors):
+        extent += f"; typedtensor failed in {counted(faults, 'place')}"
+    return f"Found {counted(len(errors), 'error')} in {counted(len({e.path for e in errors}), 'file')} ({extent})"

@@ -2,18 +2,20 @@
 
 import json
 
-from typedtensor.command.records import Knowledge
+from typedtensor.command.labels import Knowledge, seen_shapes
+from typedtensor.command.messages import Message
 from typedtensor.command.report import File, Report, Suggestion
+from typedtensor.shapes.dims import show
 
 
 def as_json(report: Report) -> str:
     return json.dumps(
         {
             **_share(report.known, report.total),
-            "errors": report.errors,
+            "errors": len(report.errors),
             "suggestions": [_suggestion(suggestion) for suggestion in report.suggestions()],
             "files": [_file(file) for file in report.files],
-            "other_messages": [message._asdict() for message in report.other_messages],
+            "other_messages": _messages(report.other_errors),
         }
     )
 
@@ -25,29 +27,38 @@ def _share(known: int, total: int) -> dict[str, object]:
 def _file(file: File) -> dict[str, object]:
     return {
         "path": file.path,
-        **_share(file.record.known, file.record.total),
-        "labels": [{"line": line, "text": text} for line, text, _ in file.record.labels],
+        **_share(file.known, file.total),
+        "labels": [{"line": line, "text": text} for line, text, _ in file.labels],
         "expressions": [
             {
                 "line": line,
                 "column": column,
                 "end_line": end_line,
                 "end_column": end_column,
-                "shape": shape,
+                "shape": show(array.shape),
+                "seen": seen_shapes(array),
                 "known": knowledge == Knowledge.KNOWN,
             }
-            for line, column, end_line, end_column, shape, knowledge in file.record.expressions()
+            for line, column, end_line, end_column, array, knowledge in file.expressions
         ],
-        "messages": [message._asdict() for message in file.messages],
+        "messages": _messages(file.errors),
     }
+
+
+def _messages(errors: list[Message]) -> list[dict[str, object]]:
+    return [
+        {"path": said.path, "line": said.line, "severity": said.severity, "text": said.text, "code": said.code}
+        for error in errors
+        for said in (error, *error.notes)
+    ]
 
 
 def _suggestion(suggestion: Suggestion) -> dict[str, object]:
     return {
         "path": suggestion.path,
         "line": suggestion.line,
-        "kind": suggestion.origin.cause,
-        "name": suggestion.origin.name,
+        "kind": suggestion.reason.kind,
+        "name": suggestion.reason.name,
         "text": str(suggestion),
         "expressions": suggestion.dependents,
     }

@@ -8,8 +8,9 @@ from html import escape
 from pathlib import Path
 from typing import Final, TypeAlias
 
-from typedtensor.command.records import Knowledge
-from typedtensor.command.report import File, Message, Report, percentage
+from typedtensor.command.labels import Knowledge, describe
+from typedtensor.command.messages import Message
+from typedtensor.command.report import File, Report, percentage
 from typedtensor.command.text import counted, visible
 
 MOST_SUGGESTIONS: Final = 20
@@ -31,12 +32,12 @@ def as_page(report: Report) -> Iterator[str]:
 
 
 def _page(report: Report) -> Iterator[str]:
-    files = [file for file in report.files if file.is_worth_listing]
+    files = [file for file in report.files if file.is_worth_listing and file.source]
     anchors = {file.path: f"f{number}" for number, file in enumerate(files)}
 
     def link(path: str, line: int) -> str:
-        place = escape(f"{path}:{line}" if line else path)
-        return f'<a href="#{anchors[path]}{f"-{line}" * bool(line)}">{place}</a>' if path in anchors else place
+        place = escape(f"{path}:{line}")
+        return f'<a href="#{anchors[path]}-{line}">{place}</a>' if path in anchors else place
 
     style = Path(__file__).with_name("page.css").read_text("ascii")
     yield f"""<!DOCTYPE html>
@@ -47,9 +48,8 @@ def _page(report: Report) -> Iterator[str]:
 <p>{report.share_in_words()}.<br>
 <b class="{"error" if report.errors else Knowledge.KNOWN}">{report.errors_in_words()}.</b></p></header>
 """
-    messages = [message for file in files for message in file.messages if message.is_about_shapes]
-    yield from _table("Shape errors", [(link(m.path, m.line), _message(m)) for m in messages])
-    yield from _table("In other files", [(escape(m.place), _message(m)) for m in report.other_messages])
+    messages = [message for error in report.errors for message in (error, *error.notes)]
+    yield from _table("Errors", [(link(said.path, said.line), _message(said, said)) for said in messages])
     yield from _table(
         "Annotate these first",
         [
@@ -73,40 +73,40 @@ def _table(heading: str, rows: list[tuple[str, ...]]) -> Iterator[str]:
         yield f'<h2>{heading}</h2><table class="list">\n{body}</table>\n'
 
 
-def _message(message: Message) -> str:
-    return f'<span class="{message.severity}">{escape(str(message))}</span>'
+def _message(message: Message, error: Message) -> str:
+    return f'<span class="{message.severity}">{escape(message.under(error))}</span>'
 
 
 def _file(file: File, anchor: str, is_open: bool) -> str:
-    record, lines = file.record, file.source.split("\n")
+    lines = file.source.split("\n")
     spans = _spans(file, lines)
     labels: defaultdict[int, str] = defaultdict(str)
-    for number, text, knowledge in record.labels:
+    for number, text, knowledge in file.labels:
         labels[number] += f'<span class="{knowledge}">{escape(text)}</span> '
     below: defaultdict[int, str] = defaultdict(str)
-    for message in file.messages:
-        row = f'<tr class="said {message.severity}"><td></td><td colspan="2">{_message(message)}</td></tr>\n'
-        below[message.line if message.line <= len(lines) else 0] += row
+    for error in file.errors:
+        for message in (error, *error.notes):
+            cells = f'<td></td><td colspan="2">{_message(message, error)}</td>'
+            below[error.line] += f'<tr class="said {message.severity}">{cells}</tr>\n'
     rows = [
         f'<tr id="{anchor}-{number}"><td>{number}</td><td>{_marked(line, spans.get(number, []))}</td>'
         f"<td>{labels.get(number, '')}</td></tr>\n{below.get(number, '')}"
         for number, line in enumerate(lines, 1)
     ]
-    meter = f'<progress value="{record.known}" max="{record.total}"></progress>' if record.total else ""
+    meter = f'<progress value="{file.known}" max="{file.total}"></progress>' if file.total else ""
     return (
         f'<details id="{anchor}"{" open" * is_open}><summary><b>{escape(file.path)}</b>'
         f'<span>{file.share_in_words()}{meter}</span></summary><table class="source">\n'
-        f"{below[0]}{''.join(rows)}</table></details>\n"
+        f"{''.join(rows)}</table></details>\n"
     )
 
 
 def _spans(file: File, lines: list[str]) -> dict[int, list[_Span]]:
     """The array expressions and the tokens to colour, by line."""
     spans: defaultdict[int, list[_Span]] = defaultdict(list)
-    for line, column, end_line, end_column, shape, knowledge in file.record.expressions():
-        if 0 < line <= len(lines):
-            end = end_column if end_line == line else len(lines[line - 1])
-            spans[line].append((column, end, f'class="array {knowledge}" data-shape="{escape(shape)}"'))
+    for line, column, end_line, end_column, array, knowledge in file.expressions:
+        end = end_column if end_line == line else len(lines[line - 1])
+        spans[line].append((column, end, f'class="array {knowledge}" data-shape="{escape(describe(array))}"'))
     line, line_start, position = 1, 0, 0
     for token in _TOKEN.finditer(file.source):
         line += file.source.count("\n", position, token.start())

@@ -1,66 +1,61 @@
-"""All that `shapes` shows, whatever the format."""
+"""All that `shapes` shows, whatever the form."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from typedtensor.command.records import Cause, Origin, Record
+from typedtensor.command.findings import Findings
+from typedtensor.command.labels import Knowledge, Label, knowledge_of, labels_of
+from typedtensor.command.messages import UNREADABLE, Message
 from typedtensor.command.text import counted
+from typedtensor.engine.expression_shapes import ExpressionShape
+from typedtensor.source.positions import Lines
+from typedtensor.values.kinds import Reason
 
-_MESSAGE: Final = re.compile(r"(.+?):(?:(\d+):(?:\d+:)*)? (error|note): (.*?)(?:  \[([\w-]+)\])?", re.DOTALL)
-_ADVICE: Final[dict[str, str]] = {
-    Cause.PARAMETER: "parameter {name} of {owner}",
-    Cause.RETURN: "return type of {name}",
-    Cause.ATTRIBUTE: "attribute {name}",
-    Cause.VARIABLE: "variable {name}",
-    Cause.LOAD: "data read by {name}",
-    Cause.EXPRESSION: "result of {name}",
+_ADVICE: Final = {
+    "parameter": "parameter {}",
+    "return": "return type of {}",
+    "attribute": "attribute {}",
+    "variable": "variable {}",
+    "load": "data read by {}",
+    "expression": "result of {}",
+    "no-rule": "result of {}, for which there is no rule",
+    "budget": "result of {}, which takes too many steps to follow",
 }
 
 
-class Message(NamedTuple):
-    """One of mypy's errors or notes. Its line is 0 if it has none."""
+class Expression(NamedTuple):
+    """An array expression. Its columns count characters."""
 
-    path: str
     line: int
-    severity: str
-    text: str
-    code: str | None
-
-    @classmethod
-    def parse(cls, text: str) -> Message:
-        match = _MESSAGE.fullmatch(text)
-        if match is None:
-            return cls("", 0, "note", text, None)
-        return cls(match[1], int(match[2] or 0), match[3], match[4], match[5])
-
-    def __str__(self) -> str:
-        return f"{self.severity}: {self.text}" + (f"  [{self.code}]" if self.code else "")
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path
-
-    @property
-    def is_about_shapes(self) -> bool:
-        return self.code is not None and self.code.partition("-")[0] == "shape"
+    column: int
+    end_line: int
+    end_column: int
+    array: ExpressionShape
+    knowledge: Knowledge
 
 
 class File(NamedTuple):
     path: str
     source: str
-    """With plain newlines. Empty if there is nothing to show beside it."""
-    record: Record
-    messages: list[Message]
+    """Empty if there is nothing to show beside it, or it could not be read."""
+    expressions: list[Expression]
+    known: int
+    labels: list[Label]
+    errors: list[Message]
+
+    @property
+    def total(self) -> int:
+        return len(self.expressions)
 
     @property
     def is_worth_listing(self) -> bool:
-        return bool(self.record.labels or self.messages)
+        return bool(self.labels or self.errors)
 
     def share_in_words(self) -> str:
-        known, total = self.record.known, self.record.total
+        known, total = self.known, self.total
         return f"{known:,} of {total:,} known ({percentage(known, total)})" if total else "no array expressions"
 
 
@@ -68,60 +63,76 @@ class Suggestion(NamedTuple):
     """A place to annotate."""
 
     path: str
-    line: int
-    origin: Origin
+    reason: Reason
     dependents: int
+    """How many array expressions lack a full shape because of it."""
 
     def __str__(self) -> str:
-        return _ADVICE[self.origin.cause].format(name=self.origin.name, owner=self.origin.owner)
+        return _ADVICE[self.reason.kind].format(self.reason.name)
+
+    @property
+    def line(self) -> int:
+        return self.reason.line
 
 
 class Report:
-    def __init__(self, files: Sequence[File], other_messages: list[Message], ignored: int) -> None:
-        self.files = files
-        self.other_messages = other_messages
-        """Those about files that were not listed, such as imported ones."""
-        self.ignored = ignored
-        """The number of files that the configuration tells mypy not to check."""
-        self.known = sum(file.record.known for file in files)
-        self.total = sum(file.record.total for file in files)
-        messages = [*(message for file in files for message in file.messages), *other_messages]
-        self.errors = sum(message.severity == "error" for message in messages)
-        self.shape_errors = sum(message.severity == "error" and message.is_about_shapes for message in messages)
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self.errors = findings.errors
+        by_file: defaultdict[str, list[Message]] = defaultdict(list)
+        for error in self.errors:
+            by_file[error.path].append(error)
+        self.files = [self._file(path, by_file.pop(findings.names.show(path), [])) for path in findings.sources.paths]
+        self.other_errors = [error for errors in by_file.values() for error in errors]
+        """Those in files that were not listed, such as imported ones."""
+        self.known = sum(file.known for file in self.files)
+        self.total = sum(file.total for file in self.files)
 
     def share_in_words(self) -> str:
         files = counted(len(self.files), "file")
-        ignored = f" ({self.ignored:,} left out by ignore_errors)" if self.ignored else ""
         if not self.total:
-            return f"No array expressions in {files}{ignored}"
+            return f"No array expressions in {files}"
         expressions, share = counted(self.total, "array expression"), percentage(self.known, self.total)
-        return f"The full shape is known for {self.known:,} of {expressions} ({share}) in {files}{ignored}"
+        return f"The full shape is known for {self.known:,} of {expressions} ({share}) in {files}"
 
     def errors_in_words(self) -> str:
-        others = self.errors - self.shape_errors
-        shape_errors = counted(self.shape_errors, "shape error") if self.shape_errors else "No shape errors"
-        return f"{shape_errors}, {counted(others, 'other error')}" if others else shape_errors
+        about_shapes = sum(error.is_about_shapes for error in self.errors)
+        others = len(self.errors) - about_shapes
+        words = counted(about_shapes, "shape error") if about_shapes else "No shape errors"
+        return f"{words}; {counted(others, 'place')} could not be checked" if others else words
 
     def suggestions(self) -> list[Suggestion]:
-        """The origins of unknown shapes, those with most dependents first."""
-        merged: dict[str, Suggestion] = {}
-        found = []
-        wanted = {origin.definition for file in self.files for origin in file.record.origins}
-        homes = {
-            name: (file.path, file.record.definitions[name])
-            for file in self.files
-            for name in wanted.intersection(file.record.definitions)
-        }
+        """The places in the user's code where shapes are lost, those with most dependents first."""
+        project, names = self._findings.project, self._findings.names
+        ranked = sorted(Counter(self._reasons()).items(), key=lambda item: (-item[1], item[0][2:], item[0]))
+        return [
+            Suggestion(names.show(reason.path), reason, dependents)
+            for reason, dependents in ranked
+            if not project.file(reason.path).is_installed
+        ]
+
+    def _reasons(self) -> Iterator[Reason]:
         for file in self.files:
-            for origin in file.record.origins:
-                if origin.definition not in homes:
-                    # Its definition is not listed, so this is a use of it, and the full name must say where it is.
-                    named = origin._replace(name=origin.definition or origin.name)
-                    found.append(Suggestion(file.path, origin.line, named, origin.dependents))
-                    continue
-                elsewhere = merged[origin.definition].dependents if origin.definition in merged else 0
-                merged[origin.definition] = Suggestion(*homes[origin.definition], origin, elsewhere + origin.dependents)
-        return sorted([*found, *merged.values()], key=lambda place: (-place.dependents, place.path, place.line))
+            for expression in file.expressions:
+                if expression.knowledge is not Knowledge.KNOWN:
+                    yield from set(expression.array.reasons)
+
+    def _file(self, path: str, errors: list[Message]) -> File:
+        shapes, name = self._findings.shapes, self._findings.names.show(path)
+        arrays, sizes = list(shapes.arrays(path)), list(shapes.sizes(path))
+        if not (arrays or sizes or any(error.code != UNREADABLE for error in errors)):
+            return File(name, "", [], 0, [], errors)
+        source = self._findings.project.file(path).text.removesuffix("\n")
+        lines = Lines(source)
+        expressions = [_expression(array, lines) for array in arrays if not array.is_target]
+        known = sum(expression.knowledge is Knowledge.KNOWN for expression in expressions)
+        return File(name, source, expressions, known, list(labels_of(arrays, sizes, lines)), errors)
+
+
+def _expression(array: ExpressionShape, lines: Lines) -> Expression:
+    _, line, column, end_line, end_column = array.place
+    start, end = lines.characters(line, column), lines.characters(end_line, end_column)
+    return Expression(line, start, end_line, end, array, knowledge_of(array.shape))
 
 
 def percentage(known: int, total: int) -> str:

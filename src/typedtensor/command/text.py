@@ -1,4 +1,4 @@
-"""The user's source as lines, and made safe to show."""
+"""The user's text made safe to show, and measured."""
 
 import re
 import unicodedata
@@ -7,11 +7,6 @@ from typing import Final
 # Control characters but the tab and the line feed, line separators, what reorders text, and undecodable bytes.
 _UNSAFE: Final = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PRINTABLE_ASCII: Final = bytes(range(0x20, 0x7F)) + b"\t\n"
-
-
-def with_plain_newlines(source: str) -> str:
-    """Lines end where Python ends them, which is not at a form feed as `splitlines` has it."""
-    return source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 
 
 def visible(text: str) -> str:

@@ -71,9 +71,12 @@ class Project:
             if key not in self._found:
                 self._found[key] = self._find_top(*key)
             found = self._found[key]
-        for part in parts:
-            found = found and self.submodule(found, part)
-        return found
+        return self._descend(found, parts)
+
+    def find_from(self, folder: str, name: str) -> SourceFile | None:
+        """What `python -m name` finds when it is run in a folder."""
+        top, *parts = name.split(".")
+        return self._descend(self._find_top(top, _SearchPath((folder,), (), tuple(self._folders_above(folder)))), parts)
 
     def submodule(self, package: SourceFile, name: str) -> SourceFile | None:
         return self._first_of(os.path.join(folder, name) for folder in package.folders)
@@ -99,6 +102,11 @@ class Project:
         """The number of characters for which syntax trees are held."""
         return sum(file.parsed_size for file in self._files.values())
 
+    def _descend(self, module: SourceFile | None, names: list[str]) -> SourceFile | None:
+        for name in names:
+            module = module and self.submodule(module, name)
+        return module
+
     def _new_file(self, path: str) -> SourceFile:
         folder, name = os.path.split(path)
         is_package = name in _INITS
@@ -119,13 +127,13 @@ class Project:
         return stem[len(self._root(folder)) :].strip(os.sep).replace(os.sep, ".")
 
     def _is_installed(self, path: str) -> bool:
-        above = [path, *_ancestors(path)]
+        above = [path, *ancestors(path)]
         sites = [depth for depth, folder in enumerate(above) if is_site_folder(folder)]
         return bool(sites) and self._own.isdisjoint(above[: sites[0] + 1])
 
     def _top_package(self, path: str) -> str:
         """The outermost regular package that holds a file or folder, or else the path itself."""
-        for folder in _ancestors(path):
+        for folder in ancestors(path):
             if not self._is_package(folder):
                 break
             path = folder
@@ -151,7 +159,7 @@ class Project:
         """The folder from which the dotted names of the modules in `folder` start."""
         if folder not in self._roots:
             root = folder
-            for above in (folder, *_ancestors(folder)):
+            for above in (folder, *ancestors(folder)):
                 if is_site_folder(above):
                     root = above
                     break
@@ -190,7 +198,7 @@ class Project:
         return _SearchPath((*first, root), last, (*beside, *self._folders_above(root)))
 
     def _folders_above(self, root: str) -> Iterator[str]:
-        above = [root, *_ancestors(root)]
+        above = [root, *ancestors(root)]
         top = next((depth for depth, folder in enumerate(above) if self._is_top(folder)), _FOLDERS_ABOVE)
         for folder in above[: top + 1]:
             if not self._is_package(folder) or self._is_top(folder):
@@ -249,7 +257,8 @@ class Project:
         return self._compiled[folder]
 
 
-def _ancestors(path: str) -> Iterator[str]:
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above an absolute path, nearest first."""
     while (parent := os.path.dirname(path)) != path:
         yield parent
         path = parent

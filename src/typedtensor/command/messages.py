@@ -1,0 +1,79 @@
+"""Errors and notes as the command shows them, in mypy's format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Final, NamedTuple
+
+from typedtensor.command.errors import COULD_NOT_CHECK, NO_ERRORS, SHAPE_ERRORS
+from typedtensor.engine.diagnostics import Diagnostic
+from typedtensor.engine.results import CODES, Fault
+from typedtensor.source.files import SourceError
+
+UNREADABLE: Final = "syntax"
+FAULT: Final = "internal"
+
+
+class Message(NamedTuple):
+    """An error with its notes, or one of those notes, which has no code and may be in another file."""
+
+    path: str
+    line: int
+    text: str
+    code: str | None = None
+    notes: tuple[Message, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.severity}: {self.text}" + (f"  [{self.code}]" if self.code else "")
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.code else "note"
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    @property
+    def is_about_shapes(self) -> bool:
+        return self.code in CODES
+
+    def under(self, error: Message) -> str:
+        """How it reads below the line of an error: itself, or the one whose note it is."""
+        return str(self) if self.place == error.place else f"{self.place}: {self}"
+
+
+class PathNames:
+    """A path is shown as relative if it is below the current folder, or below a relative path that was given."""
+
+    def __init__(self, given: Iterable[str]) -> None:
+        self._here = os.path.join(os.getcwd(), "")
+        outside = (os.path.abspath(path) for path in given if path.startswith(os.pardir))
+        self._outside = tuple(os.path.join(path, "") for path in outside)
+
+    def show(self, path: str) -> str:
+        if path.startswith(self._here):
+            return path.removeprefix(self._here)
+        return os.path.relpath(path) if (path + os.sep).startswith(self._outside) else path
+
+
+def of_diagnostic(diagnostic: Diagnostic, names: PathNames) -> Message:
+    notes = (Message(names.show(place.path), place.line, text) for place, text in diagnostic.notes)
+    place = diagnostic.place
+    return Message(names.show(place.path), place.line, diagnostic.message, diagnostic.code, tuple(dict.fromkeys(notes)))
+
+
+def of_source_error(error: SourceError, names: PathNames) -> Message:
+    return Message(names.show(error.path), error.line, error.message, UNREADABLE)
+
+
+def of_fault(fault: Fault, names: PathNames) -> Message:
+    text = f"A fault in typedtensor, not in your code, left this unchecked: {' '.join(fault.description.split())}"
+    return Message(names.show(fault.place.path), fault.place.line, text, FAULT)
+
+
+def exit_status(errors: Sequence[Message]) -> int:
+    if not all(error.is_about_shapes for error in errors):
+        return COULD_NOT_CHECK
+    return SHAPE_ERRORS if errors else NO_ERRORS

@@ -1,0 +1,80 @@
+"""Checking files in several processes.
+
+Each worker has a stretch of the sorted files, so that a package's modules are loaded by few of them. One that has
+finished takes the later half of the longest stretch that is left.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterator
+from multiprocessing.connection import Connection, wait
+
+from typedtensor.command.checking import FileChecker, Outcome, prepare_process, unchecked
+from typedtensor.command.discovery import Sources
+
+
+def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[Outcome]:
+    """Every file's outcome, in no fixed order. If a worker dies, its file has a fault and another takes its place."""
+    stretches: list[deque[str]] = [deque(sources.paths), *(deque() for _ in range(count - 1))]
+    busy: dict[Connection, _Worker] = {}
+
+    def employ(worker: _Worker) -> None:
+        if not worker.stretch:
+            longest = max(stretches, key=len)
+            worker.stretch.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
+        if worker.stretch:
+            worker.start_next()
+            busy[worker.connection] = worker
+        else:
+            worker.stop()
+
+    try:
+        for stretch in stretches:
+            employ(_Worker(sources, observes, count, stretch))
+        while busy:
+            ready = wait(list(busy))
+            for worker in [worker for connection, worker in busy.items() if connection in ready]:
+                del busy[worker.connection]
+                try:
+                    outcome: Outcome = worker.connection.recv()
+                except (EOFError, ConnectionError):
+                    outcome = unchecked(worker.path, f"the process that was checking it ended with {worker.stop()}")
+                    worker = _Worker(sources, observes, count, worker.stretch)
+                employ(worker)
+                yield outcome
+    finally:
+        for worker in busy.values():
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, sources: Sources, observes: bool, count: int, stretch: deque[str]) -> None:
+        self.stretch, self.path = stretch, ""
+        self.connection, theirs = multiprocessing.Pipe()
+        self._process = multiprocessing.Process(target=_serve, args=(theirs, sources, observes, count), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def start_next(self) -> None:
+        self.path = self.stretch.popleft()
+        self.connection.send(self.path)
+
+    def stop(self) -> str:
+        """End the process, and say how it ended."""
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+        status = self._process.exitcode or 0
+        return f"signal {-status}" if status < 0 else f"status {status}"
+
+
+def _serve(connection: Connection, sources: Sources, observes: bool, count: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process answers it, and ends this one.
+    prepare_process()
+    checker, parent = FileChecker(sources, observes, count), multiprocessing.parent_process()
+    assert parent is not None
+    while parent.sentinel not in wait([connection, parent.sentinel]):
+        connection.send(checker.check(connection.recv()))
