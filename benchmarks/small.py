@@ -43,15 +43,6 @@ OPERATIONS = [
     ("la.cholesky(s)", "la.cholesky(s)", None),
 ]
 
-BORDER = [
-    ("from a list", "tt.tensor(rows)", "np.array(rows)", "glm.dmat4(rows)"),
-    ("from an ndarray", "tt.tensor(array)", "array.copy()", "glm.dmat4(array)"),
-    ("an element", "tensor[1, 2]", "array[1, 2]", "matrix[1, 2]"),
-    ("a sum and its element", "(tensor + tensor)[1, 2]", "(array + array)[1, 2]", "(matrix + matrix)[1, 2]"),
-    ("to an ndarray", "np.asarray(tensor)", "array.view()", "np.asarray(matrix)"),
-    ("to a list", "tensor.tolist()", "array.tolist()", "matrix.to_list()"),
-]
-
 
 def operands(size: int, dtype: type) -> dict[str, Any]:
     """The same values for each library, under the prefixes `t_`, `n_` and `g_`."""
@@ -92,14 +83,6 @@ def operation_rows(dtype: type, ratios: list[float], overheads: list[float]) -> 
         yield [f"`{ours}`", *means, f"{geometric_mean(gains):.1f}x", f"{min(gains):.1f}x"]
 
 
-def border_rows() -> Iterator[list[str]]:
-    array = np.arange(16.0).reshape(4, 4)
-    names = {"tt": tt, "np": np, "glm": glm, "array": array, "rows": array.tolist()}
-    names |= {"tensor": tt.tensor(array), "matrix": glm.dmat4(array)}
-    for title, *rivals in BORDER:
-        yield [title, *map(duration, best_times(*rivals, names=names))]
-
-
 if __name__ == "__main__":
     if IS_PLAIN:
         sys.modules["llvmlite"] = None  # `typedtensor` looks for it on first use
@@ -109,4 +92,3 @@ if __name__ == "__main__":
         print_table(header, operation_rows(dtype, ratios, overheads))
         print(f"Geometric mean {geometric_mean(ratios):.1f}x NumPy, least {min(ratios):.2f}x", end="; ")
         print(f"at worst {max(overheads) * 1e9:+.0f} ns on NumPy's time.\n")
-    print_table(["4x4 float64", "typedtensor", "NumPy", "PyGLM"], border_rows())

@@ -8,9 +8,9 @@ from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape,
 from typedtensor.compiler.show_kernel import show_kernel
 from typedtensor.compiler.unrolling import Unrolled, UnrollError, unroll
 from typedtensor.runtime.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
+from typedtensor.runtime.tensors.constructors import asarray, tensor
 from typedtensor.runtime.tensors.creation import (
     arange,
-    asarray,
     diag,
     eye,
     from_dlpack,
@@ -22,7 +22,6 @@ from typedtensor.runtime.tensors.creation import (
     ones,
     ones_like,
     sequence,
-    tensor,
     tril,
     triu,
     zeros,

@@ -23,6 +23,13 @@ class LlvmBackend:
         table_class = _table_class()
         return table_class(entry) if table_class else None
 
+    def install_routine(self, entry: Entry, name: str, /) -> bool:
+        if not _table_class():
+            return False
+        from typedtensor.compiler.native.routines.loading import install
+
+        return install(entry, name)
+
     def interpreter(
         self, operation: Operation, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any], /
     ) -> Interpreter:

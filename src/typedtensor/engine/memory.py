@@ -272,7 +272,11 @@ class Memory(Joiner):
             scope: Scope | None = function.scope
             while scope is not None and name not in scope.slots:
                 scope = scope.parent
-            if scope is not None and type(scope) is not Module and (name in info.nonlocals or name not in info.bindings):
+            if (
+                scope is not None
+                and type(scope) is not Module
+                and (name in info.nonlocals or name not in info.bindings)
+            ):
                 reached.append(scope.slots[name])
                 if name in info.nonlocals:
                     self.heap.write(scope, name, LOST)

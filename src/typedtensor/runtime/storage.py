@@ -10,7 +10,7 @@ import numpy as np
 class Storage:
     """The base class of `Tensor`: its elements, as the private and possibly strided `_array`.
 
-    A native kernel has no time to build an ndarray, so it leaves its result as bytes in `_packed`. From the first
+    Native code has no time to build an ndarray, so it leaves its result as bytes in `_packed`. From the first
     kernel on, reading `_array` builds the ndarray over those bytes when it is missing (see `compiler.native.runtime`).
     """
 

@@ -31,9 +31,9 @@ def targets_of(statement: ast.AST) -> list[ast.expr]:
     """The names, attributes and subscripts that a statement itself assigns or deletes."""
     if type(statement) is ast.Assign or type(statement) is ast.Delete:
         waiting = list(statement.targets)
-    elif isinstance(statement, (ast.AugAssign, ast.For, ast.AsyncFor)):
-        waiting = [statement.target]
-    elif type(statement) is ast.AnnAssign and statement.value is not None:
+    elif isinstance(statement, (ast.AugAssign, ast.For, ast.AsyncFor)) or (
+        type(statement) is ast.AnnAssign and statement.value is not None
+    ):
         waiting = [statement.target]
     elif isinstance(statement, (ast.With, ast.AsyncWith)):
         waiting = [item.optional_vars for item in statement.items if item.optional_vars]

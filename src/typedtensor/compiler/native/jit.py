@@ -31,10 +31,11 @@ def _linker(generation: int) -> llvm.LLJIT:
     return llvm.create_lljit_compiler()
 
 
-def _inline(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+def run_passes(module: llvm.ModuleRef, *names: str) -> None:
     passes = llvm.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    for name in names:
+        getattr(passes, f"add_{name}_pass")()
+    passes.run(module, llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options()))
 
 
 def _unload(code: llvm.ResourceTracker, _linker: llvm.LLJIT) -> None:
@@ -65,7 +66,7 @@ class Library:
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.verify()
             if "alwaysinline" in source:
-                _inline(module, machine)
+                run_passes(module, "always_inliner")
             builder = llvm.JITLibraryBuilder().add_object_img(machine.emit_object(module)).add_current_process()
         for name in re.findall(r"^declare [^@]*@(?!llvm\.)([\w.]+)", source, re.MULTILINE):
             builder.import_symbol(name, symbols.get(name) or process_address(name.removeprefix("c.")))

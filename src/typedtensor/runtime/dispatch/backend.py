@@ -39,6 +39,9 @@ class Backend(Protocol):
     def new_table(self, entry: Any, /) -> Table | None:
         """An empty table for an `entry.Entry`; None if this process can have no native code."""
 
+    def install_routine(self, entry: Any, name: str, /) -> bool:
+        """Have CPython call the named native routine in place of a `routines.Routine`; say whether that worked."""
+
     def interpreter(
         self, operation: Any, kind: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any], /
     ) -> Interpreter:

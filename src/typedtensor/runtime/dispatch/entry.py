@@ -120,7 +120,7 @@ class _Spec(ctypes.Structure):  # PyType_Spec
     )
 
 
-_PY_TP_MEMBERS, _T_PYSSIZET, _READONLY = 72, 19, 1
+_PY_TP_DESCR_GET, _PY_TP_MEMBERS, _T_PYSSIZET, _READONLY = 54, 72, 19, 1
 _HAVE_VECTORCALL, _METHOD_DESCRIPTOR = 1 << 11, 1 << 17
 
 
@@ -132,7 +132,12 @@ def natively_callable(cls: type[E]) -> type[E]:
     if not CAN_COMPILE:
         return cls
     members = (_Member * 2)(_Member(b"__vectorcalloffset__", _T_PYSSIZET, cls.__basicsize__, _READONLY))
-    slots = (_Slot * 2)(_Slot(_PY_TP_MEMBERS, ctypes.addressof(members)))
+    slots = (_Slot * 3)(_Slot(_PY_TP_MEMBERS, ctypes.addressof(members)))
+    if getattr(cls, "__get__", None) is FunctionEntry.__get__:
+        # A function's own `__get__` does the same for any callable, and with no Python frame.
+        get_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)
+        bind = get_slot(("PyType_GetSlot", ctypes.pythonapi))(types.FunctionType, _PY_TP_DESCR_GET)
+        slots[1] = _Slot(_PY_TP_DESCR_GET, bind)
     size = cls.__basicsize__ + ctypes.sizeof(NativeFields)
     spec = _Spec(f"{cls.__module__}.{cls.__name__}".encode(), size, 0, _HAVE_VECTORCALL | _METHOD_DESCRIPTOR, slots)
     signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_Spec), ctypes.py_object)

@@ -1,25 +1,50 @@
-"""Making a tensor of a declared type: `Block(data)`, `Block.from_flat(xs)` and `Block.unzip(pairs)`."""
+"""Tensors of data: `tensor(data)`, and for a type `Block(data)`, `.from_flat(xs)` and `.unzip(pairs)`."""
 
 from __future__ import annotations
 
 import functools
 import itertools
 from collections.abc import Iterable, Sized
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
-from typedtensor.runtime.storage import wrap
-from typedtensor.runtime.tensors.aliases import NDArray
+from typedtensor.runtime.dispatch.routines import with_routine
+from typedtensor.runtime.storage import Storage, tensor_class, wrap
+from typedtensor.runtime.tensors.aliases import AnyTensor, ElementType, NDArray, T
 from typedtensor.runtime.tensors.conversion import to_array, to_flat_array
 from typedtensor.runtime.tensors.declarations import Declaration, read_declaration
 from typedtensor.runtime.tensors.traversal_kernels import UNZIP, slot_for
+from typedtensor.runtime.tensors.wrapping import as_tensor, compact
 from typedtensor.shapes.declaring import fill_declared, fit_declared, overfilled
 from typedtensor.shapes.dims import Pattern, product, show
 from typedtensor.shapes.errors import ShapeError
 
+if TYPE_CHECKING:
+    from typedtensor.runtime.tensors.tensor import Tensor
+
+
+@overload
+def tensor(data: object, /, *, dtype: type[T]) -> Tensor[Any, T]: ...
+@overload
+def tensor(data: object, /, *, dtype: ElementType | None = None) -> AnyTensor: ...
+@with_routine("constructing.tensor")
+def tensor(data: object, /, *, dtype: Any = None) -> AnyTensor:
+    """A tensor of nested lists, an array or a number. The data is copied, and refused if it would have to change."""
+    array = to_array(data, dtype)
+    return as_tensor(array if isinstance(data, Storage) else compact(array))
+
+
+asarray = tensor
+
 
 def from_nested(annotation: object, data: object) -> Any:
     declared = _declaration(annotation)
-    array = to_array(data, declared.element, declared.rank)
+    if declared.element is float:
+        made = tensor(data, dtype=float)  # which native code may do
+        array = made._array
+        if array.shape == declared.shape and declared.cls is tensor_class():
+            return made
+    else:
+        array = to_array(data, declared.element, declared.rank)
     if array.shape != declared.shape:
         array = array.reshape(_fitted(declared, array.shape))
     return _made(declared, array)

@@ -19,18 +19,6 @@ from typedtensor.runtime.tensors.widening import to_written
 from typedtensor.runtime.tensors.wrapping import as_tensor
 
 
-@overload
-def tensor(data: object, /, *, dtype: type[T]) -> Tensor[Any, T]: ...
-@overload
-def tensor(data: object, /, *, dtype: ElementType | None = None) -> AnyTensor: ...
-def tensor(data: object, /, *, dtype: Any = None) -> AnyTensor:
-    """A tensor of nested lists, an array or a number. The data is copied, and refused if it would have to change."""
-    return as_tensor(to_array(data, dtype))
-
-
-asarray = tensor
-
-
 def from_dlpack(x: object, /) -> AnyTensor:
     """A copy of another library's array."""
     source: Any = x

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.storage import Storage
 from typedtensor.runtime.tensors.aliases import NDArray
 
@@ -20,6 +21,7 @@ class Exchange(Storage):
     # Above NumPy's scalars and below its arrays: `np.float64(2) * t` is a tensor, and `array * t` an array.
     __array_priority__ = -1.0
 
+    @with_routine("exporting.to_array")
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
         if copy:
             return np.array(self._array, dtype)
@@ -51,6 +53,7 @@ class Exchange(Storage):
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._array.__dlpack_device__()
 
+    @with_routine("exporting.to_list")
     def tolist(self) -> Any:
         """The elements as nested lists of Python objects."""
         return self._array.tolist()

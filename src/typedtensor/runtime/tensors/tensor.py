@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 import operator
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 import numpy as np
 
 from typedtensor.runtime.dispatch.operations import Shortcut, accelerated_exactly
+from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.storage import Storage, register_tensor_class, wrap
 from typedtensor.runtime.tensors import constructors
 from typedtensor.runtime.tensors.aliases import AnyTensor, E, ElementType, Int, NDArray, Operand, S, U
@@ -25,7 +27,7 @@ from typedtensor.runtime.tensors.reductions import Reductions
 from typedtensor.runtime.tensors.tensor_type import TensorType
 from typedtensor.runtime.tensors.traversing import Traversals
 from typedtensor.runtime.tensors.updating import At
-from typedtensor.runtime.tensors.wrapping import as_result, as_tensor, as_transposed, element_class
+from typedtensor.runtime.tensors.wrapping import as_part, as_result, as_tensor, as_transposed, element_class
 
 PICKLE_FORMAT = 1
 
@@ -120,6 +122,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
         return as_tensor(self._array.imag)
 
     @property
+    @with_routine("updating.at")
     def at(self) -> At[S, E]:
         """Changed copies: `t.at[index].set(value)`, `.set_elems(elements)` and `.map(f)`."""
         return At(self)
@@ -128,6 +131,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     def __getitem__(self, index: slice | None, /) -> Tensor[Any, E]: ...
     @overload
     def __getitem__(self, index: object, /) -> Any: ...
+    @with_routine("indexing.get_item")
     def __getitem__(self, index: Any, /) -> Any:
         try:
             selected = self._array[index._array if type(index) is Tensor else index]
@@ -137,7 +141,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
         except REFUSALS as error:
             explain(error, "Tensor.__getitem__", self, index)
             raise
-        return as_result(selected)
+        return as_part(selected)
 
     def __len__(self) -> int:
         try:
@@ -146,9 +150,12 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
             explain(error, "Tensor.__len__", self)
             raise
 
+    @with_routine("indexing.iterate")
     @explained("Tensor.__iter__")
     def __iter__(self) -> Iterator[Any]:
         """The subtensors along the first axis; for a vector, its elements."""
+        if self._array.ndim > 1:
+            return map(operator.getitem, itertools.repeat(self), range(len(self._array)))
         return map(as_result, self._array)
 
     def __contains__(self, value: object) -> bool:

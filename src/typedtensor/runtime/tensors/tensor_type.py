@@ -11,6 +11,14 @@ _forwarded = types.GenericAlias.__getattribute__
 class TensorType(types.GenericAlias):
     """Python's own aliases forget their subscript when called. This one passes itself on as the class."""
 
+    def __hash__(self) -> int:
+        """Worked out once: every construction looks its type up in a table, and hashing `L[3]` runs Python code."""
+        own = object.__getattribute__(self, "__dict__")
+        if "hash" not in own:
+            own["hash"] = types.GenericAlias.__hash__(self)
+        known: int = own["hash"]
+        return known
+
     def __call__(self, data: object) -> Any:
         return _forwarded(self, "__origin__").__new__(self, data)
 

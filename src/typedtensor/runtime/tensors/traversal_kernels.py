@@ -15,7 +15,7 @@ from typedtensor.runtime.tensors.elems import Elems
 Kernel: TypeAlias = Callable[..., Any]
 
 MOST_UNROLLED = 128
-"""Above this many elements a loop is about as fast, as `benchmarks/traversals.py --crossover` shows."""
+"""Above this many elements a loop is about as fast, and needs no compiling."""
 _STEPS_PER_STATEMENT = 12
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
+from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.tensors.aliases import E, NDArray, Operand, S
 from typedtensor.runtime.tensors.conversion import from_elements, to_indices
 from typedtensor.runtime.tensors.elements import cast_array
@@ -27,6 +28,7 @@ class At(Generic[S, E]):
     def __init__(self, tensor: Tensor[S, E]) -> None:
         self._tensor = tensor
 
+    @with_routine("updating.selection")
     def __getitem__(self, index: object, /) -> Selection[S, E]:
         return Selection(self._tensor, index)
 
@@ -42,6 +44,7 @@ class Selection(Generic[S, E]):
     def __init__(self, tensor: Tensor[S, E], index: object) -> None:
         self._tensor, self._index = tensor, index
 
+    @with_routine("updating.set_selection")
     def set(self, value: Operand | E, /) -> Tensor[S, E]:
         """With `value` broadcast over the selection."""
         try:

@@ -45,6 +45,11 @@ def compact(array: NDArray) -> NDArray:
     return np.asarray(array, order="C") if array.size <= MOST_COPIED else array
 
 
+def as_part(selected: Any) -> Any:
+    """What indexing has selected, as a tensor or an element."""
+    return wrap(compact(selected)) if type(selected) is _ndarray else as_result(selected)
+
+
 def as_transposed(view: NDArray) -> Tensor[Any, Any]:
     """The tensor of a transposed view, laid out as a kernel would lay it out."""
     return as_tensor(compact(view) if is_small(view) else view)
