@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from typedtensor.shapes.decide import differ, merge
 from typedtensor.shapes.dims import (
-    ANY_AXES,
     ANY_SHAPE,
     UNKNOWN,
     Dim,
@@ -118,6 +117,7 @@ class Solver:
         unbound = self._unbound(declared)
         if not unbound:
             self._compare(declared, actual, fail)
+            self._refine(declared, actual, source)
         elif declared == symbol(unbound[0]) and isinstance(unbound[0], Variable):
             self._bound[unbound[0]], self._origin[unbound[0]] = (actual,), source
         elif isinstance(declared, Poly):
@@ -128,6 +128,14 @@ class Solver:
         if differ(wanted, actual):
             origins = "".join(self._origins(declared))
             raise fail(f"is {actual}, not {wanted}{origins}")
+
+    def _refine(self, declared: Dim, actual: Dim, source: str) -> None:
+        """A variable that met an inferred size, which fits any, takes the next size that says more."""
+        name = next(variables_of(declared), None)
+        if isinstance(name, Variable) and name in self._bound and declared == symbol(name):
+            known = self._size_of(name)
+            if isinstance(known, Poly) and known.is_inferred and merge(known, actual) != known:
+                self._bound[name], self._origin[name] = (actual,), source
 
     def _origins(self, declared: Dim) -> Iterator[str]:
         for name in dict.fromkeys(variables_of(declared)):
@@ -155,7 +163,7 @@ class Solver:
         if not name.name:
             return
         if not self._is_free(name):
-            if actual != (name,) and ANY_AXES not in actual:
+            if actual != (name,) and not any(map(_is_unknown_run, actual)):
                 raise fail(f"{show(actual)} stands where {name} should")
             return
         known = self._bound.get(name)
@@ -165,6 +173,10 @@ class Solver:
             raise fail(f"{name} is {show(actual)} here" + "".join(self._origins(symbol(name))))
         elif split(known)[1] is None and split(actual)[1] is None:
             self._bound[name] = tuple(merge(product([a]), product([b])) for a, b in zip(known, actual, strict=True))
+
+
+def _is_unknown_run(dim: Dim | VariadicDim) -> bool:
+    return isinstance(dim, VariadicDim) and (not dim.name or dim.scope.startswith("?"))
 
 
 def fits(declared: Pattern, actual: Pattern) -> bool:

@@ -1,0 +1,37 @@
+"""Annotations as contracts: what they say of values that are not known, and the checking of those that are.
+
+`typedtensor.notation` reads an annotation into a declared type, and this package applies it.
+"""
+
+from typedtensor.engine.contracts import batches
+from typedtensor.engine.contracts.calls import call_function
+from typedtensor.engine.contracts.construction import construct
+from typedtensor.engine.contracts.own_runs import (
+    assumed_values,
+    batch_ranks,
+    check_return,
+    check_yield,
+    own_arguments,
+    parameter_values,
+)
+from typedtensor.engine.contracts.typing_forms import declared_array, type_alias, type_parameters
+from typedtensor.engine.contracts.variables import assign_variable, check_item, read_attribute, store_attribute
+
+__all__ = [
+    "assign_variable",
+    "assumed_values",
+    "batch_ranks",
+    "batches",
+    "call_function",
+    "check_item",
+    "check_return",
+    "check_yield",
+    "construct",
+    "declared_array",
+    "own_arguments",
+    "parameter_values",
+    "read_attribute",
+    "store_attribute",
+    "type_alias",
+    "type_parameters",
+]

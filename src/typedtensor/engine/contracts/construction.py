@@ -1,0 +1,56 @@
+"""Calls of classes that have annotated fields or type parameters."""
+
+import ast
+from collections.abc import Mapping
+
+from typedtensor.engine.contracts.checks import Claim, check, reason_at
+from typedtensor.engine.contracts.conformance import with_free_arguments
+from typedtensor.engine.contracts.declarations import class_parameters, type_from_value
+from typedtensor.engine.contracts.instances import arguments_of, attribute_type, type_of_instance
+from typedtensor.engine.contracts.sharpening import sharpen
+from typedtensor.engine.contracts.variables import declare_items
+from typedtensor.engine.frame import Frame
+from typedtensor.notation.forms import ClassType, has_shapes, without_none
+from typedtensor.values.kinds import LOST, Value
+from typedtensor.values.objects import Instance, Subscripted
+
+
+def construct(
+    frame: Frame,
+    instance: Instance,
+    alias: Subscripted | None,
+    fields: dict[str, Value] | None,
+    node: ast.AST,
+    nodes: Mapping[str, ast.expr] | None = None,
+) -> None:
+    """Settle the type arguments of a new instance, from the `alias` that was called and from its `fields`.
+
+    The fields are checked, and what their annotations add to them is written to `fields` and to the instance.
+    """
+    cls, claims = instance.cls, []
+    declared = ClassType(cls)
+    if class_parameters(frame, cls):
+        named = None if alias is None else type_from_value(frame, alias)
+        if isinstance(named, ClassType) and named.cls is cls:
+            declared = with_free_arguments(frame, named)
+            claims.append(Claim(declared, instance, f'The new "{cls.name}"'))
+        else:
+            declared = with_free_arguments(frame, type_of_instance(frame, instance))
+    types = {name: attribute_type(frame, declared, name) for name in fields or ()}
+    for name, value in (fields or {}).items():
+        claims.append(Claim(types[name], value, f'Argument "{name}" of "{cls.name}"', (nodes or {}).get(name)))
+    if not declared.arguments and not any(map(has_shapes, types.values())):
+        return
+    conformer = check(frame, claims, node)
+    solved = None if conformer is None else conformer.solved(declared)
+    instance.arguments = arguments_of(frame, solved) if isinstance(solved, ClassType) else ()
+    for name, typ in types.items():
+        if fields is not None and has_shapes(typ):
+            given = fields[name]
+            held: Value = LOST
+            if conformer is not None:
+                held = sharpen(frame, conformer.solved(typ), given, reason_at(frame, "attribute", name, node))
+                declare_items(frame, held, without_none(conformer.solved(typ)))
+            fields[name] = held
+            if instance.slots.get(name) is given:
+                frame.run.heap.write(instance, name, held)

@@ -1,0 +1,106 @@
+"""Variables, attributes and containers whose annotations hold for all that is ever put in them."""
+
+import ast
+import enum
+
+from typedtensor.engine.contracts.checks import Claim, check, reason_at
+from typedtensor.engine.contracts.declarations import (
+    TypeValue,
+    is_built_in,
+    local_type,
+)
+from typedtensor.engine.contracts.description import value_of
+from typedtensor.engine.contracts.instances import attribute_type, type_of_instance
+from typedtensor.engine.contracts.sharpening import sharpen
+from typedtensor.engine.frame import Frame
+from typedtensor.libraries.type_names import SCALAR_FAMILY
+from typedtensor.notation.forms import (
+    ArrayType,
+    CollectionType,
+    Declared,
+    NamedType,
+    RecordType,
+    has_shapes,
+    without_none,
+)
+from typedtensor.notation.syntax import LazyAlias, Namespace, parse_annotation
+from typedtensor.values.kinds import LOST, Array, Reason, Untracked, Value
+from typedtensor.values.objects import DictObject, Instance, ListObject, Subscripted
+
+
+class _Slot(enum.Enum):
+    DECLARED = enum.auto()
+    """The slot of a list or a dictionary that holds its declared type."""
+
+
+def assign_variable(frame: Frame, name: str, annotation: ast.expr, value: Value, node: ast.AST) -> Value:
+    """What an annotated variable holds once it is assigned a value."""
+    if not isinstance(value, Untracked) and is_built_in(annotation):
+        return value
+    declared = local_type(frame, annotation)
+    if declared == NamedType("typing.TypeAlias"):
+        quoted = parse_annotation(value) if isinstance(value, str) else None
+        return value if quoted is None else Subscripted(LazyAlias(quoted, Namespace(frame.scope), None), ())
+    return _store(frame, declared, value, reason_at(frame, "variable", name, node), node)
+
+
+def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, node: ast.AST) -> Value:
+    declared = attribute_type(frame, type_of_instance(frame, instance), name)
+    return _store(frame, declared, value, reason_at(frame, "attribute", name, node), node)
+
+
+def _store(frame: Frame, declared: Declared, value: Value, reason: Reason, node: ast.AST) -> Value:
+    node = _value_node(node)
+    claim = Claim(declared, value, f'Value assigned to "{reason.name}"', node)
+    if (has_shapes(declared) or isinstance(value, Array)) and check(frame, [claim], node) is None:
+        frame.run.escape(value)
+        value = LOST
+    present = without_none(declared)
+    if (
+        isinstance(present, ArrayType)
+        and isinstance(value, Array)
+        and SCALAR_FAMILY not in (present.family, value.family)
+    ):
+        # A tensor's annotation is its whole type, where an ndarray's is often there only for the element type.
+        return value_of(frame, present, reason)
+    value = sharpen(frame, declared, value, reason)
+    declare_items(frame, value, present)
+    return value
+
+
+def _value_node(node: ast.AST) -> ast.AST:
+    return (node.value or node) if isinstance(node, (ast.Assign, ast.AnnAssign)) else node
+
+
+def read_attribute(frame: Frame, instance: Instance, name: str) -> Value:
+    """The value of an annotated attribute of which nothing else is known."""
+    declared = attribute_type(frame, type_of_instance(frame, instance), name)
+    owner = next((cls for cls in instance.cls.mro if name in cls.annotations), instance.cls)
+    line = getattr(owner.annotations.get(name), "lineno", 1)
+    value = value_of(frame, declared, Reason("attribute", name, owner.scope.module.path, line))
+    declare_items(frame, value, without_none(declared))
+    return value
+
+
+def declare_items(frame: Frame, value: Value, declared: Declared) -> None:
+    """Have what is later put in a list or a dictionary checked against its type."""
+    is_container = isinstance(declared, (CollectionType, RecordType))
+    if isinstance(value, (ListObject, DictObject)) and is_container and has_shapes(declared):
+        frame.run.heap.write(value, _Slot.DECLARED, TypeValue(declared))
+
+
+def check_item(
+    frame: Frame, container: ListObject | DictObject, value: Value, node: ast.AST, key: Value = LOST
+) -> None:
+    """An item is put in a list, or under a key in a dictionary."""
+    holder = container.slots.get(_Slot.DECLARED)
+    declared = holder.declared if isinstance(holder, TypeValue) else None
+    if isinstance(node, ast.Call) and node.args:
+        expression, source = node.args[-1], f'Argument {len(node.args)} of "{getattr(node.func, "attr", "append")}"'
+    else:
+        expression, source = _value_node(node), "Assigned item"  # type: ignore[assignment]
+    if isinstance(declared, RecordType) and isinstance(key, str) and key in declared.keys:
+        typ = declared.items[declared.keys.index(key)]
+        check(frame, [Claim(typ, value, f'Value assigned to "{key}"', expression)], _value_node(node))
+    elif isinstance(declared, CollectionType):
+        check(frame, [Claim(declared.item, value, source, expression)], _value_node(node))

@@ -1,0 +1,25 @@
+"""The names of the array libraries that mean something only in annotations."""
+
+from typing import Final
+
+from typedtensor.values.kinds import Element, Family
+
+SHAPED_ALIASES: Final = {"typedtensor.Array": Family.NDARRAY}
+"""Other names for an array class, which take a shape and an element type as it does."""
+SHAPELESS_ALIASES: Final = {"numpy.typing.NDArray": Family.NDARRAY}
+"""Those that take only an element type."""
+FIXED_RANKS: Final = {
+    "typedtensor.Vector": (Family.TENSOR, 1),
+    "typedtensor.Matrix": (Family.TENSOR, 2),
+    "typedtensor.UnitVector": (Family.UNIT_VECTOR, 1),
+    "typedtensor.Elems": (Family.ELEMS, 1),
+}
+"""Those that take a size for each of so many axes, and then an element type."""
+ELEMENT_WRAPPERS: Final = frozenset({"numpy.dtype"})
+ABSTRACT_SCALARS: Final[dict[str, Element]] = {
+    **dict.fromkeys(("numpy.integer", "numpy.signedinteger", "numpy.unsignedinteger"), "integer"),
+    "numpy.floating": "floating",
+    "numpy.complexfloating": "complexfloating",
+}
+SCALAR_FAMILY: Final = Family.NDARRAY
+"""The arrays whose elements are numbers of their own library's, and whose other element types are all alike."""
