@@ -27,6 +27,8 @@ CASES = [
     ("slowest call while a process gets its first kernel", READY, "-small", 100),
     ("slowest call while a 4x4 product gets its kernel", LOADED, "tt.matmul(small, small)", 100),
     ("slowest call while a 6x6 inverse gets its kernel", LOADED, "tt.linalg.inv(large)", 100),
+    ("slowest call while a process gets its first routine", READY, "small[0]", 600),
+    ("slowest call while `stack` gets its routine", LOADED, "tt.stack([small, small])", 600),
     ("first Kalman step in a process", READY + KALMAN, "step(*arguments)", 1),
     ("first Kalman step after other kernels", LOADED + KALMAN, "step(*arguments)", 1),
 ]

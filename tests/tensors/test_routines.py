@@ -1,6 +1,7 @@
 """A native routine gives exactly what its Python definition gives: values, types, memory layout and errors."""
 
 import gc
+import inspect
 import operator
 import random
 import sys
@@ -225,3 +226,20 @@ def test_a_routine_is_loaded_once_it_has_been_called_often():
     routine = Routine(Tensor.tolist.__wrapped__, "exporting.to_list", visits_elements=False)
     results = [(routine(tt.eye(1)), routine.is_loaded) for _ in range(CALLS_BEFORE_LOADING + 1)]
     assert (results[0], results[-1]) == (([[1.0]], False), ([[1.0]], True))
+
+
+def test_a_caller_near_the_recursion_limit_does_not_fail_for_the_compilation():
+    routine = Routine(Tensor.__getitem__.__wrapped__, "indexing.get_item", visits_elements=False)
+
+    def descend(levels):
+        return descend(levels - 1) if levels else {routine(tt.ones(1), 0) for _ in range(CALLS_BEFORE_LOADING)}
+
+    assert descend(sys.getrecursionlimit() - len(inspect.stack(0)) - 30) == {1.0}
+    assert routine(tt.ones(1), 0) == 1.0 and routine.is_loaded
+
+
+def test_a_transpose_gives_the_same_bits_before_and_after_its_kernel():
+    rng = np.random.default_rng(0)
+    a, v = tt.tensor(rng.normal(size=(13, 11))), tt.tensor(rng.normal(size=13))
+    for transpose in (lambda: a.T, lambda: a.mT, lambda: tt.matrix_transpose(a)):
+        assert len({tt.einsum("ij,j->i", transpose(), v).tobytes() for _ in range(100)}) == 1

@@ -1,5 +1,6 @@
 """Operations that get a native routine once they have been used often: one for all shapes, unlike a kernel."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, Final, TypeVar, cast
 
@@ -39,7 +40,9 @@ class Routine(FunctionEntry):
             if self._visits_elements and args and isinstance(args[0], Storage):
                 self._calls += args[0]._array.size // _ELEMENTS_PER_CALL
             if self._calls >= CALLS_BEFORE_LOADING:
-                self.load()
+                # Compiling needs a deep stack. A caller near the limit must not fail for that, so a later one tries.
+                with contextlib.suppress(RecursionError):
+                    self.load()
         return self.definition(*args, **kwargs)
 
     __call__ = miss

@@ -14,5 +14,6 @@ AnyShaped: TypeAlias = Tensor[Any, Any] | NDArray
 
 def array_in(operand: Any) -> NDArray:
     """The elements of a tensor, or a copy of an ndarray's. For anything else, `explain` words the AttributeError."""
-    array: NDArray = to_array(operand) if isinstance(operand, np.ndarray) else operand._array
+    is_array = type(operand) is not Tensor and isinstance(operand, np.ndarray)
+    array: NDArray = to_array(operand) if is_array else operand._array
     return array

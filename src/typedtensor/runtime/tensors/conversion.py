@@ -73,6 +73,8 @@ def to_indices(indices: Any) -> Any:
 
 def from_elements(elements: Sequence[Any], shape: tuple[int, ...], element: object = None) -> NDArray:
     """An array of exactly these elements, such as a callback's results. None of them is looked into."""
+    if element is None and _ONLY_FLOATS(map(type, elements)):
+        return np.fromiter(elements, _FLOAT, len(elements)).reshape(shape)
     target = common_type(elements) if element is None else resolve_element(element)
     return cast_objects(elements, target).reshape(shape)
 

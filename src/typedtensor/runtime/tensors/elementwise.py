@@ -177,18 +177,21 @@ def where(condition: bool | np.bool_, x1: Scalar, x2: Scalar, /) -> Any: ...
 @explained("where")
 def where(condition: Any, x1: Any, x2: Any, /) -> Any:
     """The element of `x1` where the boolean condition holds, and that of `x2` elsewhere."""
+    if (condition is True or condition is False) and type(x1) is type(x2) is float:
+        return x1 if condition else x2
     mask = _to_mask(condition)
     operands = first, second = to_argument(x1), to_argument(x2)
     if type(first) is int or type(second) is int:
         # `np.where` alone would wrap an integer that is out of the other operand's range.
         dtype = np.result_type(first, second)
         first, second = np.asarray(first, dtype), np.asarray(second, dtype)
-    return _result_for((condition, x1, x2), as_gathered(np.where(mask, first, second), operands)._array)
+    chosen = as_gathered(np.where(mask, first, second), operands)
+    return chosen if mask.ndim else _result_for((condition, x1, x2), chosen._array)
 
 
 def _to_mask(condition: object) -> NDArray:
-    mask = np.asarray(to_argument(condition))
-    if mask.dtype != bool and mask.size:
+    mask = condition._array if isinstance(condition, Storage) else np.asarray(to_argument(condition))
+    if mask.dtype.kind != "b" and mask.size:
         advice = "~ of a Python bool is an integer, so negate one with `not` or tt.logical_not"
         if mask.ndim or mask.dtype.kind != "i":
             advice = "compare it, as in `x != 0`"

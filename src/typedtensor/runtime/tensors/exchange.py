@@ -48,7 +48,7 @@ class Exchange(Storage):
         """A copy of the elements. DLPack has a read-only flag, but PyTorch ignores it."""
         if copy is not None and not copy:
             raise BufferError("A tensor is immutable, so DLPack can only export a copy of it; leave out copy=False")
-        return self._array.copy().__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=None)
+        return self._array.__dlpack__(stream=stream, max_version=max_version, dl_device=dl_device, copy=True)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._array.__dlpack_device__()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE
 from typedtensor.runtime.dispatch.sizes import MOST_COPIED, is_small
 from typedtensor.runtime.storage import blank_tensor, wrap
 from typedtensor.runtime.tensors.aliases import NDArray
@@ -42,7 +43,7 @@ def compact(array: NDArray) -> NDArray:
     NumPy's sums depend on their operands' memory layout in the last bits, so the layout of a result must not depend on
     whether native code made it.
     """
-    return np.asarray(array, order="C") if array.size <= MOST_COPIED else array
+    return np.asarray(array, order="C") if CAN_COMPILE and array.size <= MOST_COPIED else array
 
 
 def as_part(selected: Any) -> Any:
@@ -52,7 +53,7 @@ def as_part(selected: Any) -> Any:
 
 def as_transposed(view: NDArray) -> Tensor[Any, Any]:
     """The tensor of a transposed view, laid out as a kernel would lay it out."""
-    return as_tensor(compact(view) if is_small(view) else view)
+    return as_tensor(compact(view) if CAN_COMPILE and is_small(view) else view)
 
 
 def as_reduced(result: Any) -> Any:

@@ -5,7 +5,7 @@ import importlib
 
 import llvmlite.binding as llvm
 
-from typedtensor.compiler.native.jit import Library, run_passes
+from typedtensor.compiler.native.jit import Library, LinkError, run_passes
 from typedtensor.compiler.native.routines.c_api import PyObject_Vectorcall
 from typedtensor.compiler.native.routines.translation import Module
 from typedtensor.compiler.native.routines.words import DECLINED, Word
@@ -32,12 +32,12 @@ def install(entry: Entry, name: str) -> bool:
     """Send the calls of `entry` first to the routine with this name, such as "indexing.get_item", if possible."""
     module_name, _, function_name = name.partition(".")
     routine = getattr(importlib.import_module(f"{__package__}.{module_name}"), function_name)
+    shared = {f"c.{symbol}": address for symbol, address in runtime().items()}
     try:
         module = Module(enter, {"_ROUTINE": routine, "_DEFINITION": entry.definition}, _compiled)
-    except OSError:  # A frozen application has no source to translate.
+        library = Library(_simplified(module.text), module.exports, shared | _compiled)
+    except (OSError, LinkError):  # A frozen application has no source, and a system may refuse executable memory.
         return False
-    shared = {f"c.{symbol}": address for symbol, address in runtime().items()}
-    library = Library(_simplified(module.text), module.exports, shared | _compiled)
     _compiled.update(library.addresses)
     # The code may still run while the interpreter tears modules down, so what it refers to is never freed.
     ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))(module.objects)
