@@ -1,0 +1,20 @@
+"""Models of Python's built-ins and standard library. Importing this package registers them."""
+
+from typedtensor.engine.stdlib import (  # noqa: F401
+    arithmetic,
+    attributes,
+    classes,
+    copying,
+    decorators,
+    dicts,
+    effects,
+    enums,
+    folds,
+    iterator_tools,
+    iterators,
+    lists,
+    namespaces,
+    operator_module,
+    records,
+    text,
+)
