@@ -1,10 +1,12 @@
 """A native routine gives exactly what its Python definition gives: values, types, memory layout and errors."""
 
+import functools
 import gc
 import inspect
 import operator
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -218,8 +220,8 @@ def test_nothing_leaks_whether_calls_succeed_or_fail():
         return sys.getallocatedblocks(), [sys.getrefcount(each) for each in watched]
 
     usage(1)
-    (blocks, references), (later_blocks, later_references) = usage(100), usage(200)
-    assert later_references == references and later_blocks < blocks + 100
+    (blocks, references), (later_blocks, later_references) = usage(100), usage(500)
+    assert later_references == references and later_blocks < blocks + 400  # A leak would add 500.
 
 
 def test_a_routine_is_loaded_once_it_has_been_called_often():
@@ -243,3 +245,27 @@ def test_a_transpose_gives_the_same_bits_before_and_after_its_kernel():
     a, v = tt.tensor(rng.normal(size=(13, 11))), tt.tensor(rng.normal(size=13))
     for transpose in (lambda: a.T, lambda: a.mT, lambda: tt.matrix_transpose(a)):
         assert len({tt.einsum("ij,j->i", transpose(), v).tobytes() for _ in range(100)}) == 1
+
+
+def test_results_too_large_to_pack():
+    array = np.random.default_rng(0).normal(size=(3000, 3))
+    tensor = tt.tensor(array.tolist())
+    assert tensor.tobytes() == tt.stack(list(tensor)).tobytes() == tt.tensor(array).tobytes() == array.tobytes()
+    assert tensor.zip(tensor) == tuple(zip(array.flat, array.flat, strict=True))
+    assert tensor.foldl(operator.add) == functools.reduce(operator.add, array.flat)
+    repeated = tt.broadcast_to(tensor[0], (2**40, 3))
+    assert repeated[-1].tolist() == list(repeated.subtensor_elems(2**39)) == array[0].tolist()
+
+
+def test_threads_get_their_own_results():
+    def work(seed):
+        rows = (tt.tensor([[seed, step], [0.5, 1.5]]).at[1, 0].set(-1.0) for step in range(3000))
+        return sum(tt.stack([row[0], row[1]]).foldl(lambda total, x: total + x) for row in rows)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            assert list(threads.map(work, range(4))) == [3000 * (seed + 1500.0) for seed in range(4)]
+    finally:
+        sys.setswitchinterval(interval)
