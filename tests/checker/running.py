@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ENVIRONMENT = {**os.environ, "TYPEDTENSOR_RAISE_FAULTS": "1"}
-_MESSAGE = re.compile(r"^(.+?):(\d+): (error|note): (.*)$", re.MULTILINE)
+_MESSAGE = re.compile(r"^(.+?)(?::(\d+))?: (error|note): (.*)$", re.MULTILINE)
 _MARK = re.compile(r"# (error|note)(?:: (.*?))?(?=  # (?:error|note)\b|$)")
 
 
@@ -35,7 +35,7 @@ def config_file(plugin=True):
 
 
 def parse(output):
-    return [Message(Path(file).name, int(line), *rest) for file, line, *rest in _MESSAGE.findall(output)]
+    return [Message(Path(file).name, int(line or 0), *rest) for file, line, *rest in _MESSAGE.findall(output)]
 
 
 def run_mypy(*arguments, plugin=True, cwd=None):
@@ -43,6 +43,14 @@ def run_mypy(*arguments, plugin=True, cwd=None):
     command = [sys.executable, "-m", "mypy", "--config-file", config_file(plugin), *arguments]
     run = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True)
     assert run.returncode in (0, 1) and not run.stderr, run.stdout + run.stderr
+    return parse(run.stdout)
+
+
+def run_check(*arguments, cwd=None):
+    """The messages of `typedtensor check`."""
+    command = [sys.executable, "-m", "typedtensor", "check", *arguments]
+    run = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True)
+    assert run.returncode in (0, 1), run.stdout + run.stderr
     return parse(run.stdout)
 
 

@@ -1,9 +1,13 @@
-"""Each file in `cases/` is checked by mypy and also run, so that NumPy vouches for its marks."""
+"""Each file in `cases/` is checked by mypy and by the engine alone, and also run, so that NumPy vouches for its marks.
+
+An error marked `# from mypy` is no shape error, and one marked `# either` may be reported as either.
+"""
 
 import ast
 import contextlib
 import importlib
 import inspect
+import re
 import sys
 import typing
 from pathlib import Path
@@ -12,7 +16,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.checker.running import differences, marks, run_mypy
+from tests.checker.running import differences, marks, run_check, run_mypy
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = [path for path in sorted(FOLDER.glob("*.py")) if sys.version_info >= (3, 12) or "312" not in path.name]
@@ -31,6 +35,29 @@ def messages():
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_exactly_the_marked_lines_are_reported(path, messages):
     assert differences(path, messages) == []
+
+
+@pytest.fixture(scope="module")
+def engine_messages():
+    return run_check(*CASES)
+
+
+def errors_in(path, messages):
+    return sorted(message for message in messages if (message.file, message.severity) == (path.name, "error"))
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_the_engine_alone_reports_the_shape_errors(path, engine_messages):
+    lines = ["", *path.read_text(encoding="utf-8").splitlines()]
+    found = [message for message in errors_in(path, engine_messages) if "# either" not in lines[message.line]]
+    marked = [mark for mark in errors_in(path, marks(path)) if not re.search("# from mypy|# either", lines[mark.line])]
+    assert [message.line for message in found] == [mark.line for mark in marked]
+    assert all(mark.text in ("", message.text) for mark, message in zip(marked, found, strict=True))
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_the_plugin_reports_what_the_engine_does(path, messages, engine_messages):
+    assert set(errors_in(path, engine_messages)) <= set(errors_in(path, messages))
 
 
 def test_a_warm_cache_gives_the_same(messages):

@@ -31,6 +31,25 @@ LIBRARY = """
         def __init__(self) -> None:
             self.offset = tt.zeros((2,))
             self.matrix = np.eye(3, 4)
+
+        def project(self, points):
+            return self.matrix @ points
+
+    def broken():
+        return np.ones(2) + np.ones(5)  # error
+"""
+RELAY = """
+    from library import Camera, broken
+
+    def camera():
+        return Camera()
+"""
+SCRIPT = """
+    import relay
+
+    def main():
+        relay.broken()
+        relay.camera().project([1, 2, 3])  # error
 """
 USER = """
     import numpy as np
@@ -61,16 +80,31 @@ def all_differences(paths, messages):
     return [difference for path in paths for difference in differences(path, messages)]
 
 
-def test_shapes_cross_modules_from_the_cache_too(tmp_path):
+def write_project(folder):
+    sources = {"library.py": LIBRARY, "relay.py": RELAY, "script.py": SCRIPT, "user.py": USER}
+    return [write(folder, name, source) for name, source in sources.items()]
+
+
+def error_lines(messages, name):
+    return sorted(message.line for message in messages if (message.file, message.severity) == (name, "error"))
+
+
+def test_the_cache_follows_edits_to_the_bodies_of_other_modules(tmp_path):
+    paths = write_project(tmp_path)
+    cold = run_mypy(*paths, cwd=tmp_path)
+    assert all_differences(paths, cold) == []
+    assert [m.text for m in cold if m[:3] == ("script.py", 6, "note")][0] == (
+        "library.py:19: in Camera.project, at self.matrix @ points"
+    )
+    assert sorted(run_mypy(*paths, cwd=tmp_path)) == sorted(cold)
+    write(tmp_path, "library.py", LIBRARY.replace("self.matrix @", "self.matrix.T @"))
+    assert error_lines(run_mypy(*paths, cwd=tmp_path), "script.py") == []
     write(tmp_path, "library.py", LIBRARY)
-    user = write(tmp_path, "user.py", USER)
-    assert differences(user, run_mypy(user)) == []
-    write(tmp_path, "user.py", USER + "    # edited\n")
-    assert differences(user, run_mypy(user)) == []
+    assert sorted(run_mypy(*paths, cwd=tmp_path)) == sorted(cold)
 
 
 def test_the_daemon_agrees_and_follows_edits(tmp_path):
-    paths = [*copy_cases(tmp_path, *SAMPLES), write(tmp_path, "library.py", LIBRARY), write(tmp_path, "user.py", USER)]
+    paths = [*copy_cases(tmp_path, *SAMPLES), *write_project(tmp_path)]
 
     def daemon(*arguments):
         command = [sys.executable, "-m", "mypy.dmypy", *arguments]
@@ -85,14 +119,17 @@ def test_the_daemon_agrees_and_follows_edits(tmp_path):
             path.write_text("\n" + path.read_text())
         assert all_differences(paths, check()) == []
         write(tmp_path, "library.py", LIBRARY.replace("L[3]", "int").replace("np.eye(3, 4)", "np.eye(3)"))
-        assert sorted(message.line for message in check() if message.file == "user.py") == [8, 9]
+        messages = check()
+        assert (error_lines(messages, "user.py"), error_lines(messages, "script.py")) == ([8, 9, 13], [])
+        write(tmp_path, "user.py", USER.replace("(4,)", "(3,)"))
+        assert error_lines(check(), "user.py") == [9]
     finally:
         daemon("kill")
 
 
 @pytest.mark.skipif(not HAS_WORKERS, reason="mypy checks in parallel from 2.0")
 def test_parallel_checking_agrees(tmp_path):
-    paths = [*copy_cases(tmp_path, *SAMPLES), write(tmp_path, "library.py", LIBRARY), write(tmp_path, "user.py", USER)]
+    paths = [*copy_cases(tmp_path, *SAMPLES), *write_project(tmp_path)]
     messages = run_mypy("-n", "2", f"--cache-dir={tmp_path / 'cache'}", *paths, cwd=tmp_path)
     assert all_differences(paths, messages) == []
 
@@ -132,21 +169,22 @@ def test_shape_broadcast_is_reported_only_on_request(tmp_path, by_flag):
     assert differences(path, run_mypy(*["--enable-error-code=shape-broadcast"] * by_flag, path)) == []
 
 
-def test_a_fault_in_the_plugin_is_a_note(tmp_path):
-    breaking = """
-        from typedtensor.plugin import plugin
-        from typedtensor.plugin.flow import rows
-        rows.try_row = None
+def test_an_ignore_on_any_line_of_an_error_silences_it_and_counts_as_used(tmp_path):
+    source = """
+        import numpy as np
+        def add(a, b):
+            return a + b  # type: ignore[shape]
+        add(np.ones(2), np.ones(3))
+        np.ones(2) + np.ones(2)  # type: ignore[shape]
     """
-    write(tmp_path, "breaking.py", breaking)
-    write(tmp_path, "mypy.ini", "[mypy]\nplugins = breaking.py\n")
-    write(tmp_path, "program.py", "import numpy as np\ntext: str = np.zeros(3)\n")
-    environment = {**ENVIRONMENT, "TYPEDTENSOR_RAISE_FAULTS": ""}
-    command = [sys.executable, "-m", "mypy", "program.py"]
-    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert run.returncode == 1
-    assert "note: typedtensor could not work out the shapes here" in run.stdout
-    assert "Incompatible types in assignment" in run.stdout
+    (message,) = run_mypy("--warn-unused-ignores", write(tmp_path, "ignoring.py", source))
+    assert (message.line, message.text) == (6, 'Unused "type: ignore" comment  [unused-ignore]')
+
+
+def test_an_editors_unsaved_text_is_what_is_checked(tmp_path):
+    saved = write(tmp_path, "edited.py", "import numpy as np\nnp.ones(2) + np.ones(3)\n")
+    unsaved = write(tmp_path, "unsaved.txt", "import numpy as np\n\nnp.ones(2) + np.ones(2)\nnp.ones(2)[2]\n")
+    assert error_lines(run_mypy("--shadow-file", saved, unsaved, saved), "edited.py") == [4]
 
 
 def test_input_past_the_limits_is_unknown_and_the_rest_is_still_checked(tmp_path):

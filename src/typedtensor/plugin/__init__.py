@@ -4,8 +4,8 @@ from mypy.plugin import Plugin
 
 from typedtensor.plugin.hooks import ShapePlugin
 
-# mypy discards its cache when this changes, so it must follow the package's version.
-__version__ = "0.1.0"
+# mypy discards its cache when a plugin's `__version__` changes.
+from typedtensor.version import __version__ as __version__
 
 
 def plugin(version: str) -> type[Plugin]:

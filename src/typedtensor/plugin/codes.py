@@ -1,11 +1,13 @@
-"""The plugin's error codes."""
+"""The engine's error codes as mypy's. Making one registers it, which mypy needs before it reads its settings."""
 
 from typing import Final
 
 from mypy.errorcodes import ErrorCode
 
-SHAPE: Final = ErrorCode("shape", "Check that the shapes of arrays fit their operations", "typedtensor")
-SHAPE_INDEX: Final = ErrorCode("shape-index", "Check that indices fit the shapes of arrays", "typedtensor")
-SHAPE_BROADCAST: Final = ErrorCode(
-    "shape-broadcast", "Check that (N, 1) does not meet (N,) by accident", "typedtensor", default_enabled=False
-)
+from typedtensor.engine.results import CODES
+
+SHAPE_CODES: Final = {
+    code: ErrorCode(code, "Check the shapes of arrays", "typedtensor", default_enabled=is_on)
+    for code, is_on in CODES.items()
+}
+FAULT: Final = ErrorCode("shape-fault", "Say when shapes could not be checked", "typedtensor")

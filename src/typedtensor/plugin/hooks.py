@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
@@ -11,133 +12,175 @@ from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
     AttributeContext,
+    CheckerPluginInterface,
     FunctionContext,
     FunctionSigContext,
     MethodContext,
     MethodSigContext,
     Plugin,
+    ReportConfigContext,
 )
-from mypy.types import FunctionLike, Type
+from mypy.types import FunctionLike, Instance, Type
 
-from typedtensor.plugin import codes, internals, names, pruning  # noqa: F401 (mypy must know the codes to read its config)
+from typedtensor.plugin import codes, names
+from typedtensor.plugin.cache import DependencyCache
+from typedtensor.plugin.internals import markers
+from typedtensor.plugin.internals.analyzer import FIRST_NAME, Analyzer
 
 if TYPE_CHECKING:
+    from typedtensor.plugin.build import Build
     from typedtensor.plugin.callees import Needs
+    from typedtensor.plugin.internals.definitions import Libraries
     from typedtensor.plugin.session import Session
 
-_NUMPY: Final = "numpy."
-_STANDARD: Final = ("builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
-_FOREIGN: Final = (_NUMPY, *_STANDARD)
-_TYPED_BY_RANK: Final = frozenset(
-    ("__getitem__", "__iter__", "__matmul__", "dot", "tolist", "sum", "prod", "mean", "max", "min", "norm", "det")
-)
-"""The operations for which NumPy's stubs choose between a scalar and an array by an operand's rank."""
+_FOREIGN: Final = ("numpy.", "builtins.", "typing.", "_typeshed.", "collections.", "typing_extensions.")
+_MARKERS: Final = {markers.START: "at_start", markers.ASSIGNED: "after_assignment", markers.END: "at_end"}
+_UNSEEN: Final = "typedtensor's plugin was not shown any module. It may not support this version of mypy"
 
 
 class ShapePlugin(Plugin):
-    """Hooks give mypy the types it needs. All errors come from one last pass over each module that uses arrays.
+    """A module that uses arrays is given markers, at which its `Session` works. Other hooks ask that for types.
 
-    The rest of the plugin is imported only when a program has NumPy in it, so others do not pay for it.
+    The engine, and most of the plugin, are imported only for such a module, so other programs do not pay for them.
     """
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._loaded: dict[str, MypyFile] = {}
-        self._checks: dict[str, tuple[internals.Checker, Session | None]] = {}
-        self._checker: internals.Checker | None = None
-        self._current: Session | None = None
-        self._callees: dict[str, Needs | None] = {}
+        self._cache = DependencyCache(options)
+        self._analyzer: Analyzer | None = None
+        self._analyzed: MypyFile | None = None
+        self._sessions: dict[str, Session] = {}
+        self._digests: dict[str, dict[str, str]] = {}
+        self._callees: dict[str, Needs] = {}
         self._annotations: dict[str, bool] = {}
         self._is_reentering = False
-        self._relaxed: dict[str, Type] = {}
-        self._has_unrelaxed_call = False
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         self._loaded = modules
 
+    def report_config_data(self, ctx: ReportConfigContext) -> bool | None:
+        if not ctx.path.endswith(".py"):
+            return None
+        return self._cache.check(ctx.id) if ctx.is_check else self._cache.store(ctx.id, self._digests.pop(ctx.id, None))
+
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         if self._is_reentering:
             self._is_reentering = False
             return None
+        if fullname == FIRST_NAME:
+            return self._start_module if self._analyzer is None or self._analyzer.tree is not self._analyzed else None
         is_array = self._annotations.get(fullname)
         if is_array is None:
             is_array = self._annotations[fullname] = self._names_array(fullname)
         return self._analyze_annotation if is_array else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], FunctionLike] | None:
-        if fullname in pruning.HOOKS:
-            return pruning.HOOKS[fullname]
-        if fullname == "builtins.abs" and "typedtensor" in self._loaded and self._running_checker():
-            return self._current.answers.absolute if self._current else None
-        return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None
+        if fullname == "builtins.abs" and "typedtensor" in self._loaded:
+            return self._absolute
+        return self.get_method_signature_hook(fullname)
 
-    def get_method_signature_hook(self, fullname: str) -> Callable[[MethodSigContext], FunctionLike] | None:
-        return self._signature_hook(fullname) if "numpy" in self._loaded and not fullname.startswith(_FOREIGN) else None
+    def get_method_signature_hook(
+        self, fullname: str
+    ) -> Callable[[FunctionSigContext | MethodSigContext], FunctionLike] | None:
+        if not self._sessions or fullname.startswith(_FOREIGN) or fullname.startswith(names.OPERATIONS):
+            return None
+        return self._signature if fullname.startswith(names.OURS) or self._needs(fullname).signature else None
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
-        if "numpy" not in self._loaded or fullname.startswith(_STANDARD):
-            return None
-        if fullname.startswith(_NUMPY):
-            return self._numpy_hook(fullname)
-        if fullname == internals.LAST_CALL:
-            return session.last_call if (session := self._session()) else None
-        return session.answers.call if self._computes_result(fullname) and (session := self._session()) else None
+        if fullname in _MARKERS:
+            return functools.partial(self._at_marker, _MARKERS[fullname])
+        return self.get_method_hook(fullname)
 
-    def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
-        if "numpy" not in self._loaded or fullname.startswith(_STANDARD):
-            return None
-        if fullname.startswith(_NUMPY):
-            return self._numpy_hook(fullname)
-        if self._computes_result(fullname) and (session := self._session()):
-            return functools.partial(session.answers.method, fullname.rpartition(".")[2])
-        return None
+    def get_method_hook(self, fullname: str) -> Callable[[FunctionContext | MethodContext], Type] | None:
+        if not self._sessions or fullname.startswith(_FOREIGN):
+            return _report_unseen if self._analyzer is None else None
+        is_needed = fullname.startswith(names.OURS) or self._needs(fullname).result
+        return functools.partial(self._call, fullname) if is_needed else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        if not fullname.startswith(names.LIBRARIES) or (session := self._session()) is None:
-            return None
         if fullname.startswith(names.OURS):
-            return session.answers.attribute
-        if fullname == f"{names.NDARRAY}.shape":
-            return session.answers.ndarray_shape
-        return session.answers.ndarray_where_declared if session.expects_declared_shape() else None
+            return functools.partial(self._attribute, fullname)
+        return self._ndarray_shape if fullname == f"{names.NDARRAY}.shape" else None
 
-    def new_session(self, checker: internals.Checker) -> Session:
-        from typedtensor.plugin.session import Session
+    @functools.cached_property
+    def _build(self) -> Build:
+        from typedtensor.plugin.build import Build
 
-        return Session(checker)
+        return Build(self.options)
 
-    def _signature_hook(self, fullname: str) -> Callable[[FunctionSigContext | MethodSigContext], FunctionLike] | None:
-        if fullname.startswith(names.OURS):
-            session = self._session()
-            # mypy fetched the signature of the very first call before it asked the plugin anything.
-            is_needed, self._has_unrelaxed_call = self._has_unrelaxed_call, False
-        else:
-            is_needed = (needs := self._needs(fullname)) is not None and needs.relaxing
-            session = self._session() if is_needed else None
-        return session.answers.signature if session and is_needed else None
+    @functools.cached_property
+    def _libraries(self) -> Libraries:
+        from typedtensor.plugin.internals.definitions import Libraries
 
-    def _numpy_hook(self, fullname: str) -> Callable[[FunctionContext | MethodContext], Type] | None:
-        if (session := self._session()) is None:
-            return None
-        if session.expects_declared_shape():
-            return session.answers.ndarray_where_declared
-        return session.answers.ndarray_by_rank if fullname.rpartition(".")[2] in _TYPED_BY_RANK else None
+        return Libraries(self._loaded)
 
-    def _computes_result(self, fullname: str) -> bool:
-        return fullname.startswith(names.OURS) or ((needs := self._needs(fullname)) is not None and needs.result)
+    def _start_module(self, context: AnalyzeTypeContext) -> Type:
+        self._analyzer = self._analyzer or Analyzer(context)
+        tree = self._analyzed = self._analyzer.tree
+        is_library = tree.is_stub or f"{tree.fullname}.".startswith(names.LIBRARIES)
+        is_new = self._analyzer.is_starting and not markers.has_markers(tree)
+        if is_new and not is_library and not self._analyzer.messages().are_hidden and self._uses_arrays(tree):
+            from typedtensor.plugin.errors import mark_unfinished
 
-    def _needs(self, fullname: str) -> Needs | None:
-        """What calls of one of the user's functions or classes need. If it takes arrays, the module is checked."""
-        if self._running_checker() is None:
-            return None
+            function_class = names.lookup("builtins.function", self._loaded)
+            assert isinstance(function_class, TypeInfo)
+            markers.insert_markers(tree, Instance(function_class, []), self._analyzer.checks_untyped)
+            mark_unfinished(self._analyzer.messages())
+        return self._analyze_plainly(context)
+
+    def _uses_arrays(self, tree: MypyFile) -> bool:
+        if os.path.isfile(tree.path):
+            return self._build.uses_arrays(tree.path)
+        return tree.path == "<string>" and "numpy" in self._loaded  # Text given with `-c`, which is refused.
+
+    def _at_marker(self, method: str, context: FunctionContext) -> Type:
+        session = self._session(context.api)
+        if session is None:
+            from typedtensor.plugin.internals.checker import Checker
+            from typedtensor.plugin.session import Session
+
+            self._sessions = {path: other for path, other in self._sessions.items() if other.checker.is_running()}
+            session = self._sessions[context.api.path] = Session(Checker(context.api), self._build, self._libraries)
+            self._digests[session.checker.tree.fullname] = session.digests
+            if self.options.fine_grained_incremental:  # Only in the daemon do definitions change.
+                self._callees = {}
+        getattr(session, method)(context.context)
+        return context.default_return_type
+
+    def _session(self, api: CheckerPluginInterface) -> Session | None:
+        session = self._sessions.get(api.path)
+        return session if session and session.checker.is_running() else None
+
+    def _signature(self, context: FunctionSigContext | MethodSigContext) -> FunctionLike:
+        session, default = self._session(context.api), context.default_signature
+        return session.answer(context.context, default, lambda types: types.signature(context)) if session else default
+
+    def _absolute(self, context: FunctionSigContext) -> FunctionLike:
+        session, default = self._session(context.api), context.default_signature
+        return session.answer(context.context, default, lambda types: types.absolute(context)) if session else default
+
+    def _call(self, fullname: str, context: FunctionContext | MethodContext) -> Type:
+        session, default = self._session(context.api), context.default_return_type
+        return session.answer(context.context, default, lambda t: t.call(fullname, context)) if session else default
+
+    def _attribute(self, fullname: str, context: AttributeContext) -> Type:
+        session, default = self._session(context.api), context.default_attr_type
+        return (
+            session.answer(context.context, default, lambda t: t.attribute(fullname, context)) if session else default
+        )
+
+    def _ndarray_shape(self, context: AttributeContext) -> Type:
+        session, default = self._session(context.api), context.default_attr_type
+        return session.answer(context.context, default, lambda t: t.ndarray_shape(context)) if session else default
+
+    def _needs(self, fullname: str) -> Needs:
         if fullname not in self._callees:
             from typedtensor.plugin.callees import needs_of
 
             self._callees[fullname] = needs_of(names.lookup(fullname, self._loaded))
-        if (needs := self._callees[fullname]) is not None:
-            self._session()
-        return needs
+        return self._callees[fullname]
 
     def _names_array(self, fullname: str) -> bool:
         """Whether an annotation is an array class, or a generic alias with arrays in it."""
@@ -153,48 +196,17 @@ class ShapePlugin(Plugin):
     def _analyze_annotation(self, context: AnalyzeTypeContext) -> Type:
         from typedtensor.plugin.types.annotations import canonical
 
-        self._is_reentering = True  # So that mypy analyses the annotation as it would without this hook.
-        typ = context.api.analyze_type(context.type)
-        self._is_reentering = False
+        typ = self._analyze_plainly(context)
         return canonical(typ, self._loaded) if context.type.args else typ
 
-    def _running_checker(self) -> internals.Checker | None:
-        if self._checker is None or not self._checker.is_running():
-            module = internals.checked_module()
-            if module is None:
-                return None
-            if module not in self._checks or not self._checks[module][0].is_running():
-                self._checks[module] = internals.Checker(), None
-            self._checker, self._current = self._checks[module]
-            if self.options.fine_grained_incremental:  # Only in the daemon do definitions change.
-                self._callees = {}
-        return self._checker
+    def _analyze_plainly(self, context: AnalyzeTypeContext) -> Type:
+        """What mypy makes of an annotation without this plugin's hook."""
+        self._is_reentering = True
+        typ = context.api.analyze_type(context.type)
+        self._is_reentering = False
+        return typ
 
-    def _session(self) -> Session | None:
-        """The session of the module being checked. The libraries' own modules and stubs have none."""
-        if (current := self._current) is not None and current.is_scheduled and current.checker.is_running():
-            return current
-        checker = self._running_checker()
-        if checker is None or checker.is_library:
-            return None
-        if self._current is None:
-            self._current = self.new_session(checker)
-            self._checks[checker.tree.fullname] = checker, self._current
-            self._relax_libraries()
-        if not self._current.is_scheduled:
-            self._current.schedule()
-        return self._current
 
-    def _relax_libraries(self) -> None:
-        """Once for each time a library is read. A module that does not import one may be checked before that."""
-        from typedtensor.plugin import relaxing
-
-        for fullname, relax in ((names.NDARRAY, relaxing.relax_ndarray), (names.TENSOR, relaxing.relax_tensors)):
-            info = names.lookup(fullname, self._loaded)
-            if (
-                isinstance(info, TypeInfo)
-                and info.defn.type_vars
-                and info.defn.type_vars[0] is not self._relaxed.get(fullname)
-            ):
-                relax(self._loaded)
-                self._relaxed[fullname], self._has_unrelaxed_call = info.defn.type_vars[0], True
+def _report_unseen(context: FunctionContext | MethodContext) -> Type:
+    context.api.fail(_UNSEEN, context.context, code=codes.FAULT)
+    return context.default_return_type

@@ -1,4 +1,4 @@
-"""Full names that the plugin knows, and the public name of a library's function."""
+"""The full names that the plugin knows, and looking names up in mypy's modules."""
 
 from typing import Final
 
@@ -19,32 +19,17 @@ ARITHMETIC: Final = frozenset((ADD, SUB, MUL, FLOOR_DIV, SIZE))
 
 OURS: Final = "typedtensor."
 LIBRARIES: Final = ("numpy.", OURS)
+OPERATIONS: Final = ("typedtensor.runtime.tensors.", "typedtensor.runtime.linalg.")
+"""The packages that define the operations on tensors."""
 
-# Where one function has several public names the first of these wins, so the more specific come first.
-_PUBLIC_MODULES: Final = {
-    "numpy.linalg.": ("numpy.linalg",),
-    "numpy.fft.": ("numpy.fft",),
-    "numpy.random.": ("numpy.random",),
-    "numpy.": ("numpy", "numpy.lib.stride_tricks", "numpy.lib.scimath"),
-    OURS: ("typedtensor", "typedtensor.linalg"),
-}
-_MODULE_ALIASES: Final = {"numpy.lib.scimath": "numpy.emath"}
+_PUBLIC_MODULES: Final = ("typedtensor", "typedtensor.linalg")
 
 
-def member_name(module: str, name: str) -> str:
-    """The table's spelling of `module.name`."""
-    return f"{_MODULE_ALIASES.get(module, module)}.{name}"
-
-
-def public_name(node: SymbolNode, modules: dict[str, MypyFile]) -> str | None:
-    """The name that users import a definition by. Private modules move between releases; these do not."""
-    fullname = node.fullname
-    candidates = next((found for prefix, found in _PUBLIC_MODULES.items() if fullname.startswith(prefix)), ())
-    for module in candidates:
-        symbol = modules[module].names.get(node.name) if module in modules else None
-        if symbol is not None and symbol.node is node:
-            return member_name(module, node.name)
-    return None
+def public_name(fullname: str, modules: dict[str, MypyFile]) -> str | None:
+    """The name that users import one of typedtensor's functions by, which is that of its row."""
+    node, name = lookup(fullname, modules), fullname.rpartition(".")[2]
+    candidates = (f"{module}.{name}" for module in _PUBLIC_MODULES)
+    return next((public for public in candidates if node and lookup(public, modules) is node), None)
 
 
 def lookup(fullname: str, modules: dict[str, MypyFile]) -> SymbolNode | None:

@@ -1,4 +1,4 @@
-"""The plugin's work on one module: types for mypy as it goes, then a last pass that reports."""
+"""The plugin's work on one check of one module: types for mypy as it goes, and the errors at the end."""
 
 from __future__ import annotations
 
@@ -7,25 +7,24 @@ import os
 from collections.abc import Callable
 from typing import Final, TypeVar
 
-from mypy.nodes import (
-    Context,
-    Expression,
-)
-from mypy.plugin import FunctionContext
-from mypy.server.subexpr import get_subexpressions
-from mypy.types import Instance, TupleType, Type, TypeAliasType
+from mypy.nodes import Context
 
-from typedtensor.plugin import codes
-from typedtensor.plugin.answers import Answers
-from typedtensor.plugin.destinations import declared_shape
-from typedtensor.plugin.flow.exports import export_shapes
-from typedtensor.plugin.flow.frame import Frame
-from typedtensor.plugin.flow.module import Module
-from typedtensor.plugin.flow.survey import Scope, start_of
-from typedtensor.plugin.inspections import correct_inspections
-from typedtensor.plugin.internals import Checker
-from typedtensor.plugin.retraction import shape_complaints
-from typedtensor.plugin.types.parameters import holds_shapes, size_parameters
+from typedtensor.engine.results import SHAPE
+from typedtensor.plugin import errors
+from typedtensor.plugin.bodies import Body
+from typedtensor.plugin.build import Build, Checked
+from typedtensor.plugin.codes import SHAPE_CODES
+from typedtensor.plugin.findings import Findings
+from typedtensor.plugin.internals import markers
+from typedtensor.plugin.internals.checker import Checker
+from typedtensor.plugin.internals.definitions import Libraries
+from typedtensor.plugin.internals.messages import Message
+from typedtensor.plugin.module import Module
+from typedtensor.plugin.result_types import ResultTypes
+from typedtensor.plugin.revealed_types import correct_revealed_types
+from typedtensor.plugin.suppress_errors import is_mistaken
+from typedtensor.plugin.widen_variables import widen_assigned, widen_parameters
+from typedtensor.source.files import SourceError
 
 RAISE_FAULTS: Final = "TYPEDTENSOR_RAISE_FAULTS"
 """Set this environment variable to have a fault in the plugin stop mypy with a traceback."""
@@ -34,118 +33,97 @@ _Result = TypeVar("_Result")
 
 
 class Session:
-    def __init__(self, checker: Checker) -> None:
-        self.checker = checker
+    def __init__(self, checker: Checker, build: Build, libraries: Libraries) -> None:
+        self.checker, self._build = checker, build
+        self._is_busy = self._is_scheduled = self._has_reported = False
+        self._faults: dict[str, int] = {}
+        self._started: dict[Body, None] = {}
+        self._reviewed: set[Message] = set()
+        self._checked: Checked | None = None
         self._module: Module | None = None
-        self.is_scheduled = self._is_busy = False
-        self._reported: set[Scope] = set()
-        self._faults: list[tuple[Context, Exception]] = []
-        self.answers = Answers(self)
+        self._types: ResultTypes | None = None
+        self._has_inspections = False
+        self._guarded(Context(0), None, functools.partial(self._run_engine, libraries))
 
     @property
-    def module(self) -> Module:
-        if self._module is None:
-            self._module = Module(self.checker)
-        return self._module
+    def digests(self) -> dict[str, str]:
+        """Of the files that the results rest on. After a fault there is one that no file has, so it is not cached."""
+        return self._checked.digests if self._checked else {self.checker.tree.path: "fault"}
 
-    def schedule(self) -> None:
-        if not self._is_busy and not self.checker.is_silent:
-            self.is_scheduled = True
-            self.checker.schedule_last_call()
+    def _run_engine(self, libraries: Libraries) -> None:
+        file = self._build.project.file(self.checker.tree.path)
+        file.tree  # noqa: B018 (raises if this Python cannot parse it)
+        self._checked = self._build.check(file.path)
+        text = self._build.project.file(file.path).text
+        self._has_inspections = "assert_type" in text or "reveal_type" in text
+        libraries.patch()
+        self._module = Module(self.checker, Findings(self._checked.result, text, self.checker.tree), libraries)
+        self._types = ResultTypes(self._module)
 
-    def expects_declared_shape(self) -> bool:
-        """Whether mypy may be checking an expression whose value goes to an ndarray annotated with a shape."""
-        if (expected := self.checker.expected_type()) is not None and declared_shape(expected) is not None:
-            return True
-        module = self._module or self.guarded(Context(1), None, lambda module: module)
-        return module is not None and bool(module.indirect_sources)
-
-    def guarded(self, node: Context, default: _Result, work: Callable[[Module], _Result]) -> _Result:
-        """Do some work for a hook, unless it is the plugin's own use of mypy that set the hook off."""
-        if self._is_busy or not self.checker.infers_types:
+    def answer(self, node: Context, default: _Result, ask: Callable[[ResultTypes], _Result]) -> _Result:
+        """A type for a hook, unless it is the plugin's own use of mypy that set the hook off."""
+        if self._types is None or self._is_busy or not self.checker.infers_types:
             return default
+        return self._guarded(node, default, functools.partial(ask, self._types))
+
+    def _guarded(self, node: Context, default: _Result, work: Callable[[], _Result]) -> _Result:
+        """A fault in the plugin must not take mypy down. It is an error at the end of the module."""
         self._is_busy = True
         try:
-            return self._caught(node, default, work)
-        finally:
-            self._is_busy = False
-
-    def _caught(self, node: Context, default: _Result, work: Callable[[Module], _Result]) -> _Result:
-        """A fault in the plugin must not take mypy down."""
-        try:
-            return work(self._module or self.module)
+            return work()
+        except SourceError as error:
+            self._faults.setdefault(error.message, error.line)
         except Exception as fault:
             if os.environ.get(RAISE_FAULTS):
                 raise
-            self._faults.append((node, fault))
-            return default
+            self._faults.setdefault(f"a fault of its own, {fault!r}", node.line)
+        finally:
+            self._is_busy = False
+        return default
 
-    def last_call(self, context: FunctionContext) -> Type:
+    def at_start(self, marker: Context) -> None:
+        if not self._is_scheduled:
+            self._is_scheduled = True
+            errors.mark_unfinished(self.checker.messages)
+            self.checker.schedule_end()
+        if module := self._module:
+            self._started[body := module.current_body()] = None
+            self._guarded(marker, None, lambda: widen_parameters(module, body))
+
+    def after_assignment(self, marker: Context) -> None:
+        if (module := self._module) and self.checker.infers_types:
+            body = module.current_body()
+            self._guarded(marker, None, lambda: widen_assigned(module, body, body.statement_before(marker)))
+
+    def at_end(self, marker: Context) -> None:
         """Report on all that mypy has checked of the module. From mypy 2, that is the top level, then the bodies."""
         if self.checker.has_work_left():
-            self.checker.schedule_last_call()
-        else:
-            is_complete = self.guarded(Context(1), True, self._conclude)
-            self._report_faults()
-            self.is_scheduled = False
-            if is_complete and self._module is not None:
-                self._module.close()
-                self._module, self._reported = None, set()
-        return context.default_return_type
+            self.checker.schedule_end()
+            return
+        self._guarded(marker, None, self._report)
+        messages = self.checker.messages
+        errors.mark_finished(messages)
+        for description, line in self._faults.items():
+            errors.report_fault(messages, line, description)
+        if not self.checker.options.fine_grained_incremental:
+            for body in self._started:
+                markers.remove_markers(body.block)
+        self._is_scheduled, self._faults, self._started = False, {}, {}
 
-    def _conclude(self, module: Module) -> bool:
-        """Says whether every function has now been seen."""
-        module.begin_last_pass()
-        waiting, is_complete = [module.survey.top], True
-        while waiting:
-            scope = module.survey.as_checked(waiting.pop())
-            waiting += reversed(scope.children)
-            if scope.function is not None:
-                is_skipped = scope.function.is_dynamic() and not self.checker.options.check_untyped_defs
-                if is_skipped or scope in self._reported:
-                    continue
-                types = self.checker.final_types(scope.expressions)
-                is_complete &= bool(types) or not scope.expressions
-            if scope.function is None or (types and self._uses_arrays(scope, types)):
-                self._caught(scope.function or Context(1), None, functools.partial(self._report, scope))
-        export_shapes(module)
-        self.checker.retract(module.retracted)
-        return is_complete
-
-    def _report(self, scope: Scope, module: Module) -> None:
-        run = module.run_of(scope)
-        run.finish()
-        frame = run.frame
-        findings = [found for found in frame.findings if self._is_reachable(found.statement)]
-        # Errors in the signatures of methods belong to the top level, but come with the bodies.
-        module.retracted.update(shape_complaints(frame, findings))
-        if scope not in self._reported:
-            self._reported.add(scope)
-            correct_inspections(frame)
-            for found in findings:
-                self.checker.report(scope.owner, found.where, found.code, found.message, found.hint)
-            self.scope_checked(frame)
-        module.release(scope)
-
-    def _report_faults(self) -> None:
-        for node, fault in self._faults:
-            owner = self._module.survey.scope_at(start_of(node)).owner if self._module else (None, None)
-            note = f"typedtensor could not work out the shapes here, which is a fault of its own: {fault!r}"
-            self.checker.report(owner, node, codes.SHAPE, None, note)
-        self._faults = []
-
-    def _is_reachable(self, expression: Expression | None) -> bool:
-        """mypy gives no types to code that it finds unreachable."""
-        return expression is None or bool(self.checker.final_types(get_subexpressions(expression)))
-
-    def scope_checked(self, frame: Frame) -> None:
-        """Called with the values of each scope's expressions. For subclasses."""
-
-    def _uses_arrays(self, scope: Scope, types: list[Type]) -> bool:
-        """Whether there may be arrays in a function whose expressions have these types."""
-        signature = scope.function.type if scope.function else None
-        if scope.uses_libraries or (signature is not None and self.module.is_about_sizes(signature)):
-            return True
-        classes = {typ.type for typ in types if type(typ) is Instance}
-        compound = [typ for typ in types if type(typ) is TupleType or type(typ) is TypeAliasType]
-        return any(map(size_parameters, classes)) or any(map(holds_shapes, compound))
+    def _report(self) -> None:
+        module, messages = self._module, self.checker.messages
+        if module is None or self._checked is None or self._types is None:
+            return
+        if not self._has_reported:
+            self._has_reported = True
+            errors.report_errors(messages, self._build.project, self._checked)
+        while self._types.operands.rejected:
+            span, error = self._types.operands.rejected.popitem()
+            messages.add(span, SHAPE_CODES[SHAPE], str(error))
+        for body in self._started:
+            self.checker.require_types(body.block)
+            if self._has_inspections:
+                correct_revealed_types(module, body)
+        new = [message for message in messages.all() if message not in self._reviewed]
+        self._reviewed.update(new)
+        messages.remove({message for message in new if is_mistaken(module, message)}.__contains__)

@@ -38,7 +38,7 @@ def rank_changes(x: Mat[M, N]) -> float:
 def transposed_shape(x: Mat[L[2], L[3]]) -> None:  # not run
     assert x.T.shape == (3, 2)
     assert_type(x.T, Mat[L[3], L[2]])
-    assert_type(x.T, Mat[L[2], L[3]])  # error
+    assert_type(x.T, Mat[L[2], L[3]])  # from mypy  # error
 
 
 def branches_agree(x: Mat[M, N], flag: bool) -> None:

@@ -51,12 +51,12 @@ def annotated_local(a: Mat[M, N]) -> None:
 
 
 def other_errors_stay(a: Vec[N]) -> None:  # not run
-    text: str = a  # error
-    apply("a", a)  # error
+    text: str = a  # from mypy  # error
+    apply("a", a)  # from mypy  # error
 
 
 def dtype_errors_stay(a: Vec[N]) -> Vec[N]:  # not run
-    return np.ones(len(a), dtype=np.int64) > 0  # error
+    return np.ones(len(a), dtype=np.int64) > 0  # from mypy  # error
 
 
 def pad(x: tt.Array[Shape[N], np.float64]) -> tt.Array[Shape[Add[N, L[1]]], np.float64]:

@@ -36,7 +36,7 @@ def computed_types(a: Block) -> None:
 
 
 def wrong_assertion(a: Block) -> None:  # not run
-    assert_type(a[0], Matrix[L[4], L[3], float])  # error
+    assert_type(a[0], Matrix[L[4], L[3], float])  # from mypy  # error
 
 
 def zips(a: Block) -> None:

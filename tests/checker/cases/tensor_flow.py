@@ -242,7 +242,7 @@ class PlaneLifter(Lifter[L[2]]):
 
 
 class WrongLifter(Lifter[L[2]]):
-    def lift(self, x: Vector[L[2], float]) -> Vector[L[2], float]:  # error
+    def lift(self, x: Vector[L[2], float]) -> Vector[L[2], float]:  # from mypy  # error
         return x
 
 

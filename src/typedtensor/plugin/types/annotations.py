@@ -8,6 +8,7 @@ from mypy.types import (
     Type,
     TypeAliasType,
     TypeTranslator,
+    TypeVarLikeType,
     TypeVarTupleType,
     UnboundType,
     UnpackType,
@@ -33,7 +34,8 @@ def canonical(typ: Type, modules: dict[str, MypyFile]) -> Type:
         isinstance(part, Instance) and part.type.fullname.startswith(names.OURS) for part in inside
     ):
         return typ
-    changed = typ.accept(_Canonical(modules))
+    variables = (part for part in inside if isinstance(part, TypeVarLikeType))
+    changed = typ.accept(_Canonical(SizeWriter(modules, variables)))
     if changed == get_proper_type(typ) and not has_run:
         return typ
     changed.set_line(typ)
@@ -46,9 +48,9 @@ class _Canonical(TypeTranslator):
     It also tells mypy that a `*Batch` in an ndarray's shape holds integers, as NumPy's bound demands.
     """
 
-    def __init__(self, modules: dict[str, MypyFile]) -> None:
+    def __init__(self, writer: SizeWriter) -> None:
         super().__init__()
-        self._writer = SizeWriter(modules)
+        self._writer = writer
 
     def visit_type_alias_type(self, t: TypeAliasType, /) -> Type:
         return t if t.alias is None or t.is_recursive else get_proper_type(t).accept(self)

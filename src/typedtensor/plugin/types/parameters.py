@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from typing import Final
 
-from mypy.nodes import COVARIANT, Decorator, FuncBase, TypeInfo, Var
+from mypy.nodes import Decorator, FuncBase, TypeInfo, Var
 from mypy.types import (
     CallableType,
     Instance,
@@ -15,9 +15,9 @@ from mypy.types import (
     TypeAliasType,
     TypedDictType,
     TypeType,
+    TypeVarId,
     TypeVarLikeType,
     TypeVarTupleType,
-    TypeVarType,
     UnionType,
     UnpackType,
     get_proper_type,
@@ -25,11 +25,13 @@ from mypy.types import (
 )
 
 from typedtensor.plugin import names
-from typedtensor.plugin.types.sizes import ANY, is_instance, is_shape_variable, is_size_variable, read_shape
+from typedtensor.plugin.types.sizes import is_integer_variable, is_shape_variable, read_shape
 from typedtensor.shapes.dims import ANY_SHAPE
 
 ARRAY_CLASSES: Final = frozenset((names.NDARRAY, *names.TENSOR_CLASSES))
 _SHAPELESS_MODULES: Final = ("builtins", "typing", "collections", "_typeshed", "_collections_abc", "types")
+_being_read: set[TypeInfo] = set()
+"""The classes whose members are being searched for shapes, which may mention the class again."""
 
 
 def parts(typ: Type) -> Iterator[ProperType]:
@@ -47,6 +49,8 @@ def parts(typ: Type) -> Iterator[ProperType]:
             waiting += (*part.arg_types, part.ret_type)
         elif isinstance(part, (TupleType, UnionType, Overloaded)):
             waiting += part.items
+            if isinstance(part, TupleType) and part.partial_fallback.type.is_named_tuple:
+                waiting += part.partial_fallback.args
         elif isinstance(part, TypedDictType):
             waiting += part.items.values()
         elif isinstance(part, UnpackType):
@@ -60,17 +64,28 @@ def holds_shapes(typ: Type) -> bool:
     return any(isinstance(part, Instance) and size_parameters(part.type) for part in parts(typ))
 
 
-def is_about_sizes(typ: Type) -> bool:
-    """Whether a type has anything for the plugin to check or solve. A plain `NDArray` has not."""
-    for part in parts(typ):
-        if not isinstance(part, Instance):
-            if is_size_variable(part):
-                return True
-        elif size_parameters(part.type) and not (
-            part.type.fullname == names.NDARRAY and read_shape(part.args[0]) == ANY_SHAPE
-        ):
-            return True
-    return False
+def states_sizes(typ: Type) -> bool:
+    """Whether a type says anything of a shape. A plain `NDArray` does not."""
+    return any(
+        isinstance(part, Instance)
+        and size_parameters(part.type)
+        and not (part.type.fullname == names.NDARRAY and read_shape(part.args[0]) == ANY_SHAPE)
+        for part in parts(typ)
+    )
+
+
+def size_variables(*types: Type) -> frozenset[TypeVarId]:
+    """The type variables that stand in a shape. Any other is no size, though it be bound to `int`."""
+    return frozenset(
+        inner.id
+        for typ in types
+        for part in parts(typ)
+        if isinstance(part, Instance) and part.args
+        for place, argument in enumerate(arguments_of(part))
+        if place in size_parameters(part.type)
+        for inner in parts(argument)
+        if isinstance(inner, TypeVarLikeType)
+    )
 
 
 def has_sizes_to_solve(result: Type) -> bool:
@@ -84,17 +99,15 @@ def has_sizes_to_solve(result: Type) -> bool:
     return False
 
 
-def holds_tensors(typ: Type) -> bool:
-    return any(isinstance(part, Instance) and part.type.fullname in names.TENSOR_CLASSES for part in parts(typ))
-
-
 def stands_for_axes(parameter: TypeVarLikeType) -> bool:
     return isinstance(parameter, TypeVarTupleType) or is_shape_variable(parameter)
 
 
 def size_parameters(info: TypeInfo) -> frozenset[int]:
     """The places of a class's type parameters that are sizes or shapes."""
-    return _size_parameters(info, len(info.names), info.defn) if info.type_vars else frozenset()
+    if not info.type_vars or info in _being_read:
+        return frozenset()
+    return _size_parameters(info, len(info.names), info.defn)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -104,21 +117,15 @@ def _size_parameters(info: TypeInfo, *revision: object) -> frozenset[int]:
         return frozenset((0,))
     if info.fullname in names.ARITHMETIC:
         return frozenset(range(len(info.type_vars)))
-    if info.module_name.split(".")[0] in _SHAPELESS_MODULES:
+    may_be_size = any(is_integer_variable(each) or stands_for_axes(each) for each in info.defn.type_vars)
+    if not may_be_size or info.module_name.split(".")[0] in _SHAPELESS_MODULES:
         return frozenset()
-    in_shapes = {
-        inner.id
-        for member in _member_types(info)
-        for part in parts(member)
-        if isinstance(part, Instance) and part.type.fullname in ARRAY_CLASSES and part.args
-        for inner in parts(part.args[0])
-        if isinstance(inner, TypeVarLikeType)
-    }
-    return frozenset(
-        place
-        for place, parameter in enumerate(info.defn.type_vars)
-        if parameter.id in in_shapes or is_size_variable(parameter)
-    )
+    _being_read.add(info)
+    try:
+        in_shapes = size_variables(*_member_types(info))
+    finally:
+        _being_read.remove(info)
+    return frozenset(place for place, parameter in enumerate(info.defn.type_vars) if parameter.id in in_shapes)
 
 
 def _member_types(info: TypeInfo) -> Iterator[Type]:
@@ -149,21 +156,3 @@ def with_arguments(instance: Instance, arguments: list[Type]) -> Instance:
         spread = run.items if isinstance(run, TupleType) else [UnpackType(run)]
         arguments = [*arguments[:place], *spread, *arguments[place + 1 :]]
     return instance.copy_modified(args=arguments)
-
-
-def make_sizes_joinable(info: TypeInfo) -> None:
-    """Let mypy join two shapes of a class into an unknown one, where it would infer `list[object]`.
-
-    Invariance is there for checkers without the plugin; with it, shapes are compared by the plugin alone.
-    """
-    if info.is_protocol:
-        return
-    for place in size_parameters(info):
-        parameter = info.defn.type_vars[place]
-        if isinstance(parameter, TypeVarType) and parameter.variance != COVARIANT:
-            # A copy, as the signatures of the class's methods share the original.
-            # mypy joins `N` and `L[3]` into `object`, and gives up if that breaks the bound.
-            bound = parameter.upper_bound
-            wider = UnionType([bound, ANY]) if is_instance(bound, "builtins.int") else bound
-            info.defn.type_vars[place] = covariant = parameter.copy_modified(upper_bound=wider)
-            covariant.variance = COVARIANT

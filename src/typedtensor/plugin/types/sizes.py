@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Final
 
 from mypy.nodes import MypyFile, TypeInfo
@@ -46,8 +46,6 @@ _OPERATORS: Final[dict[str, Callable[[Dim, Dim], Dim]]] = {
     names.MUL: operator.mul,
     names.FLOOR_DIV: operator.floordiv,
 }
-_type_variables: dict[str, TypeVarLikeType] = {}
-"""The type variable behind each scope of a variable that has been read."""
 
 
 def is_instance(typ: Type | None, fullname: str) -> bool:
@@ -55,7 +53,7 @@ def is_instance(typ: Type | None, fullname: str) -> bool:
     return isinstance(typ, Instance) and typ.type.fullname == fullname
 
 
-def is_size_variable(typ: Type) -> bool:
+def is_integer_variable(typ: Type) -> bool:
     """Whether this is a `TypeVar` bound to `int`, or to the `int | Any` that `make_sizes_joinable` leaves."""
     bound = get_proper_type(typ.upper_bound) if isinstance(typ, TypeVarType) else None
     if isinstance(bound, UnionType) and len(bound.items) == 2 and isinstance(get_proper_type(bound.items[1]), AnyType):
@@ -75,14 +73,12 @@ def is_size(typ: ProperType) -> bool:
     """Whether a type says more of an integer than `int` does."""
     if isinstance(typ, LiteralType):
         return typ.fallback.type.fullname == "builtins.int"
-    return typ.type.fullname in names.ARITHMETIC if isinstance(typ, Instance) else is_size_variable(typ)
+    return typ.type.fullname in names.ARITHMETIC if isinstance(typ, Instance) else is_integer_variable(typ)
 
 
-def scope_of(variable: TypeVarLikeType) -> str:
-    scope = f"{variable.id.namespace}#{variable.id.raw_id}#{variable.id.meta_level}"
-    if not variable.id.is_meta_var():
-        _type_variables[scope] = variable
-    return scope
+def name_of(variable: TypeVarLikeType) -> str:
+    """A type variable's own name, however the annotation reached it."""
+    return (variable.fullname or variable.name).rpartition(".")[2].lstrip("*")
 
 
 def read_size(typ: Type) -> Dim:
@@ -90,7 +86,7 @@ def read_size(typ: Type) -> Dim:
     if isinstance(typ, LiteralType):
         return typ.value if type(typ.value) is int else UNKNOWN
     if isinstance(typ, TypeVarType):
-        return symbol(Variable(typ.name, scope_of(typ)))
+        return symbol(Variable(name_of(typ)))
     if isinstance(typ, Instance):
         if typ.type.fullname in _OPERATORS and len(typ.args) == 2:
             return _OPERATORS[typ.type.fullname](read_size(typ.args[0]), read_size(typ.args[1]))
@@ -102,7 +98,7 @@ def read_size(typ: Type) -> Dim:
 def read_shape(typ: Type) -> Pattern:
     typ = get_proper_type(typ)
     if isinstance(typ, (TypeVarType, TypeVarTupleType)):
-        return (VariadicDim(typ.name, scope_of(typ)),)
+        return (VariadicDim(name_of(typ)),)
     if not isinstance(typ, TupleType):
         return ANY_SHAPE
     shape: Pattern = ()
@@ -113,9 +109,13 @@ def read_shape(typ: Type) -> Pattern:
 
 
 class SizeWriter:
-    """Spells sizes as types. What the annotations cannot spell, such as a minimum, is `Any`."""
+    """Spells sizes as types. What the annotations cannot spell, such as a minimum, is `Any`.
 
-    def __init__(self, modules: dict[str, MypyFile]) -> None:
+    A dimension variable is the one of `variables` that has its name.
+    """
+
+    def __init__(self, modules: dict[str, MypyFile], variables: Iterable[TypeVarLikeType] = ()) -> None:
+        self._variables = {name_of(variable): variable for variable in variables}
         self.modules = modules
         self.int = self.instance("builtins.int")
         self._tuple = self.instance("builtins.tuple", ANY)
@@ -142,14 +142,14 @@ class SizeWriter:
 
     def shape(self, shape: Pattern) -> ProperType:
         runs = [dim for dim in shape if isinstance(dim, VariadicDim)]
-        if len(shape) == len(runs) == 1 and not isinstance(_type_variables.get(runs[0].scope), TypeVarTupleType):
-            return _type_variables.get(runs[0].scope, self._tuple)
+        if len(shape) == len(runs) == 1 and not isinstance(self._variables.get(runs[0].name), TypeVarTupleType):
+            return self._variables.get(runs[0].name, self._tuple)
         if len(runs) > 1:
             return self._tuple
         return self.tuple([self._run(dim) if isinstance(dim, VariadicDim) else self.size(dim) for dim in shape])
 
     def _run(self, axes: VariadicDim) -> UnpackType:
-        variable = _type_variables.get(axes.scope)
+        variable = self._variables.get(axes.name)
         return UnpackType(variable if isinstance(variable, TypeVarTupleType) else self._tuple)
 
     def _term(self, monomial: Monomial, factor: int) -> ProperType:
@@ -162,7 +162,7 @@ class SizeWriter:
             return self._fold(names.FLOOR_DIV, [self.size(atom.left), self.size(atom.right)]) if is_division else ANY
         if isinstance(atom, VariadicDim):
             return self._apply(names.SIZE, self.shape((atom,)))
-        return _type_variables.get(atom.scope, ANY)
+        return self._variables.get(atom.name, ANY)
 
     def _fold(self, operation: str, operands: list[ProperType]) -> ProperType:
         return functools.reduce(functools.partial(self._apply, operation), operands)

@@ -1,1 +1,0 @@
-"""An abstract interpreter that follows shapes through a module's statements, in step with mypy."""

@@ -1,0 +1,41 @@
+"""Learning that mypy starts on a module, which no hook announces in every mode that mypy runs in.
+
+The first thing that its semantic analyzer does is to look up `str`, for the type of the module's `__name__`.
+"""
+
+from typing import Final
+
+from mypy.nodes import MypyFile
+from mypy.plugin import AnalyzeTypeContext
+from mypy.semanal import SemanticAnalyzer
+from mypy.typeanal import TypeAnalyser
+
+from typedtensor.plugin.internals.messages import Messages
+
+FIRST_NAME: Final = "builtins.str"
+
+
+class Analyzer:
+    """mypy's semantic analyzer, of which a build has one."""
+
+    def __init__(self, context: AnalyzeTypeContext) -> None:
+        assert isinstance(context.api, TypeAnalyser) and isinstance(context.api.api, SemanticAnalyzer)
+        self._analyzer = context.api.api
+
+    @property
+    def tree(self) -> MypyFile:
+        """The module that it is in."""
+        return self._analyzer.cur_mod_node
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether it has yet to analyse the first statement of that module."""
+        return "__name__" not in self.tree.names
+
+    @property
+    def checks_untyped(self) -> bool:
+        """Whether mypy checks functions without annotations in that module."""
+        return self._analyzer.options.check_untyped_defs
+
+    def messages(self) -> Messages:
+        return Messages(self._analyzer.errors, self.tree)

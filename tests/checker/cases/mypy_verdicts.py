@@ -1,0 +1,134 @@
+"""mypy's own errors stay unless the engine shows them to be wrong."""
+
+import functools
+import queue
+from collections.abc import Callable, Iterator
+from typing import Generic, NamedTuple, TypedDict, TypeVar, assert_type
+from typing import Literal as L
+
+import numpy as np
+from vocabulary import F, K, M, Mat, N, Vec
+
+import typedtensor as tt
+from typedtensor import Vector
+
+Version = TypeVar("Version", bound=int)
+Flat = np.ndarray[tuple[int], F]
+Plane = np.ndarray[tuple[int, int], F]
+
+
+class Packet(Generic[Version]):
+    def __init__(self, version: Version) -> None:
+        self.version = version
+
+
+class Record(TypedDict):
+    position: Vec[L[3]]
+
+
+def _second_version(packet: Packet[L[2]]) -> None:
+    assert packet.version == 2
+
+
+def _corner(a: Plane) -> float:
+    return float(a[0, 0])
+
+
+def _apply(f: Callable[[Vec[L[3]]], Vec[L[3]]]) -> None:
+    f(np.zeros(3))
+
+
+def _four(a: Vec[L[4]]) -> Vec[L[4]]:
+    return a + np.ones(4)
+
+
+def element_types(a: np.ndarray[tuple[N], np.dtype[np.float32]]) -> Vec[N]:  # not run
+    image = np.zeros((4, 4), dtype=np.uint8)
+    image /= 255  # from mypy  # error
+    flags = np.zeros(3)
+    flags &= 1  # from mypy  # error
+    return a * a  # from mypy  # error
+
+
+def array_without_axes(v: Vec[N]) -> float:  # not run
+    return np.zeros(())  # from mypy  # error
+
+
+def after_a_change_of_rank() -> None:  # not run
+    c = np.zeros((2, 3))
+    c = c.reshape(6)
+    c[1:].sume()  # from mypy  # error
+
+
+def integer_that_is_no_size(packet: Packet[bool], version: Version) -> Version:  # not run
+    _second_version(packet)  # from mypy  # error
+    version = 3  # from mypy  # error
+    return version
+
+
+def ranks(x: Flat, xs: list[Flat]) -> None:  # not run
+    try:
+        _corner(x)  # from mypy  # error
+    except Exception:
+        raise
+    list(map(_corner, xs))  # either  # error
+    functools.partial(_corner, x)  # from mypy  # error
+
+
+def callback() -> None:  # not run
+    _apply(_four)  # either  # error
+
+
+def containers(x: Vec[L[4]], xs: list[Vec[L[3]]], stream: Iterator[Vec[L[4]]]) -> Vec[L[3]]:  # not run
+    record: Record = {"position": x}  # either  # error
+    table: dict[int, Vec[L[3]]] = {i: x for i in range(3)}  # either  # error
+    xs += [x]  # either  # error
+    return next(stream)  # either  # error
+
+
+def one_of_two(x: Vec[L[4]] | Vec[L[3]]) -> Vec[L[3]]:  # not run
+    return x  # either  # error
+
+
+def tensors_that_only_mypy_knows(waiting: "queue.Queue[Vector[L[3], float]]") -> None:  # not run
+    assert_type(tt.stack([waiting.get(), tt.ones(3)]).T, tt.Matrix[L[3], L[2], float])
+    waiting.get().zip(tt.ones(4))  # either  # error
+
+
+def scalars(a: Vec[N], flag: bool) -> float:
+    return np.linalg.norm(a) if flag else np.mean(a**2)
+
+
+def norm(a: Vec[N]) -> float:
+    return np.linalg.norm(a)
+
+
+def optional_size(x: Mat[M, N], k: K | None = None) -> int:
+    if k is None:
+        k = x.shape[1]
+    return len(np.ones(k + 1))
+
+
+def clamped_size(x: Vec[N], k: K) -> Flat:
+    k = min(k, len(x))
+    return np.sort(x)[:k]
+
+
+def unit_vectors(v: Vector[L[3], float]) -> None:
+    found = [tt.linalg.normalize(v)]
+    found.append(-found[0])
+
+
+class Pose(NamedTuple):
+    shift: Vector[L[3], float]
+
+    def __matmul__(self, point: Vector[L[3], float]) -> Vector[L[3], float]:
+        return point + self.shift
+
+
+def own_operator(point: Vector[L[3], float]) -> None:
+    assert_type(Pose(point) @ point, Vector[L[3], float])
+
+
+def own_operator_wrongly(point: Vector[L[3], float]) -> None:
+    Pose(point) @ tt.ones(4)  # error
