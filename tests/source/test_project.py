@@ -30,6 +30,7 @@ from typedtensor.source.environment import InterpreterError, environment_of
         ("app/net.py app/net.pyi", "app/main.py", "net", "app/net.py"),
         ("app/net.pyi app/net.abi3.so", "app/main.py", "net", "app/net.pyi"),
         ("app/net.abi3.so site-packages/net.py", "app/main.py", "net", None),
+        ("app/__init__.py app/net.py", "app/train.py", "net", "app/net.py"),
         ("outside.py", "app/main.py", "outside", None),
     ],
 )
@@ -72,6 +73,12 @@ def test_relative_imports_and_names(tree):
 def test_a_script_in_a_package_finds_its_neighbours(tree):
     tree.write({"app/pkg/__init__.py": "", "app/pkg/net.py": "", "app/pkg/run.py": "if __name__ == '__main__': pass"})
     assert tree.find("net", "app/pkg/run.py") == "app/pkg/net.py"
+
+
+def test_a_script_below_a_package_shadows_what_is_installed(tree):
+    tree.write("app/pkg/__init__.py app/pkg/examples/datasets.py site-packages/datasets.py")
+    tree.write({"app/pkg/examples/run.py": "if __name__ == '__main__': pass"})
+    assert tree.find("datasets", "app/pkg/examples/run.py") == "app/pkg/examples/datasets.py"
 
 
 def test_a_library_that_is_not_installed_is_not_mistaken_for_a_folder(tree):

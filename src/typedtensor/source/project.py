@@ -20,7 +20,7 @@ from typedtensor.source.files import SourceError, SourceFile
 _INITS: Final = ("__init__.py", "__init__.pyi")
 _TOP_MARKS: Final = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 _COMPILED: Final = (".so", ".pyd")
-_FOLDERS_ABOVE: Final = 3
+_FOLDERS_ABOVE: Final = 2
 """How far above a script imports are looked for, if nothing marks the top of its project."""
 
 
@@ -193,13 +193,16 @@ class Project:
                 first, last = path_edits(importer.tree, importer.path)
         except SourceError:
             pass  # It is reported when the file itself is checked.
-        # A file below a package may also be run as a script, which puts its own folder on the path.
-        beside = (folder,) if is_script or not self._is_package(folder) else ()
-        return _SearchPath((*first, root), last, (*beside, *self._folders_above(root)))
+        # A file below a package may be run as a script, which puts its own folder on the path.
+        guessed = tuple(self._folders_above(folder))
+        if is_script and not self._is_package(folder):
+            return _SearchPath((*first, folder, root), last, guessed)
+        return _SearchPath((*first, root), last, (folder, *guessed) if is_script else guessed)
 
-    def _folders_above(self, root: str) -> Iterator[str]:
-        above = [root, *ancestors(root)]
-        top = next((depth for depth, folder in enumerate(above) if self._is_top(folder)), _FOLDERS_ABOVE)
+    def _folders_above(self, start: str) -> Iterator[str]:
+        above = [start, *ancestors(start)]
+        unmarked = above.index(self._root(start)) + _FOLDERS_ABOVE
+        top = next((depth for depth, folder in enumerate(above) if self._is_top(folder)), unmarked)
         for folder in above[: top + 1]:
             if not self._is_package(folder) or self._is_top(folder):
                 yield folder
