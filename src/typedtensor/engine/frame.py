@@ -13,8 +13,8 @@ from typedtensor.engine.memory import State
 from typedtensor.engine.results import SHAPE, SHAPE_INDEX, Failure, Note, Step, place_of
 from typedtensor.engine.run import Run
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.values.kinds import Value
-from typedtensor.values.objects import Class, Function, Instance, ListObject, Scope
+from typedtensor.values.kinds import OneOf, Value
+from typedtensor.values.objects import ABSENT, Class, Function, Instance, ListObject, Scope
 from typedtensor.values.sequences import Sequence
 
 # How much a condition that could not be decided may have to do with whether the code behind it is right.
@@ -81,12 +81,16 @@ class Frame(abc.ABC):
         """Whether this is a part of a loop that some rounds may skip."""
         self.doubt = ON_DATA
         """The most doubtful of the conditions that lead here."""
+        self.undecided = 0
+        """How many conditions that could not be decided lead here."""
         self.given: Mapping[str, Value] = {}
         self.statement: ast.AST = scope.node
         self.returns: list[tuple[State, Value]] = []
         self.loops: list[Loop] = []
         self.jumps = 0
-        """How many `return`, `break`, `continue` and `yield` statements have run."""
+        """How many `return` and `yield` statements have run."""
+        self.skips = 0
+        """The same for `break` and `continue`."""
         self.yielded: ListObject | None = None
         self.defining: Class | None = None
         """The class whose body is running."""
@@ -96,6 +100,13 @@ class Frame(abc.ABC):
     def enter(self, scope: Scope, function: Function, node: ast.AST) -> Self:
         """The frame of a call that is made from this one."""
         return type(self)(self.run, scope, function, self, node)
+
+    def stack(self) -> Iterator[Frame]:
+        """This frame and its callers, innermost first."""
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.caller
 
     @property
     def path(self) -> str:
@@ -135,11 +146,6 @@ class Frame(abc.ABC):
         else:
             run.result.failures.append(failure)
 
-    def verify(self, node: ast.AST) -> None:
-        """Note that a value was held against a declared shape, and fits it."""
-        if not self.depth:
-            self.run.result.verified.add(place_of(self.path, node))
-
     def _steps(self, node: ast.AST | None) -> tuple[Step, ...]:
         steps, frame = [], self
         while True:
@@ -156,9 +162,11 @@ class Frame(abc.ABC):
         """Run code that may or may not run."""
         before = self.doubt, self.is_tentative
         self.doubt, self.is_tentative = max(self.doubt, doubt), self.is_in_loop
+        self.undecided += 1
         try:
             yield
         finally:
+            self.undecided -= 1
             self.doubt, self.is_tentative = before
 
     def either(self, members: Iterable[Value], action: Callable[[Value], Value]) -> Value:
@@ -170,6 +178,11 @@ class Frame(abc.ABC):
                 value = action(member)
                 outcomes.append((run.snapshot(), value))
         return self.join_outcomes(outcomes)
+
+    def for_present(self, value: OneOf, action: Callable[[Value], Value]) -> Value:
+        """The same for an operation that `None` would not survive."""
+        present = [member for member in value.members if member is not None and member is not ABSENT]
+        return action(present[0]) if len(present) == 1 else self.either(present, action)
 
     def join_outcomes(self, outcomes: Iterable[tuple[State | None, Value]]) -> Value:
         """Go on from where several paths meet, each of which has worked out a value."""
@@ -185,7 +198,10 @@ class Frame(abc.ABC):
         """The value of an annotation, or of another expression that belongs to another scope."""
         frame = type(self)(self.run, scope, None, self, None)
         frame.is_excused = True
-        return frame.evaluate(node)
+        observer, self.run.observer = self.run.observer, None
+        value = frame.evaluate(node)
+        self.run.observer = observer
+        return value
 
     @abc.abstractmethod
     def evaluate(self, node: ast.expr) -> Value: ...
@@ -244,5 +260,5 @@ class Frame(abc.ABC):
         """A value as rules take it: lists as their present items, and `UNKNOWN` for whatever rules do not know."""
 
     @abc.abstractmethod
-    def blank_instance(self, cls: Class) -> Instance:
+    def blank_instance(self, cls: Class, arguments: tuple[Value, ...] = ()) -> Instance:
         """An instance of a class, or of a subclass, that no call was seen to make."""

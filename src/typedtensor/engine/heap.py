@@ -78,6 +78,10 @@ class Heap:
             _put(cell, key, value)
         return written
 
+    def close(self) -> None:
+        """Keep the current state for good, and free the journal."""
+        self.head, self.originals = _ROOT, {}
+
     @contextmanager
     def withdrawn(self) -> Iterator[None]:
         written = self.withdraw()

@@ -105,6 +105,14 @@ class Memory(Joiner):
         self.facts = self.facts.join(other.facts, is_different)
         return is_changed or (self.facts is not other.facts and self.facts.equalities != other.facts.equalities)
 
+    def add_possibility(self, cell: Cell, key: Hashable, value: Value) -> None:
+        """Let a slot hold this value, or what it holds now."""
+        old = cell.slots.get(key, ABSENT)
+        if old is not value:
+            is_unbound = isinstance(cell, Scope) and (old is ABSENT or value is ABSENT)
+            joined = (value if old is ABSENT else old) if is_unbound else self._join_slot(key, old, value)
+            self.heap.write(cell, key, joined)
+
     def merge_all(self, states: Iterable[State | None]) -> None:
         for state in states:
             self.merge(state)

@@ -85,6 +85,8 @@ class FileResult:
     observations: dict[Place, Observation] = field(default_factory=dict)
     verified: set[Place] = field(default_factory=set)
     """The values that were held against a declared shape and found to fit, element type included."""
+    fitted: set[Place] = field(default_factory=set)
+    """The same, where only the shape is vouched for."""
     faults: list[Fault] = field(default_factory=list)
     dependencies: set[str] = field(default_factory=set)
     """The paths of the other files that were read."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Final, NamedTuple, Protocol
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol
 
 from typedtensor.engine.memory import Memory, State
 from typedtensor.engine.results import Failure, FileResult
@@ -15,6 +16,7 @@ from typedtensor.values.kinds import Value
 from typedtensor.values.objects import Class, Function, Import, Module
 
 if TYPE_CHECKING:
+    from typedtensor.engine.observer import Observer
     from typedtensor.source.files import SourceFile
 
 ANY_EXCEPTION: Final = "BaseException"
@@ -33,6 +35,8 @@ class Modules(Protocol):
     """What a run needs of the program's modules."""
 
     observes: bool
+    reshapes: int
+    """How many arrays have been reshaped in place."""
 
     def info_of(self, node: ast.AST) -> ScopeInfo: ...
     def changes_of(self, module: Module) -> ModuleChanges: ...
@@ -41,6 +45,8 @@ class Modules(Protocol):
     def resolve(self, run: Run, imported: Import) -> Value: ...
     def member(self, run: Run, module: Module, name: str) -> Value: ...
     def external(self, run: Run, name: str) -> Value: ...
+    def is_certain(self, imported: Import) -> bool: ...
+    def from_stars(self, run: Run, module: Module, name: str) -> Value: ...
     def stub_of(self, run: Run, module: Module) -> Module | None: ...
 
 
@@ -69,9 +75,12 @@ class Run(Memory):
         self.pure_calls: dict[Hashable, Value] = {}
         self.impurities = 0
         """How often a call has read or changed something that its arguments do not fix."""
-        self.instances_made = 0
-        self.notes: dict[Hashable, object] = {}
+        self.instances_made = self.raises = 0
+        self.blank_instances: list[Class] = []
+        """The classes of which an instance is being made up."""
+        self.notes: dict[Hashable, Any] = {}
         """For the parts of the engine to keep what they have worked out in this run."""
+        self.observer: Observer | None = None
         self._rewarded: set[Hashable] = set()
         self._inferred: Counter[str] = Counter()
         self._entry = ""
@@ -85,6 +94,10 @@ class Run(Memory):
         self.result.failures += [failure for statement, failure in self.tentative if self.visits[statement] <= 0]
         self.visits, self.tentative = Counter(), []
 
+    def recover(self, observer: Observer | None) -> None:
+        """Go on after an exception in the engine itself."""
+        self.observer, self.is_reachable, self.blank_instances, self._joining = observer, True, [], []
+
     def reward(self, achievement: Hashable) -> None:
         if achievement not in self._rewarded:
             self._rewarded.add(achievement)
@@ -96,5 +109,20 @@ class Run(Memory):
         self.impurities += 1
         return variable(name, f"?{self._entry}{self._inferred[name]}")
 
+    @contextmanager
+    def naming_sizes_after(self, node: ast.AST) -> Iterator[None]:
+        """Let each run of a function infer the same sizes."""
+        outer = self._entry, self._inferred
+        self._entry, self._inferred = f"{self._entry}{getattr(node, 'lineno', 0)}/", Counter()
+        yield
+        self._entry, self._inferred = outer
+
     def is_caught(self, classes: frozenset[str]) -> bool:
         return any(ANY_EXCEPTION in handled or not handled.isdisjoint(classes) for handled in self.catching)
+
+    def is_overridden(self, cls: Class, name: str) -> bool:
+        """Whether a class in the same module, which may be a subclass or be mixed in, has a member of this name."""
+        ancestors = {ancestor.name for ancestor in cls.mro}
+        changes = self.changes_of(cls.scope.module)
+        relatives = changes.relatives(cls.name) - ancestors
+        return name in changes.set_from_outside or any(name in changes.members[other] for other in relatives)

@@ -7,7 +7,7 @@ from typedtensor.shapes.axes import insert_axis, length, pad_rank, require_rank
 from typedtensor.shapes.broadcasting import assign, broadcast
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product
 from typedtensor.shapes.linalg import diagonal
-from typedtensor.shapes.sizes import clamp, magnitude, require_sizes
+from typedtensor.shapes.sizes import clamp, is_inferred, magnitude, require_sizes
 from typedtensor.shapes.slicing import count_steps
 
 _LARGEST_COUNTED_TRIANGLE = 4096
@@ -59,7 +59,7 @@ def lower_triangle_count(rows: Dim, columns: Dim, offset: Dim) -> Dim:
         if rows > _LARGEST_COUNTED_TRIANGLE:
             return UNKNOWN
         return sum(max(0, min(row + offset + 1, columns)) for row in range(rows))
-    if rows != columns or not isinstance(offset, int):
+    if rows != columns or not isinstance(offset, int) or (is_inferred(rows) and abs(offset) > 1):
         return UNKNOWN
     if offset > 0:
         return rows * rows - lower_triangle_count(rows, rows, -offset - 1)

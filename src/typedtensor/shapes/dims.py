@@ -111,6 +111,9 @@ class Poly:
     def __hash__(self) -> int:
         return self._hash
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Poly, (self.terms,)  # The hash of a string differs between processes.
+
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Poly) and self.terms == other.terms)
 

@@ -20,7 +20,7 @@ from typedtensor.shapes.errors import ShapeError, ShapeIndexError
 from typedtensor.shapes.indexing import IndexItem, Mask, Picks, check_picks, take
 from typedtensor.shapes.joining import concat
 from typedtensor.shapes.products import kron
-from typedtensor.shapes.sizes import clamp, exceeds, require_sizes, same_size, sign
+from typedtensor.shapes.sizes import clamp, exceeds, is_inferred, require_sizes, same_size, sign
 from typedtensor.shapes.slicing import Span, slice_length
 
 
@@ -110,7 +110,7 @@ def difference(shape: Dims, order: Dim, axis: int, before: Dims | None = None, a
     """Differences of neighbours, after values have been put before and after the axis."""
     if order == 0:
         return shape
-    if order is UNKNOWN:  # It may be 0, and then nothing else is looked at.
+    if order is UNKNOWN or is_inferred(order):  # It may be 0, and then nothing else is looked at.
         return replace_axis(shape, axis, UNKNOWN) if -len(shape) <= axis < len(shape) else shape
     if exceeds(0, order):
         raise ShapeError(f"Cannot take differences of order {order} of {show(shape)}")

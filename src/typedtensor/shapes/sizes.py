@@ -22,9 +22,14 @@ from typedtensor.shapes.errors import ShapeError
 _LARGE = 10**4
 
 
+def is_inferred(number: Dim) -> bool:
+    """Whether a number depends on an inferred variable, which may be small or, as an `int` parameter, negative."""
+    return isinstance(number, Poly) and number.is_inferred
+
+
 def settled(size: Dim) -> Dim:
     """The number that a size such as `min(N, 2)` comes to for all but the smallest `N`, or else the size itself."""
-    if not isinstance(size, Poly) or not size.nesting or "//" in str(size):
+    if not isinstance(size, Poly) or not size.nesting or size.is_inferred or "//" in str(size):
         return size
     first, *others = _when_large(size)
     return size if others else first
@@ -42,7 +47,8 @@ def _when_large(size: Poly) -> frozenset[Dim]:
 
 def exceeds(first: Dim, second: Dim) -> bool:
     """Whether `first > second` is certain."""
-    return at_least(settled(first), settled(second) + 1)
+    gap = settled(first) - settled(second)
+    return not is_inferred(gap) and at_least(gap, 1)
 
 
 def clamp(size: Dim) -> Dim:
@@ -50,12 +56,16 @@ def clamp(size: Dim) -> Dim:
     if not isinstance(size, Poly):
         return maximum(size, 0)
     if at_least(0, settled(size)):
-        return 0
-    return UNKNOWN if sign(size) == -1 else size
+        return UNKNOWN if size.is_inferred else 0
+    return UNKNOWN if _sign_when_large(size) == -1 else size
 
 
 def sign(number: Dim) -> int | None:
     """1, 0 or -1 when variables are large, if it does not depend on which of them is the larger."""
+    return None if is_inferred(number) else _sign_when_large(number)
+
+
+def _sign_when_large(number: Dim) -> int | None:
     values = _when_large(number) if isinstance(number, Poly) else [number]
     signs = {(value > 0) - (value < 0) if isinstance(value, int) else None for value in values}
     return signs.pop() if len(signs) == 1 else None

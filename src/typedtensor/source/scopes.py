@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Final
 
 _FUNCTIONS: Final = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -96,6 +96,12 @@ class ScopeInfo:
         return frozenset(part.id for part in ast.walk(self.node) if type(part) is ast.Name)
 
     @functools.cached_property
+    def nonlocals_inside(self) -> frozenset[str]:
+        """The names that the functions inside it declare `nonlocal`."""
+        inner = [ScopeInfo(part) for part in self.statements if isinstance(part, (*_FUNCTIONS, ast.ClassDef))]
+        return frozenset(name for info in inner for name in info.nonlocals | info.nonlocals_inside)
+
+    @functools.cached_property
     def stored_on_self(self) -> frozenset[str]:
         """The attributes that a method assigns on its first parameter."""
         return frozenset(target.attr for target, _ in self._on_self(targets_of))
@@ -133,19 +139,41 @@ class ModuleChanges:
         """Attributes that are assigned other than on `self` in a method."""
         self.imported: set[str] = set()
         """The top-level packages that it imports."""
-        self.classes: list[ast.ClassDef] = []
+        self.members: defaultdict[str, set[str]] = defaultdict(set)
+        """By the name of each class, what its body defines and what its methods set on `self`."""
+        self._bases: defaultdict[str, set[str]] = defaultdict(set)
+        self._subclasses: defaultdict[str, set[str]] = defaultdict(set)
+        self._relatives: dict[str, set[str]] = {}
         waiting: list[tuple[ast.AST, str | None]] = [(tree, None)]
         for node, this in waiting:
             info = info_of(node)
             self.rebound |= info.globals
             for statement in info.statements:
                 if type(statement) is ast.ClassDef:
-                    self.classes.append(statement)
+                    self._add_class(statement, info_of)
                     waiting.append((statement, None))
                 elif isinstance(statement, _FUNCTIONS):
                     waiting.append((statement, receiver_name(statement) if type(node) is ast.ClassDef else None))
                 else:
                     self._add(statement, info, this)
+
+    def _add_class(self, node: ast.ClassDef, info_of: Callable[[ast.AST], ScopeInfo]) -> None:
+        info = info_of(node)
+        self.members[node.name].update(info.bindings)
+        for method in info.statements:
+            if isinstance(method, _FUNCTIONS):
+                self.members[node.name] |= info_of(method).stored_on_self
+        for base in node.bases:
+            named = base.value if type(base) is ast.Subscript else base
+            if type(named) is ast.Name:
+                self._bases[node.name].add(named.id)
+                self._subclasses[named.id].add(node.name)
+
+    def relatives(self, name: str) -> set[str]:
+        """The subclasses that a class has in the module, and their ancestors."""
+        if name not in self._relatives:
+            self._relatives[name] = _closure(_closure({name}, self._subclasses), self._bases)
+        return self._relatives[name]
 
     def _add(self, statement: ast.AST, info: ScopeInfo, this: str | None) -> None:
         if type(statement) is ast.Import:
@@ -172,3 +200,12 @@ class ModuleChanges:
                 part = part.value
             if type(part) is ast.Name and isinstance(info.node, _FUNCTIONS) and part.id not in info.bindings:
                 self.mutated.add(part.id)
+
+
+def _closure(names: set[str], edges: Mapping[str, set[str]]) -> set[str]:
+    waiting = list(names)
+    for name in waiting:
+        added = edges.get(name, set()) - names
+        names |= added
+        waiting += added
+    return names

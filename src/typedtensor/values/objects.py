@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
-from typedtensor.values.kinds import Items, Reference, Repeated, Value
+from typedtensor.values.kinds import External, Items, OneOf, Reference, Repeated, Value
 
 
 class Key(enum.Enum):
@@ -159,7 +159,19 @@ class Field(NamedTuple):
 class Class(Cell):
     """A class with source. `slots` holds its attributes, and `scope` is where it was defined."""
 
-    __slots__ = ("annotations", "bases", "fields", "foreign_bases", "is_open", "kind", "mro", "name", "node", "scope")
+    __slots__ = (
+        "annotations",
+        "bases",
+        "fields",
+        "foreign_bases",
+        "is_open",
+        "kind",
+        "methods",
+        "mro",
+        "name",
+        "node",
+        "scope",
+    )
 
     def __init__(self, name: str, node: ast.AST, scope: Scope, bases: tuple[Value, ...]) -> None:
         super().__init__({})
@@ -172,8 +184,10 @@ class Class(Cell):
         self.is_open = False
         """Whether an ancestor, a metaclass or a decorator may give it members that are not known."""
         self.kind = ""
-        """"enum", "namedtuple", "dataclass" or "typeddict", if it is one."""
+        """One of "enum", "namedtuple", "dataclass", "typeddict" and, for an ancestor without source, "foreign"."""
         self.annotations: dict[str, ast.expr] = {}
+        self.methods: tuple[Function, ...] = ()
+        """The functions that its body defines, without their decorators."""
         self.fields: tuple[Field, ...] | None = None
         """The fields from which its `__init__` is made, if it is."""
 
@@ -260,3 +274,16 @@ class TypeVariable(Reference):
     bound: Value = None
     constraints: tuple[Value, ...] = field(default=())
     is_variadic: bool = False
+    scope: str = ""
+    """Where it is defined, which tells it from others of its name."""
+
+
+def is_immutable(value: Value, depth: int = 4) -> bool:
+    """Whether nothing that a value leads to can change, the members of functions, classes and modules aside."""
+    if type(value) is Items or type(value) is OneOf or type(value) is External:
+        parts = value.items if type(value) is Items else value.members if type(value) is OneOf else value.bound  # type: ignore[union-attr]
+    elif type(value) is Repeated:
+        parts = (value.item,)
+    else:
+        return not isinstance(value, (ListObject, DictObject, Instance, Stream, Partial, Super))
+    return not parts or (depth > 0 and all(is_immutable(part, depth - 1) for part in parts))

@@ -2,8 +2,8 @@
 
 from typedtensor.libraries import AnyRow
 from typedtensor.libraries.description import Library
-from typedtensor.values.kinds import Family
 from typedtensor.libraries.tensor import arithmetic, constructors, functions, linear_algebra, methods
+from typedtensor.values.kinds import Family
 
 
 def _by_public_name(*sections: dict[str, AnyRow]) -> dict[str, AnyRow]:

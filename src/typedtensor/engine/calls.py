@@ -1,0 +1,228 @@
+"""Calls, by what is called."""
+
+import ast
+from typing import Final
+
+from typedtensor.engine import contracts
+from typedtensor.engine.arguments import evaluate_arguments
+from typedtensor.engine.attributes import store_attribute
+from typedtensor.engine.classes import instantiate
+from typedtensor.engine.exception_classes import names_exceptions
+from typedtensor.engine.following import call_function
+from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.registry import HARMLESS, MODELS, models
+from typedtensor.engine.rows import apply_row, call_library
+from typedtensor.engine.run import ANY_EXCEPTION
+from typedtensor.engine.unknowns import verdict_on
+from typedtensor.libraries import UNREAD, library_of
+from typedtensor.values.kinds import LOST, External, OneOf, Reason, Untracked, Value
+from typedtensor.values.objects import (
+    Class,
+    Descriptor,
+    Function,
+    Import,
+    Instance,
+    Module,
+    Partial,
+    Subscripted,
+    Super,
+)
+from typedtensor.values.substitution import sizes_in
+
+_EXPECT_FAILURE: Final = (
+    "pytest.raises",
+    "pytest.RaisesGroup",
+    "contextlib.suppress",
+    "numpy.testing.assert_raises",
+    "unittest.TestCase.assertRaises",
+    "unittest.IsolatedAsyncioTestCase.assertRaises",
+)
+SUPPRESSING: Final = External("contextlib.suppress()")
+"""A context manager that may swallow any exception."""
+
+
+def evaluate_call(frame: Frame, node: ast.Call) -> Value:
+    run, receiver = frame.run, None
+    if type(node.func) is ast.Attribute:
+        receiver = frame.evaluate(node.func.value)
+        callee = frame.attribute(receiver, node.func.attr, node.func)
+        if run.observer is not None:
+            run.observer.note_callee(callee)
+    else:
+        callee = frame.evaluate(node.func)
+    call = evaluate_arguments(frame, node)
+    if type(callee) is Untracked and type(node.func) is ast.Attribute:
+        _call_unknown_method(frame, receiver, node.func.attr)
+    if call.args and _expects_failure(callee, call):
+        return _call_expecting_failure(frame, callee, call)
+    return call_value(frame, callee, call)
+
+
+def _call_unknown_method(frame: Frame, receiver: Value, name: str) -> None:
+    if type(receiver) is Super:
+        receiver = receiver.receiver
+    elif type(receiver) is Instance and name in receiver.slots:
+        return  # It is no method, but a function that the object holds.
+    if type(receiver) is not Module:
+        frame.run.escape(receiver, is_kept=type(receiver) is not Instance)
+
+
+def _expects_failure(callee: Value, call: Call) -> bool:
+    """Whether this is `pytest.raises(...)`, or any other call that is handed an exception class."""
+    if type(callee) is External:
+        if callee.name.startswith(_EXPECT_FAILURE):
+            return True
+        if callee.name.startswith(("builtins.", "typing.", "warnings.")):
+            return False
+    return names_exceptions(call.args[0]) is not None
+
+
+def _call_expecting_failure(frame: Frame, callee: Value, call: Call) -> Value:
+    for value in call.values:
+        if type(value) is Function:
+            value.is_expected_to_fail = True
+    before = frame.run.snapshot()
+    frame.run.catching.append(frozenset((ANY_EXCEPTION,)))
+    value = call_value(frame, callee, call)
+    frame.run.catching.pop()
+    frame.run.merge(before)
+    return SUPPRESSING if type(value) is Untracked or type(callee) is External else value
+
+
+def call_value(frame: Frame, callee: Value, call: Call) -> Value:
+    if not frame.run.is_reachable:
+        return LOST
+    if type(callee) is External:
+        return _call_external(frame, callee, call)
+    if type(callee) is Function:
+        return call_function(frame, callee, call)
+    if type(callee) is Partial:
+        call = call.after(*callee.args)
+        if callee.keywords:
+            call.keywords = {**dict(callee.keywords), **call.keywords}
+        return call_value(frame, callee.function, call)
+    if type(callee) is Class:
+        return instantiate(frame, callee, call)
+    if type(callee) is Instance:
+        method = frame.attribute(callee, "__call__", call.node)
+        if type(method) is Untracked:
+            frame.run.escape(callee, is_kept=False)
+        return call_value(frame, method, call)
+    if type(callee) is OneOf:
+        return frame.for_present(callee, lambda member: call_value(frame, member, call))
+    if type(callee) is Subscripted:
+        return _call_type(frame, callee, call)
+    if type(callee) is Descriptor and callee.kind == "staticmethod":
+        return call_value(frame, callee.function, call)
+    return call_unknown(frame, callee, call)
+
+
+def _call_type(frame: Frame, alias: Subscripted, call: Call) -> Value:
+    if (array := contracts.declared_array(frame, alias)) is not None:
+        made = apply_row(frame, call.node, f"{array.family}.__new__", (array, *call.args), call.keywords)
+        return made if call.is_plain else array
+    if type(alias.origin) is Class:
+        return instantiate(frame, alias.origin, call, alias)
+    is_container = alias.origin in (External("builtins.list"), External("builtins.dict"), External("builtins.tuple"))
+    return call_value(frame, alias.origin if is_container else LOST, call)
+
+
+def _call_external(frame: Frame, callee: External, call: Call) -> Value:
+    name = callee.name
+    if (model := MODELS.get(name)) is not None:
+        return model(frame, call.after(*callee.bound) if callee.bound else call)
+    if (library := library_of(name)) is not None:
+        if name.startswith(library.assertions):
+            # `assert_equal(a.shape, b.shape)` is a guard that cannot be read.
+            frame.run.facts = frame.run.facts.forget(size for value in call.values for size in sizes_in(value))
+        if name in library.rows or name in library.exact or name in library.objects or name in library.reshapers:
+            value = call_library(frame, library, callee, call)
+            return verdict_on(call.values) if name not in library.rows and type(value) is Untracked else value
+        line = getattr(call.node, "lineno", 1)
+        reason = Reason("load" if name in library.loaders else "no-rule", name, frame.path, line)
+        return _call_harmless(frame, call, reason)
+    if _is_harmless(name):
+        return _call_harmless(frame, call, None)
+    return call_unknown(frame, callee, call)
+
+
+def _is_harmless(name: str) -> bool:
+    while name and name not in HARMLESS and name not in UNREAD:
+        name = name.rpartition(".")[0]
+    return bool(name)
+
+
+def _call_harmless(frame: Frame, call: Call, reason: Reason | None) -> Value:
+    """A function that changes none of its arguments, though it may call those that are functions."""
+    for value in call.values:
+        if isinstance(value, (Function, Partial)):
+            frame.run.escape(value)
+            frame.run.run_unknown_code()
+    return verdict_on(call.values, reason)
+
+
+def call_unknown(frame: Frame, callee: Value, call: Call) -> Value:
+    run, values = frame.run, call.values
+    result = verdict_on((callee, *values) if type(callee) is Untracked else values)
+    if result.guards and type(frame.statement) is ast.Expr and frame.statement.value is call.node:
+        run.facts = run.facts.forget(result.guards)  # A call whose result is dropped may be there to raise.
+    if type(callee) is External and callee.bound and type(callee.bound[0]) is Instance:
+        if not callee.name.endswith(".__init__"):
+            run.escape(callee.bound[0], is_kept=False)
+    else:
+        run.escape(callee)
+    for value in values:
+        run.escape(value)
+    if call.args and not isinstance(callee, (Function, Class)):
+        _forget_patched(frame, call)
+    if run.facts.exposed:
+        run.run_unknown_code()
+    return result
+
+
+def _forget_patched(frame: Frame, call: Call) -> None:
+    """`patch.object(owner, "name")` and `patch("module.name")` replace a member, and so may any call like them."""
+    run, owner = frame.run, call.args[0]
+    name = call.args[1] if len(call.args) > 1 else None
+    if type(owner) is str and "." in owner and all(part.isidentifier() for part in owner.split(".")):
+        first, *middle, name = owner.split(".")
+        module = frame.scope.module
+        is_own = owner.startswith(module.name + ".")
+        if not is_own and module.name.partition(".")[0] != first and first not in run.changes_of(module).imported:
+            return
+        owner = module if is_own else run.modules.resolve(run, Import(module, first))
+        for part in middle[module.name.count(".") if is_own else 0 :]:
+            owner = frame.attribute(owner, part, call.node) if isinstance(owner, (Module, Class)) else None
+    if isinstance(owner, (Module, Class)) and type(name) is str:
+        frame.set_attribute(owner, name, LOST, call.node)
+
+
+@models("builtins.super")
+def _super(frame: Frame, call: Call) -> Value:
+    after: Value
+    if len(call.args) == 2:
+        after, receiver = call.args
+    else:
+        after, receiver = frame.function and frame.function.cls, next(iter(frame.given.values()), None)
+    if type(after) is Class:
+        return Super(after, receiver)
+    frame.run.escape(receiver, is_kept=False)
+    return LOST
+
+
+@models("builtins.object.__init__", "builtins.object.__init_subclass__")
+def _nothing(frame: Frame, call: Call) -> Value:
+    return None
+
+
+@models("builtins.object.__new__")
+def _new(frame: Frame, call: Call) -> Value:
+    return frame.run.heap.add(Instance(call.args[0])) if call.args and type(call.args[0]) is Class else LOST
+
+
+@models("builtins.object.__setattr__")
+def _store(frame: Frame, call: Call) -> Value:
+    if len(call.args) != 3 or type(call.args[0]) is not Instance or type(call.args[1]) is not str:
+        return call_unknown(frame, LOST, call)
+    store_attribute(frame, call.args[0], call.args[1], call.args[2], call.node)
+    return None

@@ -1,0 +1,234 @@
+"""What a condition says about the two paths that follow it."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from typedtensor.engine import names
+from typedtensor.engine.comparisons import OPPOSITES, ORDERS, SYMBOLS, flag, is_about_data
+from typedtensor.engine.frame import ON_DATA, ON_FLAG, ON_SHAPES, Call, Frame
+from typedtensor.engine.measuring import learn_size
+from typedtensor.engine.memory import State
+from typedtensor.libraries import library_of
+from typedtensor.shapes.dims import ANY_SHAPE, Pattern, Poly, show
+from typedtensor.shapes.unify import split
+from typedtensor.values.joins import one_of
+from typedtensor.values.kinds import SOME_BOOL, Array, External, History, Items, OneOf, Sizes, Untracked, Value
+from typedtensor.values.objects import Instance, ListObject
+from typedtensor.values.sequences import as_shape, as_size
+from typedtensor.values.substitution import sizes_in
+
+_ISINSTANCE: Final = External("builtins.isinstance")
+
+
+@dataclass(slots=True)
+class Outcome:
+    """The states in which a condition holds and does not, of which either may be unreachable."""
+
+    when_true: State | None
+    when_false: State | None
+    doubt: int = ON_DATA
+    value: Value = SOME_BOOL
+    compared: str = ""
+    """If it was decided by comparing integers or shapes, what they were."""
+
+    @property
+    def is_decided(self) -> bool:
+        return self.when_true is None or self.when_false is None
+
+
+def branch(frame: Frame, condition: ast.expr) -> Outcome:
+    """Evaluate a condition. The current state is then either of the two."""
+    if type(condition) is ast.UnaryOp and type(condition.op) is ast.Not:
+        outcome = branch(frame, condition.operand)
+        known = outcome.when_true is None if outcome.is_decided else None
+        return Outcome(outcome.when_false, outcome.when_true, outcome.doubt, flag(known), outcome.compared)
+    if type(condition) is ast.BoolOp:
+        return _connect(
+            frame, type(condition.op) is ast.And, [partial(branch, frame, part) for part in condition.values]
+        )
+    if type(condition) is ast.Compare:
+        return _compare_chain(frame, condition)
+    value = frame.evaluate(condition)
+    return _split(frame, condition, value, lambda holds: _assume_truth(frame, condition, value, holds))
+
+
+def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bool], None]) -> Outcome:
+    run = frame.run
+    known = frame.truth(value, condition)
+    if known is not None or not run.is_reachable:
+        state = run.snapshot()
+        return Outcome(state, None, value=value) if known else Outcome(None, state, value=value)
+    doubt = ON_DATA if type(value) is Array and not value.history.is_about_counts else ON_FLAG
+    if type(value) is Untracked and value.guards is not None:
+        doubt, run.facts = ON_SHAPES, run.facts.forget(value.guards)
+    before = run.snapshot()
+    assume(False)
+    when_false = run.snapshot()
+    run.restore(before)
+    assume(True)
+    return Outcome(run.snapshot(), when_false, doubt, value)
+
+
+def _connect(frame: Frame, is_and: bool, parts: list[Callable[[], Outcome]]) -> Outcome:
+    run, stopped = frame.run, list[State]()
+    result = Outcome(None, None)
+    is_undecided = False
+    for part in parts:
+        if is_undecided:
+            with frame.doubting(result.doubt):
+                outcome = part()
+        else:
+            outcome = part()
+        goes_on, stops = (outcome.when_true, outcome.when_false) if is_and else (outcome.when_false, outcome.when_true)
+        is_undecided |= not outcome.is_decided
+        result.doubt, result.compared = max(result.doubt, outcome.doubt), outcome.compared
+        stopped += [stops] if stops is not None else []
+        run.restore(goes_on)
+        if goes_on is None:
+            break
+    goes_on = run.snapshot()
+    run.is_reachable = False
+    run.merge_all(stopped)
+    if len(stopped) > 1:
+        # After `is_scalar(x) or x.size == 1`, the size may be the only reason that the condition ever holds.
+        tied = [name for state in stopped for name in state.facts.equalities if name not in run.facts.equalities]
+        run.facts = run.facts.forget(tied)
+    result.when_true, result.when_false = (goes_on, run.snapshot()) if is_and else (run.snapshot(), goes_on)
+    return result
+
+
+def evaluate_operand(frame: Frame, node: ast.expr) -> Value:
+    """An operand of a comparison, where a set display is seen by no other code."""
+    if type(node) is ast.Set and ast.Starred not in map(type, node.elts):
+        return Items(tuple(map(frame.evaluate, node.elts)))
+    return frame.evaluate(node)
+
+
+def _compare_chain(frame: Frame, node: ast.Compare) -> Outcome:
+    values = [frame.evaluate(node.left)]
+    operands = [node.left, *node.comparators]
+
+    def link(place: int) -> Outcome:
+        values.append(evaluate_operand(frame, operands[place + 1]))
+        return _compare(frame, node, SYMBOLS[type(node.ops[place])], operands[place : place + 2], *values[-2:])
+
+    if len(node.ops) == 1:
+        return link(0)
+    return _connect(frame, True, [partial(link, place) for place in range(len(node.ops))])
+
+
+def _compare(frame: Frame, node: ast.Compare, symbol: str, sides: list[ast.expr], left: Value, right: Value) -> Outcome:
+    value = frame.compare(symbol, left, right, node)
+    if right is None and _is_declared_parameter(frame, sides[0], left):
+        value, left = SOME_BOOL, OneOf((left, None))
+    if frame.run.observer is not None and len(node.ops) == 1:
+        frame.run.observer.record(frame, node, value)
+
+    def assume(holds: bool) -> None:
+        _relate(frame, symbol if holds else OPPOSITES[symbol], sides, left, right)
+
+    outcome = _split(frame, node, value, assume)
+    if outcome.is_decided and frame.has_measured and (one := _shown(left)) and (other := _shown(right)):
+        outcome.compared = f"it compares {one} with {other}"
+    if is_about_data(symbol, left, right):
+        outcome.doubt = ON_DATA
+    return outcome
+
+
+def _shown(value: Value) -> str | None:
+    shape = as_shape(value.content if type(value) is ListObject else value)
+    return str(value) if isinstance(value, (int, Poly)) else None if shape is None else show(shape)
+
+
+def _is_declared_parameter(frame: Frame, node: ast.expr, value: Value) -> bool:
+    """Code that tests a parameter for `None` does not believe its annotation, so neither does the engine."""
+    is_given = type(node) is ast.Name and not frame.depth and frame.given.get(node.id) is value
+    return is_given and value is not None and type(value) is not OneOf and type(value) is not Untracked
+
+
+def _relate(frame: Frame, symbol: str, sides: list[ast.expr], left: Value, right: Value) -> None:
+    run = frame.run
+    if type(left) is OneOf and Instance not in map(type, (*left.members, right)) and type(right) is not Array:
+        plain = [member for member in left.members if type(member) is not Array or symbol[:2] == "is"]
+        ruled_out = [
+            one for one in plain if frame.truth(frame.compare(symbol, one, right, sides[0]), sides[0]) is False
+        ]
+        _keep(frame, sides[0], [member for member in left.members if member not in ruled_out])
+    elif type(left) is OneOf and right is None:
+        _keep(frame, sides[0], [member for member in left.members if (member is None) == (symbol in ("is", "=="))])
+    elif symbol[:2] == "is" or any(type(side) is Array and side.shape != () for side in (left, right)):
+        return
+    elif symbol == "==":
+        _equate(frame, left, right)
+        learn_size(frame, sides[0], right)
+        learn_size(frame, sides[1], left)
+    elif symbol == "in":
+        run.facts = run.facts.forget((*sizes_in(left), *sizes_in(right)))
+    elif symbol in ORDERS and (one := as_size(left)) is not None and (other := as_size(right)) is not None:
+        gap = one - other if symbol[0] == ">" else other - one
+        run.facts = run.facts.assume_not_negative(gap if symbol[1:] else gap - 1)
+
+
+def _equate(frame: Frame, first: Value, second: Value) -> None:
+    run = frame.run
+    one, other = as_shape(first), as_shape(second)
+    if isinstance(first, (int, Poly)) and isinstance(second, (int, Poly)):
+        run.facts = run.facts.assume_zero(first - second)
+    elif one is not None and other is not None:
+        equate_shapes(frame, one, other)
+    elif isinstance(first, Items) and isinstance(second, Items):
+        for pair in zip(first.items, second.items, strict=False):
+            _equate(frame, *pair)
+    else:
+        run.facts = run.facts.forget((*sizes_in(first), *sizes_in(second)))
+
+
+def equate_shapes(frame: Frame, first: Pattern, second: Pattern) -> None:
+    run = frame.run
+    if split(first)[1] or split(second)[1]:
+        if first != second:
+            run.facts = run.facts.forget(sizes_in(Sizes(first + second)))
+        return
+    for one, other in zip(first, second, strict=False):
+        if isinstance(one, (int, Poly)) and isinstance(other, (int, Poly)):
+            run.facts = run.facts.assume_zero(one - other)
+        else:
+            run.facts = run.facts.forget(sizes_in(Sizes((one, other))))
+
+
+def _assume_truth(frame: Frame, condition: ast.expr, value: Value, holds: bool) -> None:
+    if type(value) is Poly and not holds:
+        frame.run.facts = frame.run.facts.assume_zero(value)
+    elif type(value) is OneOf:
+        truths = [None if type(member) is Instance else frame.truth(member, condition) for member in value.members]
+        _keep(
+            frame, condition, [one for one, known in zip(value.members, truths, strict=True) if known in (holds, None)]
+        )
+    elif type(condition) is ast.Call and len(condition.args) == 2 and _is_reference(condition.args[0]):
+        _assume_instance(frame, condition, holds)
+
+
+def _assume_instance(frame: Frame, call: ast.Call, holds: bool) -> None:
+    if type(call.func) is not ast.Name or names.load(frame, call.func) != _ISINSTANCE:
+        return
+    subject, classes = (frame.evaluate_in(frame.scope, argument) for argument in call.args)
+    if type(subject) is OneOf:
+        answers = [frame.truth(frame.call(_ISINSTANCE, Call(call, (one, classes))), call) for one in subject.members]
+        kept = [one for one, known in zip(subject.members, answers, strict=True) if known in (holds, None)]
+        _keep(frame, call.args[0], kept)
+    elif type(subject) is Untracked and holds and type(classes) is External:
+        library = library_of(classes.name)
+        if library is not None and classes.name in library.array_classes:
+            history = History(frame.run.modules.reshapes, subject.reasons, is_assumed=True)
+            _keep(frame, call.args[0], [Array(ANY_SHAPE, None, library.array_classes[classes.name], history)])
+
+
+def _is_reference(node: ast.expr) -> bool:
+    return type(node) is ast.Name or (type(node) is ast.Attribute and type(node.value) is ast.Name)
+
+
+def _keep(frame: Frame, node: ast.expr, members: list[Value]) -> None:
+    names.refine(frame, node, one_of(members))

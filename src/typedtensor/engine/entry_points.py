@@ -1,0 +1,151 @@
+"""Running each function and class of a module on its own."""
+
+import ast
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Final
+
+from typedtensor.engine import contracts
+from typedtensor.engine.classes import initialiser_of
+from typedtensor.engine.following import has_contract, run_body
+from typedtensor.engine.frame import Frame
+from typedtensor.engine.interpreter import Interpreter
+from typedtensor.engine.memory import State
+from typedtensor.engine.own_calls import own_frame
+from typedtensor.engine.own_instances import generalise, run_initialiser
+from typedtensor.engine.results import Fault, place_of
+from typedtensor.engine.run import Budget, Definition, Run
+from typedtensor.values.kinds import LOST, External, Value
+from typedtensor.values.objects import (
+    ABSENT,
+    Class,
+    Function,
+    Import,
+    Instance,
+    Module,
+    Scope,
+    Subscripted,
+    TypeVariable,
+)
+
+TOP_LEVEL: Final = Budget(start=20_000, reward=300, most=300_000)
+CLASS: Final = Budget(start=400, reward=60, most=20_000)
+FUNCTION: Final = Budget(start=200, reward=60, most=20_000)
+_DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscripted)
+
+
+@contextmanager
+def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iterator[None]:
+    """Give a function or a top level its budget, and keep a fault in it from stopping the others."""
+    run.begin(budget, "" if budget is FUNCTION else f"{module.name}:{getattr(node, 'lineno', 0)}:")
+    observer = run.observer
+    try:
+        yield
+    except Exception as fault:
+        if os.environ.get("TYPEDTENSOR_RAISE_FAULTS"):
+            raise
+        run.result.faults.append(Fault(place_of(module.path, node), f"{type(fault).__name__}: {fault}"))
+        run.recover(observer)
+    run.finish()
+
+
+def forget_reassigned(run: Run, module: Module) -> None:
+    """A function may be called between two assignments to a global variable, so it cannot rely on either."""
+    for name, count in run.info_of(module.node).bindings.items():
+        if count > 1 and not isinstance(value := module.slots.get(name, ABSENT), _DEFINITIONS):
+            run.escape(value)
+            run.heap.write(module, name, LOST)
+
+
+def run_definitions(run: Run, definitions: list[Definition], state: State | None = None) -> None:
+    """Run each in the state where it was defined, or else in this one."""
+    for definition in definitions:
+        value = definition.value
+        if isinstance(value, Function) and value.is_expected_to_fail:
+            continue
+        run.restore(state or definition.state)
+        if state is None:
+            _forget_enclosing(run, value)
+        if isinstance(value, Class):
+            _run_class(run, value)
+        else:
+            _run_function(run, value, ABSENT)
+
+
+def _forget_enclosing(run: Run, value: Function | Class) -> None:
+    """The variables around a nested function may have changed by the time that it is called."""
+    mentioned = run.info_of(value.node).mentioned
+    scope: Scope | None = value.scope
+    while scope is not None and type(scope) is not Module:
+        info = run.info_of(scope.node)
+        for name in sorted(mentioned & scope.slots.keys()):  # type: ignore[type-var]
+            held = scope.slots[name]
+            if type(held) is not Function and not (type(held) is Instance and not held.is_exact):
+                run.escape(held)
+            if info.bindings[name] != 1 or name in info.nonlocals_inside:
+                run.heap.write(scope, name, LOST)
+        scope = scope.parent
+
+
+def _run_function(run: Run, function: Function, receiver: Value) -> None:
+    """Run a function, and then those that it defines."""
+    module, start = function.scope.module, run.snapshot()
+    outside, failures = Interpreter(run, module), len(run.result.failures)
+    run.definitions = {}
+    with entry_point(run, module, function.node, FUNCTION):
+        frame = own_frame(outside, function, receiver)
+        run_body(frame)
+    nested = list(run.definitions.values())
+    if has_contract(outside, function):
+        _run_at_ranks(outside, function, receiver, start, failures)
+    run_definitions(run, nested)
+
+
+def _run_at_ranks(outside: Frame, function: Function, receiver: Value, start: State | None, failures: int) -> None:
+    """`*Batch` stands for every number of axes, so a function must work for each of a few."""
+    run = outside.run
+    run.restore(start)
+    kept = run.observer, run.result.verified, run.result.fitted
+    run.observer, run.result.verified, run.result.fitted = None, set(), set()
+    with entry_point(run, function.scope.module, function.node, FUNCTION):
+        for rank in contracts.batch_ranks(outside, function):
+            if len(run.result.failures) == failures:
+                run.restore(start)
+                run_body(own_frame(outside, function, receiver, rank=rank))
+    run.observer, run.result.verified, run.result.fitted = kept
+
+
+def _run_class(run: Run, cls: Class) -> None:
+    module = cls.scope.module
+    outside = Interpreter(run, module)
+    instance = run.heap.add(Instance(cls, is_exact=False))
+    initialiser = initialiser_of(cls)
+    with entry_point(run, module, cls.node, FUNCTION):
+        instance.arguments = contracts.own_arguments(outside, cls)
+    blank = run.snapshot()
+    others = [method for method in cls.methods if method is not initialiser]
+    if len(others) < len(cls.methods) and isinstance(initialiser, Function):
+        _run_function(run, initialiser, instance)
+    run.restore(blank)
+    if not others:
+        return
+    observer, run.observer = run.observer, None
+    with entry_point(run, module, cls.node, CLASS):
+        run_initialiser(outside, instance)
+        generalise(outside, instance)
+    run.observer, ready = observer, run.snapshot()
+    for method in others:
+        run.restore(ready)
+        _run_function(run, method, _receiver(method, instance))
+
+
+def _receiver(method: Function, instance: Instance) -> Value:
+    assert not isinstance(method.node, ast.Lambda)
+    decorators = {getattr(decorator, "id", "") for decorator in method.node.decorator_list}
+    if "staticmethod" in decorators:
+        return ABSENT
+    if "classmethod" in decorators or method.name in ("__new__", "__init_subclass__", "__class_getitem__"):
+        return Subscripted(External("builtins.type"), (instance.cls,))
+    is_plain_data = instance.cls.kind == "enum" or "builtins.type" in instance.cls.foreign_bases
+    return ABSENT if is_plain_data else instance

@@ -1,0 +1,194 @@
+"""Calls of functions that have source, which are followed into their bodies with the caller's values."""
+
+import ast
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Final
+
+from typedtensor.engine import contracts
+from typedtensor.engine.arguments import argument_nodes, bind
+from typedtensor.engine.frame import ON_SHAPES, Call, Frame
+from typedtensor.engine.unknowns import shows_shapes
+from typedtensor.shapes.dims import ANY_SHAPE
+from typedtensor.source.scopes import parameters_of
+from typedtensor.values.kinds import Array, Items, Reason, Untracked, Value
+from typedtensor.values.objects import BORN, Cell, Class, Function, Instance, Partial, Scope, Stream, is_immutable
+from typedtensor.values.sequences import as_kind
+
+MAX_DEPTH: Final = 64
+"""Calls nested more deeply than this are not followed."""
+_MOST_RECURSION: Final = 12
+_IDLE_STEPS: Final = 40
+"""How far the calls inside a call are followed when nothing is known of its arguments' shapes."""
+
+
+def call_function(frame: Frame, function: Function, call: Call) -> Value:
+    given = bind(frame, function, call)
+    if given is None:
+        return frame.call_unknown(function, call)
+    function.is_expected_to_fail |= bool(frame.run.catching) and function.scope.owner is frame.run.heap
+    if not has_contract(frame, function):
+        return _follow(frame, function, given, call, is_silent=False)
+    names = [parameter.arg for parameter in (*function.node.args.posonlyargs, *function.node.args.args)]
+    return contracts.call_function(
+        frame,
+        function,
+        given,
+        call.node,
+        lambda is_silent: _follow(frame, function, given, call, is_silent),
+        argument_nodes(names, call),
+    )
+
+
+def has_contract(frame: Frame, function: Function) -> bool:
+    """Whether anything is declared of a function's parameters or result."""
+    node = function.node
+    if isinstance(node, ast.Lambda) or frame.run.modules.is_model(function.scope.module):
+        return False
+    return bool(node.returns or function.overloads) or any(parameter.annotation for parameter in parameters_of(node))
+
+
+def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Call, is_silent: bool) -> Value:
+    run = frame.run
+    key = _memo_key(frame, function, given)
+    if key is not None and key in run.pure_calls:
+        return _without_reasons(run.pure_calls[key]) if run.observer else run.pure_calls[key]
+    is_model = run.modules.is_model(function.scope.module)
+    if run.steps > run.limit and not (is_model and run.steps < run.limit + run.budget.start):
+        return _not_followed(frame, function, call, "budget")
+    if _is_too_deep(frame, function, given) or not _has_body(function):
+        return _not_followed(frame, function, call, "return")
+    withheld = 0
+    if not is_model and not any(map(_is_promising, given.values())):
+        withheld = max(run.limit - run.steps - _IDLE_STEPS, 0)
+    impurities, facts = run.impurities, run.facts
+    run.limit -= withheld
+    scope = Scope(dict(given), function.node, function.scope)  # type: ignore[arg-type]
+    scope.owner = run.heap
+    callee = frame.enter(scope, function, call.node)
+    callee.given, callee.is_excused = given, callee.is_excused or is_silent
+    value = _run(callee, call) if run.observer is None else run.observer.isolated(lambda: _run(callee, call))
+    run.limit += withheld
+    scope.is_finished = not scope.is_captured
+    is_pure = run.impurities == impurities and run.facts is facts and not scope.is_captured
+    if key is not None and is_pure and run.is_reachable and is_immutable(value):
+        run.pure_calls[key] = value
+    return value
+
+
+def _memo_key(frame: Frame, function: Function, given: dict[str, Value]) -> Hashable | None:
+    """What a call is remembered by, if its arguments say all that it could depend on."""
+    facts = frame.run.facts
+    if facts.equalities or facts.reshapes:
+        return None
+    for value in given.values():
+        if type(value) is Array and (value.history.is_assumed or value.history.is_about_counts):
+            return None
+        if not is_immutable(value):
+            return None
+    return (function, *given.values())
+
+
+def _without_reasons(value: Value) -> Value:
+    """Those of a remembered result may lie with the arguments of another call."""
+    if type(value) is Array and value.history.reasons:
+        return replace(value, history=value.history._replace(reasons=()))
+    return replace(value, reasons=()) if type(value) is Untracked else value
+
+
+def _is_promising(value: Value) -> bool:
+    if type(value) is Array:
+        return value.shape != ANY_SHAPE
+    return type(value) in (int, Class, Function, Partial) or isinstance(value, Cell) or shows_shapes(value)
+
+
+def _has_body(function: Function) -> bool:
+    """Whether a function is more than a declaration, as those of stubs, protocols and abstract classes are."""
+    node = function.node
+    if isinstance(node, ast.Lambda):
+        return True
+    last = node.body[-1]
+    is_empty = type(last) is ast.Expr and type(last.value) is ast.Constant
+    is_abstract = type(last) is ast.Raise and "NotImplemented" in ast.dump(last)
+    is_documented_only = len(node.body) == 1 or (len(node.body) == 2 and type(node.body[0]) is ast.Expr)
+    return not (is_documented_only and (is_empty or is_abstract or (type(last) is ast.Pass and function.cls)))
+
+
+def _is_too_deep(frame: Frame, function: Function, given: dict[str, Value]) -> bool:
+    if frame.depth >= MAX_DEPTH:
+        return True
+    receiver = next(iter(given.values()), None)
+    repeats, is_undecided = 0, False
+    caller: Frame | None = frame
+    while caller is not None:
+        is_undecided = is_undecided or caller.undecided > 0
+        if caller.function is not None and caller.function.node is function.node:
+            is_another_object = type(receiver) is Instance and receiver is not next(iter(caller.given.values()), None)
+            if not is_another_object:
+                repeats += 1
+                if caller.given == given or repeats > (1 if is_undecided else _MOST_RECURSION):
+                    return True
+        caller = caller.caller
+    return False
+
+
+def _not_followed(frame: Frame, function: Function, call: Call, why: str) -> Value:
+    unknown = frame.call_unknown(function, call)
+    assert isinstance(unknown, Untracked)
+    place = function.scope.module.path, function.node.lineno
+    reason = Reason("budget" if why == "budget" else "return", function.name, *place)
+    return Untracked((reason,), unknown.hint, unknown.guards)
+
+
+def _run(callee: Frame, call: Call) -> Value:
+    run, function = callee.run, callee.function
+    assert function is not None and callee.caller is not None
+    if callee.info.is_generator or type(function.node) is ast.AsyncFunctionDef:
+        return _run_later(callee, call)
+    before, excused = run.snapshot(), run.excused
+    value = run_body(callee)
+    if not run.is_reachable and run.excused != excused and not callee.caller.is_guarded and not callee.is_tentative:
+        # The failure that ended every path is not the caller's, so the rest of the caller is still to be checked.
+        run.restore(before)
+        return callee.caller.call_unknown(function, call)
+    return value
+
+
+def run_body(frame: Frame) -> Value:
+    """Run a function to its end, and go on from all its exits. Gives what it returns."""
+    assert frame.function is not None
+    node, run = frame.function.node, frame.run
+    if run.observer is not None:
+        for parameter in parameters_of(node):
+            run.observer.record(frame, parameter, frame.given[parameter.arg], is_target=True)
+    if isinstance(node, ast.Lambda):
+        run.steps += 1
+        return frame.evaluate(node.body)
+    frame.execute(node.body)
+    if len(frame.returns) == 1 and not run.is_reachable:
+        state, value = frame.returns[0]
+        run.restore(state)
+        return value
+    return frame.join_outcomes([*frame.returns, (run.snapshot(), None)]) if frame.returns else None
+
+
+def _run_later(callee: Frame, call: Call) -> Value:
+    """A generator or a coroutine runs bit by bit. It can be run at once only if it changes nothing."""
+    run, caller, function = callee.run, callee.caller, callee.function
+    assert caller is not None and function is not None
+    before = run.snapshot()
+    if before is None or type(function.node) is ast.AsyncFunctionDef:
+        return caller.call_unknown(function, call)
+    callee.yielded, callee.doubt = run.new_list(Items((), True)), ON_SHAPES
+    run_body(callee)
+    changed = run.heap.values_in(before.head)
+    older = [cell for cell, _ in changed if (cell, BORN) not in changed and not isinstance(cell, Stream)]
+    if run.is_reachable and all(_is_local(cell, callee.scope) for cell in older):
+        return run.new_stream(as_kind(callee.yielded.content, is_list=False))
+    run.restore(before)
+    return caller.call_unknown(function, call)
+
+
+def _is_local(cell: Cell, scope: Scope) -> bool:
+    """Whether a cell is the scope of a generator or of a comprehension in it."""
+    return cell is scope or (isinstance(cell, Scope) and cell.parent is not None and _is_local(cell.parent, scope))

@@ -1,0 +1,234 @@
+"""Applying a library's rows to the engine's values."""
+
+import ast
+import functools
+from collections.abc import Mapping
+from typing import Final
+
+from typedtensor.engine.facts import Reshape
+from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.silent_broadcasts import check_broadcast
+from typedtensor.engine.unknowns import unknown_from
+from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
+from typedtensor.libraries.description import Library
+from typedtensor.libraries.elements import FLOATING, OBJECT, kind
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Poly, Variable, symbol
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.values.joins import join_all
+from typedtensor.values.kinds import (
+    LOST,
+    NO_HISTORY,
+    SOME_TEXT,
+    Array,
+    Callback,
+    DType,
+    External,
+    Family,
+    History,
+    Items,
+    Number,
+    OneOf,
+    Repeated,
+    Sizes,
+    Slice,
+    Untracked,
+    Value,
+)
+from typedtensor.values.objects import Function, Instance, ListObject, Partial, Range, Stream
+from typedtensor.values.sequences import as_kind
+from typedtensor.values.substitution import substitute_in
+
+_AS_THEY_ARE: Final = frozenset((int, str, Number, type(None), type(...), DType))
+_PYTHON_DTYPES: Final = {
+    "builtins.bool": DType("bool"),
+    "builtins.int": DType("int64"),
+    "builtins.float": DType("float64"),
+    "builtins.complex": DType("complex128"),
+    "builtins.object": DType(OBJECT),
+    "builtins.str": DType(OBJECT),
+}
+_DEEPEST: Final = 32
+_MOST_PARTS: Final = 20_000
+_NO_KEYWORDS: Final[Mapping[str, Value]] = {}
+
+
+@functools.lru_cache(maxsize=4096)
+def member_row_name(own: Family, member: str, is_attribute: bool = False) -> str | None:
+    """The name of the row for an array's method or attribute, if there is one."""
+    families = (own, Family.TENSOR) if own is Family.UNIT_VECTOR else (own,)
+    find = find_attribute if is_attribute else find_row
+    return next((name for family in families if find(name := f"{family}.{member}")), None)
+
+
+class _Freezer:
+    """Turns the arguments of one call into what rows take, and notes where they come from."""
+
+    def __init__(self, frame: Frame, node: ast.AST, takes_iterators: bool = False) -> None:
+        self._frame, self._node, self._takes_iterators = frame, node, takes_iterators
+        self._parts = 0
+        self.is_assumed = self.is_about_counts = False
+        self.functions: list[Value] = []
+
+    def freeze(self, value: Value, depth: int = 0) -> Value:
+        if type(value) in _AS_THEY_ARE:
+            return value
+        if type(value) is Array:
+            if value.history is not NO_HISTORY:
+                self.is_assumed |= value.history.is_assumed
+                self.is_about_counts |= value.history.is_about_counts
+            return self._frame.run.facts.narrow(value)
+        self._parts += 1
+        if depth > _DEEPEST or self._parts > _MOST_PARTS:
+            return UNKNOWN
+        if type(value) is ListObject:
+            value = value.content
+        elif type(value) is Range or (type(value) is Stream and self._takes_iterators):
+            value = as_kind(self._frame.iterate(value, self._node), is_list=True)
+        if type(value) is Items:
+            return Items(tuple([self.freeze(item, depth + 1) for item in value.items]), value.is_list, value.names)
+        if type(value) is Slice:
+            return Slice(self.freeze(value.start), self.freeze(value.stop), self.freeze(value.step))
+        if type(value) is Repeated:
+            value = Repeated(self.freeze(value.item, depth + 1), value.length, value.is_list)
+        if isinstance(value, (Repeated, Poly, Sizes)):
+            return self._frame.run.facts.narrow(value)
+        if type(value) is OneOf:
+            joined = join_all(self.freeze(member, depth + 1) for member in value.members)
+            return UNKNOWN if isinstance(joined, (OneOf, Untracked)) else joined
+        if type(value) is External:
+            return _external(value)
+        if isinstance(value, (Function, Partial)) or (type(value) is Instance and not depth):
+            self.functions.append(value)
+            return UNKNOWN if type(value) is Instance else Callback(functools.partial(self._call_back, value))
+        return UNKNOWN
+
+    def _call_back(self, function: Value, args: tuple[Value, ...], keywords: Mapping[str, Value]) -> Value:
+        frame = self._frame
+        given = {name: thaw(frame, value) for name, value in keywords.items()}
+        call = Call(self._node, tuple(thaw(frame, value) for value in args), given)
+        return freeze(frame, frame.call(function, call))
+
+
+def _external(value: External) -> Value:
+    if value.name in _PYTHON_DTYPES:
+        return _PYTHON_DTYPES[value.name]
+    library = library_of(value.name)
+    if library is None or value == SOME_TEXT:
+        return UNKNOWN
+    if value.name in library.dtypes:
+        return DType(library.dtypes[value.name])
+    return Callback(library.rows[value.name]) if value.name in library.rows and not value.bound else UNKNOWN
+
+
+def freeze(frame: Frame, value: Value) -> Value:
+    return _Freezer(frame, frame.statement).freeze(value)
+
+
+def thaw(frame: Frame, value: Value, history: History = NO_HISTORY) -> Value:
+    """A row's result as one of the engine's values."""
+    if type(value) is Array:
+        return value if value.history is history else Array(value.shape, value.element, value.family, history)
+    if type(value) is Items:
+        value = Items(tuple([thaw(frame, item, history) for item in value.items]), value.is_list, value.names)
+    elif type(value) is Repeated:
+        value = Repeated(frame.run.item_for([thaw(frame, value.item, history)]), value.length, value.is_list)
+    elif type(value) is Slice:
+        return Slice(thaw(frame, value.start), thaw(frame, value.stop), thaw(frame, value.step))
+    else:
+        return LOST if value is UNKNOWN or type(value) is Callback else value
+    return frame.run.new_list(value) if value.is_list else value
+
+
+def apply_method(frame: Frame, node: ast.AST, array: Array, method: str, *args: Value) -> Value:
+    name = member_row_name(array.family, method)
+    return apply_row(frame, node, name, (array, *args)) if name else LOST
+
+
+def apply_row(
+    frame: Frame, node: ast.AST, name: str, args: tuple[Value, ...], keywords: Mapping[str, Value] = _NO_KEYWORDS
+) -> Value:
+    """The result of a library's operation. After a failure it is unknown, so that one mistake gives one error."""
+    run, library = frame.run, library_of(name)
+    row = library and (library.rows.get(name) or library.attributes.get(name))
+    if library is None or not run.is_reachable or (row is None and name not in library.exact):
+        return LOST
+    freezer = _Freezer(frame, node, library.takes_iterators(name))
+    frozen = tuple([freezer.freeze(value) for value in args])
+    named = {key: freezer.freeze(value) for key, value in keywords.items()} if keywords else keywords
+    try:
+        result = library.exact[name](frozen, named) if name in library.exact else UNKNOWN
+        if result is UNKNOWN and row is not None:
+            result = row(frozen, named)
+    except ShapeError as error:
+        if row is None or not freezer.is_assumed or _rests_on_inferred_sizes(row, frozen, named):
+            frame.fail(node, error, library.raises(name))
+        return LOST
+    finally:
+        for function in freezer.functions:
+            _after_callbacks(frame, function)
+    if result is UNKNOWN:
+        return unknown_from(*args)
+    if type(result) is Array:
+        if UNKNOWN not in result.shape and result.shape != ANY_SHAPE and result.shape:
+            run.reward((node, result.shape))
+        if len(result.shape) == 2 == len(frozen) and result.shape[0] == result.shape[1] and row is not None:
+            check_broadcast(frame, node, library, row, frozen, result)
+    return thaw(frame, result, _history(frame, freezer, frozen, result))
+
+
+def _after_callbacks(frame: Frame, function: Value) -> None:
+    """A library may call a function any number of times. An object that is not callable is only read."""
+    if type(function) is not Instance or any("__call__" in cls.slots for cls in function.cls.mro):
+        frame.run.escape(function, is_kept=False)
+
+
+def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: Value) -> History:
+    is_about_counts = False
+    if type(result) in (Array, Number) and getattr(result, "element", None) == "bool":
+        elements = [value.element for value in args if isinstance(value, (Array, Number))]
+        is_about_counts = freezer.is_about_counts or not any(e == "bool" or kind(e) == FLOATING for e in elements)
+    born = frame.run.modules.reshapes if frame.run.facts.reshapes else 0
+    if born or is_about_counts or freezer.is_assumed:
+        return History(born, (), freezer.is_assumed, is_about_counts)
+    return NO_HISTORY
+
+
+def _rests_on_inferred_sizes(row: AnyRow, args: tuple[Value, ...], keywords: Mapping[str, Value]) -> bool:
+    """Whether a failure is of `n` against `n + 1`, and so does not depend on the class of an assumed array."""
+
+    def vague(value: Value) -> Value:
+        return substitute_in(
+            value, lambda name: UNKNOWN if isinstance(name, Variable) and name.is_inferred else symbol(name)
+        )
+
+    try:
+        row(tuple(map(vague, args)), {key: vague(value) for key, value in keywords.items()})
+    except ShapeError:
+        return False
+    return True
+
+
+def call_library(frame: Frame, library: Library, callee: External, call: Call) -> Value:
+    """A function or method of an array library."""
+    name, call = callee.name, call.after(*callee.bound)
+    if name in library.objects:
+        return External(f"{library.objects[name]}()")
+    if name in library.reshapers and call.args:
+        reshape_in_place(frame, call.args[0])
+        return LOST
+    args = list(call.args)
+    for place in call.starred:
+        # Unknown sizes can stand among the others only where a row takes a shape as separate arguments.
+        signature = getattr(library.rows.get(name), "signature", "*shape: sizes" if name.endswith(".reshape") else "")
+        if "*shape: sizes" not in signature and "*args: shape" not in signature:
+            return LOST
+        args[place] = args[place] if type(args[place]) is Sizes else Sizes(ANY_SHAPE)
+    return LOST if call.has_more_keywords else apply_row(frame, call.node, name, tuple(args), call.keywords)
+
+
+def reshape_in_place(frame: Frame, array: Value) -> None:
+    run = frame.run
+    run.modules.reshapes += 1
+    run.impurities += 1
+    shape, family = (array.shape, array.family) if type(array) is Array else (ANY_SHAPE, Family.NDARRAY)
+    run.facts = run.facts.after_reshape(Reshape(run.modules.reshapes, shape, family))

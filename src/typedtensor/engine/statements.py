@@ -1,0 +1,216 @@
+"""The effect of each statement."""
+
+import ast
+import re
+from collections.abc import Callable
+from typing import Any, Final
+
+from typedtensor.engine import contracts, names, operators
+from typedtensor.engine.classes import define_class, define_function
+from typedtensor.engine.conditions import Outcome, branch
+from typedtensor.engine.exception_classes import names_exceptions
+from typedtensor.engine.exceptions import run_try, run_with
+from typedtensor.engine.frame import ON_FLAG, Frame, Loop
+from typedtensor.engine.loops import run_for, run_while
+from typedtensor.engine.matching import run_match
+from typedtensor.engine.subscripts import delete_item
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.source.scopes import targets_of
+from typedtensor.values.kinds import LOST, Array, Value
+from typedtensor.values.objects import ABSENT, Import, Instance
+
+_LONGEST_CONDITION: Final = 80
+
+
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    if type(node.value) is not ast.Constant:
+        frame.evaluate(node.value)
+
+
+def _assign(frame: Frame, node: ast.Assign) -> None:
+    value = frame.evaluate(node.value)
+    for target in node.targets:
+        frame.assign(target, value, node.value)
+
+
+def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    if node.value is not None:
+        frame.assign(node.target, frame.evaluate(node.value), node.value)
+
+
+def _augmented(frame: Frame, node: ast.AugAssign) -> None:
+    target, symbol = node.target, operators.SYMBOLS[type(node.op)]
+
+    def updated(old: Value) -> Value:
+        value = operators.operate_in_place(frame, symbol, old, frame.evaluate(node.value), node)
+        if frame.run.observer is not None:
+            frame.run.observer.record(frame, node, value, is_target=True)
+        return value
+
+    if type(target) is ast.Subscript:
+        base, index = frame.evaluate(target.value), frame.evaluate(target.slice)
+        old = frame.subscript(base, index, target)
+        value = updated(old)
+        is_same_array = type(old) is Array and old.shape != () and value == old
+        if not is_same_array and not (type(base) is Array and type(value) is not Array):
+            frame.set_item(base, index, value, target)
+    elif type(target) is ast.Attribute:
+        owner = frame.evaluate(target.value)
+        old = frame.run.facts.narrow(frame.attribute(owner, target.attr, target))
+        frame.set_attribute(owner, target.attr, updated(old), node)
+    else:
+        frame.assign(target, updated(frame.evaluate(target)), node)
+
+
+def _delete(frame: Frame, node: ast.Delete) -> None:
+    for target in targets_of(node):
+        if type(target) is ast.Subscript:
+            delete_item(frame, frame.evaluate(target.value), frame.evaluate(target.slice), target)
+        elif type(target) is ast.Attribute and type(owner := frame.evaluate(target.value)) is Instance:
+            frame.run.update(owner, target.attr, ABSENT)
+
+
+def _return(frame: Frame, node: ast.Return) -> None:
+    value = node.value and frame.evaluate(node.value)
+    if not frame.depth and frame.function is not None:
+        contracts.check_return(frame, node.value or node, value)
+    if (state := frame.run.snapshot()) is not None:
+        frame.returns.append((state, value))
+    frame.jumps += 1
+    frame.run.is_reachable = False
+
+
+def _leave(frame: Frame, node: ast.Break | ast.Continue) -> None:
+    if frame.loops and (state := frame.run.snapshot()) is not None:
+        (frame.loops[-1].breaks if type(node) is ast.Break else frame.loops[-1].continues).append(state)
+    frame.skips += 1
+    frame.run.is_reachable = False
+
+
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    frame.run.raises += 1
+    frame.run.is_reachable = False
+
+
+def _assert(frame: Frame, node: ast.Assert) -> None:
+    outcome = branch(frame, node.test)
+    if outcome.when_true is None and outcome.when_false is not None:
+        frame.run.restore(outcome.when_false)
+        _check_refusal(frame, node, outcome, "The assertion {} fails", frozenset(("AssertionError",)))
+    frame.run.restore(outcome.when_true)
+
+
+def _check_refusal(
+    frame: Frame, node: ast.Assert | ast.If, outcome: Outcome, text: str, raised: frozenset[str]
+) -> None:
+    """Report the program's own check of a shape, when it is sure to fail."""
+    if not (outcome.compared and frame.has_measured) or frame.is_guarded or frame.is_tentative:
+        return
+    if frame.run.is_caught(raised) or any(caller.undecided for caller in frame.stack()):
+        return
+    condition = ast.unparse(node.test)
+    message = text.format(f"`{condition}`" if len(condition) <= _LONGEST_CONDITION else "here")
+    frame.fail(node.test, ShapeError(f"{message}: {outcome.compared}"), raised)
+
+
+def _if(frame: Frame, node: ast.If) -> None:
+    run, outcome = frame.run, branch(frame, node.test)
+    if outcome.is_decided:
+        body = node.orelse if outcome.when_true is None else node.body
+        run.restore(outcome.when_true or outcome.when_false)
+        if outcome.when_true and type(last := body[-1]) is ast.Raise and last.exc and outcome.compared:
+            cls = frame.evaluate(last.exc.func if type(last.exc) is ast.Call else last.exc)
+            raised = (names_exceptions(cls) or frozenset()) | frozenset(getattr(cls, "foreign_bases", ()))
+            raised = frozenset(name.rpartition(".")[2] for name in raised)
+            _check_refusal(frame, node, outcome, "This raises, as {} holds", raised)
+        frame.execute(body)
+        return
+    jumps, doubt = frame.jumps + frame.skips, outcome.doubt
+    with frame.doubting(doubt):
+        start = frame.doubt
+        run.restore(outcome.when_true)
+        frame.execute(node.body)
+        end, doubt, frame.doubt = run.snapshot(), frame.doubt, start
+        run.restore(outcome.when_false)
+        frame.execute(node.orelse)
+        doubt = max(doubt, frame.doubt)
+    run.merge(end)
+    if frame.jumps + frame.skips != jumps:
+        frame.doubt = doubt  # What follows is reached only on some outcomes.
+
+
+def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> None:
+    def body(item: Value) -> None:
+        frame.statement = node
+        frame.assign(node.target, item, node.target if type(node.target) is ast.Name else node.iter)
+        frame.execute(node.body)
+
+    iterable = frame.evaluate(node.iter)
+    _after_loop(frame, node, run_for(frame, node, node.iter, iterable if type(node) is ast.For else LOST, body))
+
+
+def _while(frame: Frame, node: ast.While) -> None:
+    _after_loop(frame, node, run_while(frame, node))
+
+
+def _after_loop(frame: Frame, node: ast.For | ast.AsyncFor | ast.While, loop: Loop) -> None:
+    if node.orelse and loop.breaks:
+        with frame.doubting(ON_FLAG):
+            frame.execute(node.orelse)
+    else:
+        frame.execute(node.orelse)
+    frame.run.merge_all(reversed(loop.breaks))
+
+
+def _import(frame: Frame, node: ast.Import) -> None:
+    run, module = frame.run, frame.scope.module
+    for alias in node.names:
+        name = alias.asname or alias.name.partition(".")[0]
+        names.store(frame, name, Import(module, alias.name if alias.asname else name), node)
+        if not frame.depth and run.modules.is_certain(whole := Import(module, alias.name)):
+            file = run.modules.file_of(module)
+            if not file.is_package and len(re.findall(rf"\b{re.escape(name)}\b", file.text)) == 1:
+                run.modules.resolve(run, whole)  # It is there for what it does to other modules.
+
+
+def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
+    module = frame.scope.module
+    for alias in node.names:
+        if alias.name == "*":
+            module.stars.append(Import(module, node.module or "", node.level))
+        else:
+            imported = Import(module, node.module or "", node.level, alias.name)
+            names.store(frame, alias.asname or alias.name, imported, node)
+
+
+def _type_alias(frame: Frame, node: Any) -> None:
+    names.store(frame, node.name.id, contracts.type_alias(frame, node), node)
+
+
+EXECUTORS: Final[dict[type, Callable[[Frame, Any], None]]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Delete: _delete,
+    ast.Return: _return,
+    ast.Break: _leave,
+    ast.Continue: _leave,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.If: _if,
+    ast.For: _for,
+    ast.AsyncFor: _for,
+    ast.While: _while,
+    ast.Try: run_try,
+    ast.TryStar: run_try,
+    ast.With: run_with,
+    ast.AsyncWith: run_with,
+    ast.Match: run_match,
+    ast.Import: _import,
+    ast.ImportFrom: _import_from,
+    ast.FunctionDef: define_function,
+    ast.AsyncFunctionDef: define_function,
+    ast.ClassDef: define_class,
+    **({ast.TypeAlias: _type_alias} if hasattr(ast, "TypeAlias") else {}),
+}

@@ -1,0 +1,52 @@
+"""Unknown values, and what they keep of the values that they come from."""
+
+from collections.abc import Iterable
+
+from typedtensor.shapes.dims import ANY_SHAPE, Poly, Variable, VariadicDim
+from typedtensor.values.joins import join_unknowns
+from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
+from typedtensor.values.objects import Instance, ListObject
+from typedtensor.values.sequences import items_of
+from typedtensor.values.substitution import sizes_in
+
+
+def unknown_from(*operands: Value) -> Untracked:
+    """The result of an operation that cannot be worked out, such as one on an unknown value."""
+    unknown = LOST
+    for operand in operands:
+        if type(operand) is Untracked and (operand.guards is not None or operand.reasons):
+            unknown = join_unknowns(unknown, Untracked(operand.reasons, "", operand.guards))
+    return unknown
+
+
+def verdict_on(arguments: Iterable[Value], reason: Reason | None = None) -> Untracked:
+    """The result of code that is not followed, which may be a test of the shapes that it was given."""
+    arguments = list(arguments)
+    unknown = unknown_from(*arguments)
+    guards = unknown.guards
+    if shaped := [argument for argument in arguments if shows_shapes(argument)]:
+        names: set[Variable | VariadicDim] = {name for argument in shaped for name in sizes_in(argument)}
+        guards = frozenset(name for name in names if not name.scope.startswith("?")) | (guards or frozenset())
+    return Untracked((reason,) if reason else (), "", guards)
+
+
+def shows_shapes(value: Value, depth: int = 2) -> bool:
+    """Whether something is known of the shape of this array, or of one in this container."""
+    if type(value) is Array:
+        return value.shape != ANY_SHAPE and value.shape != ()
+    if type(value) is Poly:
+        return not value.is_inferred
+    if not depth:
+        return False
+    parts: Iterable[Value] = ()
+    if isinstance(value, (Items, Repeated)):
+        parts = items_of(value)[:8]
+        if type(value) is Items and value.items and all(type(item) is int for item in value.items):
+            return True
+    elif type(value) is ListObject:
+        parts = items_of(value.content)[:8]
+    elif type(value) is Instance:
+        parts = value.slots.values()
+    elif type(value) is OneOf:
+        parts = value.members
+    return type(value) is Sizes or any(shows_shapes(part, depth - 1) for part in parts)
