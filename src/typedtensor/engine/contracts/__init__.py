@@ -5,7 +5,7 @@
 
 from typedtensor.engine.contracts import batches
 from typedtensor.engine.contracts.calls import call_function
-from typedtensor.engine.contracts.construction import construct
+from typedtensor.engine.contracts.construction import check_class_defaults, construct
 from typedtensor.engine.contracts.own_runs import (
     assumed_values,
     batch_ranks,
@@ -23,6 +23,7 @@ __all__ = [
     "batch_ranks",
     "batches",
     "call_function",
+    "check_class_defaults",
     "check_item",
     "check_return",
     "check_yield",

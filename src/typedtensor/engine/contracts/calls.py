@@ -41,8 +41,8 @@ from typedtensor.notation.vocabulary import tuple_type
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch
-from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Untracked, Value
-from typedtensor.values.objects import Class, DictObject, Function, Instance
+from typedtensor.values.kinds import LOST, Array, External, Items, OneOf, Reason, Repeated, Untracked, Value
+from typedtensor.values.objects import Class, DictObject, Function, Instance, Subscripted
 from typedtensor.values.sequences import items_of
 
 _NO_NODES: Final[Mapping[str, ast.expr]] = {}
@@ -76,7 +76,7 @@ def call_function(
         contract = _contract(frame, function, given, nodes)
         if contract.signature.has_shapes:
             return _call_contract(frame, function, contract, given, node, follow)
-    result = LOST if _is_placeholder(function) else follow(False)
+    result = follow(False)
     if not isinstance(result, Untracked) or getattr(function.node, "returns", None) is None:
         return result
     return _as_result(frame, function, closed(signature_of(frame, function).result, {}), result)
@@ -86,17 +86,6 @@ def _is_about_shapes(frame: Frame, function: Function, given: Mapping[str, Value
     """A method of `Box[T]` has shapes if it is called on a `Box[Vector[N]]`."""
     receiver = next(iter(given.values()), None) if function.cls else None
     return signature_of(frame, function).has_shapes or (isinstance(receiver, Instance) and bool(receiver.arguments))
-
-
-def _is_placeholder(function: Function) -> bool:
-    """Whether a function that declares a result has no body to give one, as in a protocol or an abstract class."""
-    node = function.node
-    if isinstance(node, ast.Lambda) or node.returns is None or getattr(node.returns, "value", ...) is None:
-        return False
-    return all(
-        isinstance(statement, ast.Pass) or (isinstance(statement, ast.Expr) and type(statement.value) is ast.Constant)
-        for statement in node.body
-    )
 
 
 def _call_contract(
@@ -113,19 +102,8 @@ def _call_contract(
     # The function's own run has already checked its body for all the values that a complete signature allows.
     is_silent = all(_is_complete(typ) for _, _, typ in contract.signature.parameters[bool(function.cls) :])
     _prepare_body(frame, function, contract, conformer, given)
-    result = LOST if _is_placeholder(function) else _follow(frame, follow, is_silent)
-    return _as_result(frame, function, conformer.solved(contract.signature.result), result)
-
-
-def _follow(frame: Frame, follow: Callable[[bool], Value], is_silent: bool) -> Value:
-    """A mistake in the body is reported where it is, and does not end the caller's path."""
-    run = frame.run
-    before, excused = run.snapshot(), run.excused
     result = follow(is_silent)
-    if is_silent and not run.is_reachable and run.excused > excused:
-        run.restore(before)
-        return LOST
-    return result
+    return _as_result(frame, function, conformer.solved(contract.signature.result), result)
 
 
 def _is_complete(declared: Declared) -> bool:
@@ -170,6 +148,8 @@ def _contract(frame: Frame, function: Function, given: Mapping[str, Value], node
 
 def _receiver_type(frame: Frame, owner: Class, receiver: Value) -> ClassType | None:
     """The type of `self` or of what `cls` makes, if it is generic, with free variables for what is not known."""
+    if isinstance(receiver, Subscripted) and receiver.origin == External("builtins.type"):
+        receiver = receiver.arguments[0]
     cls = receiver.cls if isinstance(receiver, (Instance, Items)) else receiver
     if not isinstance(cls, Class) or owner not in cls.mro or not class_parameters(frame, owner):
         return None
@@ -246,7 +226,7 @@ def _call_overloaded(
     if mismatches and not results:
         report(frame, node, with_hint(mismatches[0]) if len(mismatches) == 1 else _no_overload(function, given))
         return _after_mismatch(frame, given)
-    result = LOST if _is_placeholder(function) else _follow(frame, follow, bool(results))
+    result = follow(bool(results))
     return _as_result(frame, function, union_of(tuple(results)), result)
 
 

@@ -4,15 +4,16 @@ import ast
 from collections.abc import Mapping
 
 from typedtensor.engine.contracts.checks import Claim, check, reason_at
-from typedtensor.engine.contracts.conformance import with_free_arguments
-from typedtensor.engine.contracts.declarations import class_parameters, type_from_value
+from typedtensor.engine.contracts.conformance import free_variables, with_free_arguments
+from typedtensor.engine.contracts.declarations import class_parameters, field_type, is_built_in, type_from_value
 from typedtensor.engine.contracts.instances import arguments_of, attribute_type, type_of_instance
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.contracts.variables import declare_items
 from typedtensor.engine.frame import Frame
 from typedtensor.notation.forms import ClassType, has_shapes, without_none
+from typedtensor.notation.substitution import substitute
 from typedtensor.values.kinds import LOST, Value
-from typedtensor.values.objects import Instance, Subscripted
+from typedtensor.values.objects import ABSENT, Class, Instance, Subscripted
 
 
 def construct(
@@ -27,13 +28,14 @@ def construct(
 
     The fields are checked, and what their annotations add to them is written to `fields` and to the instance.
     """
+    if alias is None and fields is None:
+        return
     cls, claims = instance.cls, []
     declared = ClassType(cls)
     if class_parameters(frame, cls):
         named = None if alias is None else type_from_value(frame, alias)
         if isinstance(named, ClassType) and named.cls is cls:
             declared = with_free_arguments(frame, named)
-            claims.append(Claim(declared, instance, f'The new "{cls.name}"'))
         else:
             declared = with_free_arguments(frame, type_of_instance(frame, instance))
     types = {name: attribute_type(frame, declared, name) for name in fields or ()}
@@ -54,3 +56,16 @@ def construct(
             fields[name] = held
             if instance.slots.get(name) is given:
                 frame.run.heap.write(instance, name, held)
+
+
+def check_class_defaults(frame: Frame, cls: Class) -> None:
+    """Check the values that a class's body gives to its annotated attributes and fields."""
+    defaults = cls.slots | {field.name: field.default for field in cls.fields or ()}
+    for statement in frame.run.info_of(cls.node).statements:
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name) and statement.value:
+            name, node = statement.target.id, statement.value
+            value = defaults.get(name, ABSENT)
+            if value is not ABSENT and name in cls.annotations and not is_built_in(statement.annotation):
+                declared = field_type(frame, cls, name)
+                declared = substitute(declared, free_variables([declared]))
+                check(frame, [Claim(declared, value, f'Value assigned to "{name}"', node)], node)
