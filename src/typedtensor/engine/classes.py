@@ -198,7 +198,7 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
 
 def _users_call(frame: Frame, node: ast.AST) -> tuple[str, ast.AST]:
     while frame.caller is not None and frame.call_node is not None and frame.run.modules.is_model(frame.scope.module):
-        frame, node = frame.caller, frame.call_node
+        node, frame = frame.call_node, frame.caller
     return frame.path, node
 
 

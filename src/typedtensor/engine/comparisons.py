@@ -215,8 +215,8 @@ def _contains(frame: Frame, whole: Value, part: Value) -> bool | None:
     if type(whole) is str and type(part) is str:
         return part in whole
     whole = whole.content if type(whole) is ListObject else whole
-    if type(whole) is Range and all(type(bound) is int for bound in (whole.start, whole.stop, whole.step, part)):
-        return whole.step != 0 and part in range(whole.start, whole.stop, whole.step)  # type: ignore[arg-type]
+    if type(whole) is Range:
+        whole = frame.iterate(whole, frame.statement)
     if not isinstance(whole, (Items, Members)):
         return None
     matches = [are_equal(part, item) for item in whole.items]

@@ -52,7 +52,13 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
     if type(condition) is ast.Compare:
         return _compare_chain(frame, condition)
     value = frame.evaluate(condition)
-    return _split(frame, condition, value, lambda holds: _assume_truth(frame, condition, value, holds))
+    outcome = _split(frame, condition, value, lambda holds: _assume_truth(frame, condition, value, holds))
+    if not outcome.is_decided and type(condition) is ast.Call and type(value) is not Array:
+        # One of NumPy's scalars and an array with no axes look alike here, but not to `isinstance`.
+        subjects = (names.load(frame, given) for given in condition.args if type(given) is ast.Name)
+        if any(type(subject) is Array and subject.shape == () for subject in subjects):
+            outcome.doubt = ON_SHAPES
+    return outcome
 
 
 def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bool], None]) -> Outcome:

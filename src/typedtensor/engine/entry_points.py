@@ -79,7 +79,7 @@ def _forget_enclosing(run: Run, value: Function | Class) -> None:
     scope: Scope | None = value.scope
     while scope is not None and type(scope) is not Module:
         info = run.info_of(scope.node)
-        for name in sorted(mentioned & scope.slots.keys()):  # type: ignore[type-var]
+        for name in sorted(mentioned & scope.slots.keys()):
             held = scope.slots[name]
             if type(held) is not Function and not (type(held) is Instance and not held.is_exact):
                 run.escape(held)

@@ -72,7 +72,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 
 
 def _slice(frame: Frame, node: ast.Slice) -> Value:
-    return Slice(*(bound and frame.evaluate(bound) for bound in (node.lower, node.upper, node.step)))
+    return Slice(*(frame.evaluate_optional(bound) for bound in (node.lower, node.upper, node.step)))
 
 
 def _display(frame: Frame, node: ast.Tuple | ast.List) -> Value:
@@ -113,7 +113,7 @@ def _put_in_set(frame: Frame, items: Value) -> None:
 def _dictionary(frame: Frame, node: ast.Dict) -> Value:
     entries, known = Entries({}), dict[Value, Value]()
     for key_node, value_node in zip(node.keys, node.values, strict=True):
-        key, value = key_node and frame.evaluate(key_node), frame.evaluate(value_node)
+        key, value = frame.evaluate_optional(key_node), frame.evaluate(value_node)
         if key_node is not None and is_key(key):
             known[key] = value
             continue
@@ -268,7 +268,7 @@ def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
 
 def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     run = frame.run
-    value = node.value and frame.evaluate(node.value)
+    value = frame.evaluate_optional(node.value)
     items = frame.iterate(value, node) if type(node) is ast.YieldFrom else Items((value,))
     if frame.yielded is not None:
         run.update(frame.yielded, CONTENT, concatenate(frame, [frame.yielded.content, items], is_list=True))

@@ -194,6 +194,9 @@ class Frame(abc.ABC):
             values.append(state.facts.narrow(value) if len(reached) > 1 else value)
         return run.join_all(reversed(values))
 
+    def evaluate_optional(self, node: ast.expr | None) -> Value:
+        return None if node is None else self.evaluate(node)
+
     def evaluate_in(self, scope: Scope, node: ast.expr) -> Value:
         """The value of an annotation, or of another expression that belongs to another scope."""
         frame = type(self)(self.run, scope, None, self, None)

@@ -87,7 +87,7 @@ class _Rounds:
                 assigned.add(part.target.id)
             elif type(part) is ast.Name:
                 run.escape(names.load(self.frame, part))
-        for name in sorted(assigned & scope.slots.keys()):  # type: ignore[type-var]
+        for name in sorted(assigned & scope.slots.keys()):
             run.heap.write(scope, name, LOST)
         run.run_unknown_code()
 

@@ -18,8 +18,8 @@ def own_frame(
     scope.owner = run.heap
     own = type(frame)(run, scope, function, caller, None)
     given: dict[str, Value] = {}
+    owner = f"{function.cls.name}." if function.cls else ""
     for parameter in parameters_of(node):
-        owner = f"{function.cls.name}." if function.cls else ""
         reason = Reason("parameter", f"{parameter.arg} of {owner}{function.name}", own.path, parameter.lineno)
         default = function.defaults.get(parameter.arg)
         is_number = type(default) is Number and default.element == "float64"

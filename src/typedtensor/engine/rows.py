@@ -149,7 +149,7 @@ def apply_row(
 ) -> Value:
     """The result of a library's operation. After a failure it is unknown, so that one mistake gives one error."""
     run, library = frame.run, library_of(name)
-    row = library and (library.rows.get(name) or library.attributes.get(name))
+    row = None if library is None else library.rows.get(name) or library.attributes.get(name)
     if library is None or not run.is_reachable or (row is None and name not in library.exact):
         return LOST
     freezer = _Freezer(frame, node, library.takes_iterators(name))

@@ -71,7 +71,7 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
 
 
 def _return(frame: Frame, node: ast.Return) -> None:
-    value = node.value and frame.evaluate(node.value)
+    value = frame.evaluate_optional(node.value)
     if not frame.depth and frame.function is not None:
         contracts.check_return(frame, node.value or node, value)
     if (state := frame.run.snapshot()) is not None:

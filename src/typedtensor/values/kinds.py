@@ -119,13 +119,6 @@ class DType:
 
 
 @dataclass(slots=True, unsafe_hash=True)
-class Other:
-    """An object that rows should treat as `UNKNOWN`. `about` is for whoever made it."""
-
-    about: Hashable
-
-
-@dataclass(slots=True, unsafe_hash=True)
 class Untracked:
     """An unknown value in the engine, which says why it is unknown. Rules are given `UNKNOWN` in its place."""
 
@@ -174,7 +167,6 @@ Value: TypeAlias = (
     | Sizes
     | Slice
     | DType
-    | Other
     | Untracked
     | External
     | OneOf

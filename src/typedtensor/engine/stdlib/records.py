@@ -12,7 +12,7 @@ from typedtensor.engine.stdlib.namespaces import new_class, new_object
 from typedtensor.engine.stdlib.signatures import UNREAD, function
 from typedtensor.engine.stdlib.traversal import unrolled
 from typedtensor.engine.unknowns import unknown_from
-from typedtensor.values.kinds import FALSE, LOST, TRUE, External, Items, OneOf, Other, Repeated, Untracked, Value
+from typedtensor.values.kinds import FALSE, LOST, TRUE, External, Items, OneOf, Reference, Repeated, Untracked, Value
 from typedtensor.values.objects import ABSENT, Class, DictObject, Entries, Field, Instance, ListObject, Partial
 
 _FIELDS: Final = "<fields>"
@@ -23,11 +23,16 @@ _BASES_WITHOUT_FIELDS: Final = ("builtins.", "abc.", "typing.", "collections.")
 _DEEPEST: Final = 8
 
 
+class _Fields(Reference):
+    def __init__(self, fields: tuple[Field, ...]) -> None:
+        self.all = fields
+
+
 def _fields_of(cls: Class) -> tuple[Field, ...] | None:
     for ancestor in cls.mro:
         held = ancestor.slots.get(_FIELDS)
-        if isinstance(held, Other) and isinstance(held.about, tuple):
-            return held.about
+        if isinstance(held, _Fields):
+            return held.all
     return None
 
 
@@ -59,7 +64,7 @@ def _attrs_field(frame: Frame, node: ast.AST, /, *, factory: Value = ABSENT, **o
 
 def _own_fields(frame: Frame, node: ast.AST, cls: Class, is_keyword_only: bool) -> Iterator[Field]:
     """The fields that a class declares. Each `field(...)` in the class gives way to its default."""
-    for name, annotation in cls.annotations.items():
+    for name, annotation in frame.run.info_of(cls.node).annotations.items():
         match = re.match(_MARKER, ast.unparse(annotation))
         marker = match[1] if match else ""
         is_keyword_only |= marker == "KW_ONLY"
@@ -92,7 +97,7 @@ def _record_decorator(name: str, is_attrs: bool) -> None:
             cls.is_open = True
             frame.run.heap.write(cls, "__init__", cls.slots.get("__init__", LOST))
             return cls
-        frame.run.heap.write(cls, _FIELDS, Other(fields))
+        frame.run.heap.write(cls, _FIELDS, _Fields(fields))
         frame.run.heap.write(cls, "__dataclass_fields__", LOST if is_attrs else External("builtins.dict()"))
         if "__init__" not in cls.slots and frame.truth(options.get("init", TRUE), node):
             cls.fields = fields
@@ -191,7 +196,7 @@ def _make_named_tuple(frame: Frame, cls: Class, fields: tuple[Field, ...]) -> Cl
 def _named_tuple_class(frame: Frame, node: ast.AST, cls: Class, /, **options: Value) -> None:
     parent = next((base for base in cls.mro[1:] if base.kind == "namedtuple"), None)
     if parent is None:
-        _make_named_tuple(frame, cls, tuple(Field(name, cls.slots.get(name, ABSENT)) for name in cls.annotations))
+        _make_named_tuple(frame, cls, tuple(Field(name, cls.slots.get(name, ABSENT)) for name in frame.run.info_of(cls.node).annotations))
     else:
         cls.kind, cls.fields = parent.kind, parent.fields
         frame.run.heap.write(cls, "_make", Partial(External("builtins.tuple._make"), (cls,)))
