@@ -104,7 +104,7 @@ def test_codes_are_set_by_settings_then_flags_then_comments(project):
 @pytest.mark.parametrize("command", ["check", "shapes"])
 def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, command):
     project.write("bad.py", "import broken\n" + MISTAKE)
-    project.write("broken.py", "\ndef (:\n")
+    project.write("broken.py", "x = 1\ndef (:\n")
     project.write("notes.ipynb", '{"cells": []}')
     run = project.run(command, ".", "notes.ipynb")
     assert run.status == 2 and "broken.py:2: error: invalid syntax  [syntax]" in run.output

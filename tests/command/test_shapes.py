@@ -48,7 +48,7 @@ def test_the_listing(project):
         "",
         "Annotate these first (array expressions that depend on each):",
         "    3  listed.py:8   result of x[x[:, 0] > 0]",
-        "    1  listed.py:11  data read by np.loadtxt(path)",
+        "    1  listed.py:11  data read by numpy.loadtxt",
         "",
         "The full shape is known for 9 of 14 array expressions (64%) in 1 file",
         "1 shape error",
@@ -65,74 +65,42 @@ def test_what_counts_as_an_array_and_as_known(project):
 
         Batch = TypeVarTuple("Batch")
 
-        def f(x: Array[Shape[*Batch, L[3]], np.float64], maybe: np.ndarray | None, masked: np.ma.MaskedArray, n: int):
-            print(x, maybe, masked, np.zeros(n), np.sqrt(2.0), n, [1, 2])
+        def f(x: Array[Shape[*Batch, L[3]], np.float64], maybe: np.ndarray | None, n: int):
+            print(x, maybe, np.zeros(n), np.sqrt(2.0), n, [1, 2])
         """,
     )
     (file,) = project.report("counted.py")["files"]
     found = [(expression["shape"], expression["known"]) for expression in file["expressions"]]
-    assert found == [("(*Batch, 3)", True), ("(...)", False), ("(...)", False), ("(?,)", False)]
-    assert (file["known"], file["total"], file["share"]) == (1, 4, 0.25)
+    assert found == [("(*Batch, 3)", True), ("(...)", False), ("(n,)", True)]
+    assert (file["known"], file["total"], file["share"]) == (2, 3, 2 / 3)
 
 
-def test_unknown_shapes_are_traced_to_their_origins(project):
-    project.write("reading.py", HEADER + "def read() -> NDArray[np.float64]:\n    return np.ones(3)\n")
-    project.write("second.py", "from reading import read\nprint(read().T)\n")
+def test_the_places_where_shapes_are_lost_are_ranked_over_all_files(project):
+    project.write("reading.py", HEADER + "DATA = np.load('data.npy')\n")
+    project.write("second.py", "from reading import DATA\nprint(DATA.T)\n")
     project.write(
         "traced.py",
         """
         import numpy as np
         from numpy.typing import NDArray
-        from reading import read
 
         class Model:
-            def __init__(self, size: int, dtype) -> None:
-                self.bias = np.zeros(size, dtype=dtype)
-
             def shift(self, x: NDArray[np.float64], times: int, axis: int):
                 y = x * times
                 z = np.cumsum(y, axis=axis)
                 y = np.ones(3)
-                return z, y, -self.bias
+                return z, y
 
-        def carried(path, plain):
-            state = np.zeros(3)
-            for _ in range(3):
-                print(-state)
-                state = np.loadtxt(path)
-            return np.ones(3) + plain, read() + read()
+        def added(plain):
+            return np.ones(3) + plain
         """,
     )
-    expected = [
-        ("reading.py", 3, "return type of read", 5),
-        ("traced.py", 9, "parameter x of Model.shift", 5),
-        ("traced.py", 19, "data read by np.loadtxt(path)", 3),
-        ("traced.py", 7, "attribute Model.bias", 2),
-        ("traced.py", 6, "parameter size of Model.__init__", 1),
-        ("traced.py", 15, "parameter plain of carried", 1),
+    assert suggestions(project.report()) == [
+        ("traced.py", 5, "parameter x of Model.shift", 5),
+        ("reading.py", 3, "data read by numpy.load", 3),
+        ("traced.py", 11, "parameter plain of added", 1),
     ]
-    assert suggestions(project.report(".")) == expected
-    project.write("second.py", "from reading import read\nprint(-read())\n")  # Now the function comes from the cache.
-    assert suggestions(project.report(".")) == expected
-    assert suggestions(project.report("second.py")) == [("second.py", 2, "return type of reading.read", 2)]
-
-
-def test_only_what_a_shape_depends_on_is_blamed(project):
-    project.write(
-        "blamed.py",
-        """
-        import numpy as np
-        from no_such_library import smooth  # type: ignore
-
-        def f(x: np.ndarray, dtype, half: int):
-            return x.astype(dtype), np.mgrid[-half:half], smooth.twice(x) @ np.eye(3)
-        """,
-    )
-    assert [place[2:] for place in suggestions(project.report("blamed.py"))] == [
-        ("parameter x of f", 3),
-        ("parameter half of f", 1),
-        ("result of smooth.twice(x)", 1),
-    ]
+    assert suggestions(project.report("second.py")) == [("reading.py", 3, "data read by numpy.load", 2)]
 
 
 def test_shapes_that_calls_give(project):

@@ -104,11 +104,14 @@ class Report:
     def suggestions(self) -> list[Suggestion]:
         """The places in the user's code where shapes are lost, those with most dependents first."""
         project, names = self._findings.project, self._findings.names
+        mistakes = {(said.path, said.line) for error in self.errors for said in (error, *error.notes)}
         ranked = sorted(Counter(self._reasons()).items(), key=lambda item: (-item[1], item[0][2:], item[0]))
         return [
             Suggestion(names.show(reason.path), reason, dependents)
             for reason, dependents in ranked
-            if not project.file(reason.path).is_installed
+            if reason.path and not project.file(reason.path).is_installed
+            # No annotation would recover the result of an operation that fails.
+            if reason.kind != "expression" or (names.show(reason.path), reason.line) not in mistakes
         ]
 
     def _reasons(self) -> Iterator[Reason]:
