@@ -31,6 +31,7 @@ from typedtensor.values.sequences import as_size, from_size
 
 _LARGEST_COUNT: Final = 1000
 """Factorials and the like are not worked out for more than this."""
+_NUMERIC_ENUMS: Final = frozenset(("enum.IntEnum", "enum.IntFlag"))
 _GROW_FAST: Final = frozenset(("factorial", "comb", "perm"))
 
 
@@ -42,6 +43,8 @@ def _conversion(name: str, real: Callable[..., object], method: str, vague: Valu
         value = args[0] if len(args) == 1 else LOST
         if type(value) is OneOf:
             return frame.either(value.members, lambda member: model(frame, node, member, **keywords))
+        if type(value) is Instance and not _NUMERIC_ENUMS.isdisjoint(value.cls.foreign_bases):
+            return model(frame, node, frame.attribute(value, "value", node))
         if type(value) is Poly and vague is SOME_INT:
             return value
         if isinstance(value, (Array, Instance)):
@@ -126,7 +129,8 @@ def _numeric(name: str, real: Callable[..., object] | None, vague: Value) -> Non
 
 _MATH: Final[dict[str, Value]] = {
     """acos acosh asin asinh atan atan2 atanh cbrt copysign cos cosh degrees dist erf erfc exp exp2 expm1 fabs fmod fsum
-    gamma hypot ldexp lgamma log log10 log1p log2 nextafter pow radians remainder sin sinh sqrt tan tanh ulp""": SOME_FLOAT,
+    gamma hypot ldexp lgamma log log10 log1p log2 nextafter pow radians remainder sin sinh sqrt tan
+    tanh ulp""": SOME_FLOAT,
     "comb factorial gcd isqrt lcm perm": SOME_INT,
     "isclose isfinite isinf isnan": SOME_BOOL,
     "frexp": Items((SOME_FLOAT, SOME_INT)),

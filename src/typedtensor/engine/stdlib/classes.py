@@ -13,11 +13,12 @@ from typing import Final
 
 from typedtensor import libraries
 from typedtensor.engine.frame import Frame
-from typedtensor.engine.members import class_member
+from typedtensor.engine.members import class_member, derives_from
+from typedtensor.engine.registry import MODELS
 from typedtensor.engine.stdlib.dicts import CLASS
 from typedtensor.engine.stdlib.namespaces import STANDS_FOR
 from typedtensor.engine.stdlib.signatures import function
-from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import Poly, VariadicDim
 from typedtensor.values.kinds import (
     FALSE,
@@ -54,7 +55,7 @@ _STANDARD_MODULES: Final = frozenset(
     ("builtins", "collections", "collections.abc", "enum", "functools", "numbers", "types", "typing")
 )
 """The modules whose classes are asked directly, as they are the same in every Python."""
-_INERT_BASES: Final = frozenset(("builtins.object", "typing.Generic", "abc.ABC", "typing.Protocol"))
+_VIEWS: Final = (type({}.keys()), type({}.values()), type({}.items()))
 _SCALAR_CLASSES: Final = (bool, int, float, complex, str)
 _NUMBER_CLASSES: Final[dict[object, type]] = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
 _CLASSES_BY_KIND: Final[dict[type, tuple[type, ...]]] = {
@@ -110,7 +111,7 @@ def _standard_classes_of(value: Value) -> tuple[type, ...]:
         cls = _standard_class(marked.name) if type(marked) is External else None
         return (cls,) if cls else (dict, collections.OrderedDict, collections.defaultdict)
     if type(value) is Stream:
-        return (type({}.keys()), type({}.values())) if value.is_reusable else (types.GeneratorType, map, zip)
+        return _VIEWS if value.is_reusable else (types.GeneratorType, map, zip)
     if type(value) is External and value.name.endswith("()"):
         cls = _standard_class(value.name[:-2])
         return (cls,) if cls and not isinstance(cls, abc.ABCMeta) and cls is not object else ()
@@ -149,7 +150,7 @@ def _inherits_from_named(cls: Class, name: str) -> bool | None:
     """Whether a class with source is a subclass of one without."""
     if name in cls.foreign_bases or cls.slots.get(STANDS_FOR) == name:
         return True
-    bases = [_standard_class(base) for base in cls.foreign_bases if base not in _INERT_BASES]
+    bases = [_standard_class(base) for base in cls.foreign_bases]
     target = _standard_class(name)
     if target is None:
         is_hookless = _is_known_package(name) and name != "os.PathLike" and not name.startswith("contextlib.")
@@ -169,8 +170,10 @@ _SPECIAL: Final = frozenset(("__len__", "__iter__", "__next__", "__contains__", 
 def _may_claim_others(cls: Class) -> bool:
     """Whether a class may count as its instances objects that do not inherit from it."""
     has_metaclass = any(getattr(ancestor.node, "keywords", None) for ancestor in cls.mro)
+    written = [base.origin if type(base) is Subscripted else base for ancestor in cls.mro for base in ancestor.bases]
+    named = [*cls.foreign_bases, *(base.name for base in written if type(base) is External)]
     abstract = ("abc.", "typing.Protocol", "collections.abc.", "numbers.")
-    return has_metaclass or any(not base or base.startswith(abstract) for base in cls.foreign_bases)
+    return has_metaclass or any(not base or base.startswith(abstract) for base in named)
 
 
 def _is_subclass(cls: Class, target: Value) -> bool | None:
@@ -178,7 +181,9 @@ def _is_subclass(cls: Class, target: Value) -> bool | None:
         return _inherits_from_named(cls, target.name)
     if type(target) is not Class:
         return None
-    return True if target in cls.mro else None if _may_claim_others(target) or "" in cls.foreign_bases else False
+    return (
+        True if derives_from(cls, target) else None if _may_claim_others(target) or "" in cls.foreign_bases else False
+    )
 
 
 def _alternatives(target: Value) -> tuple[Value, ...] | None:
@@ -208,7 +213,7 @@ def is_instance(value: Value, target: Value) -> bool | None:
         return None
     classes = _standard_classes_of(value)
     if type(target) is Class and (classes or type(value) is Array):
-        is_plain = _INERT_BASES.issuperset(target.foreign_bases) or value is None or type(value) in (int, str)
+        is_plain = not target.foreign_bases or value is None or type(value) in (int, str)
         return False if is_plain and not _may_claim_others(target) and type(value) is not Class else None
     if type(target) is DType:
         return False if classes and not issubclass(classes[0], _SCALAR_CLASSES) else None
@@ -231,7 +236,7 @@ def _standard_is_instance(classes: tuple[type, ...], name: str) -> bool | None:
 
 
 def _as_value(answer: bool | None, *operands: Value) -> Value:
-    return unknown_from(*operands) if answer is None else TRUE if answer else FALSE
+    return verdict_on(operands) if answer is None else TRUE if answer else FALSE
 
 
 @function("builtins.isinstance")
@@ -272,7 +277,7 @@ def _type(frame: Frame, node: ast.AST, value: Value, /) -> Value:
 
 @function("builtins.callable")
 def _callable(frame: Frame, node: ast.AST, value: Value, /) -> Value:
-    if type(value) is External and (libraries.find_row(value.name) or _standard_class(value.name)):
+    if type(value) is External and (value.name in MODELS or libraries.find_row(value.name)):
         return TRUE
     if type(value) is Instance and class_member(value.cls, "__call__") is not ABSENT:
         return TRUE

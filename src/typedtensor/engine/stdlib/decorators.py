@@ -3,14 +3,28 @@
 import ast
 from typing import Final
 
+from typedtensor.engine.dictionaries import is_key, look_up, with_entry
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import models
 from typedtensor.engine.stdlib.iterators import make_range
 from typedtensor.engine.stdlib.signatures import UNREAD, function
-from typedtensor.values.kinds import LOST, External, Untracked, Value
-from typedtensor.values.objects import Class, Descriptor, Function, Partial
+from typedtensor.values.joins import members_of, without
+from typedtensor.values.kinds import LOST, External, Items, Untracked, Value
+from typedtensor.values.objects import (
+    ABSENT,
+    CONTENT,
+    Class,
+    Descriptor,
+    DictObject,
+    Entries,
+    Function,
+    Partial,
+    is_immutable,
+)
+from typedtensor.values.sequences import as_size
 
 _IDENTITY: Final = "builtins.<identity>"
+_CACHED: Final = "functools.<cached>"
 
 
 @function("builtins.property", "abc.abstractproperty")
@@ -54,8 +68,6 @@ def _unchanged(frame: Frame, node: ast.AST, first: Value, /, *others: Value) -> 
 
 
 @models(
-    "functools.cache",
-    "functools.lru_cache",
     "numba.jit",
     "numba.njit",
     "typing.dataclass_transform",
@@ -69,6 +81,35 @@ def _unchanged_with_options(frame: Frame, call: Call) -> Value:
         return first
     is_function = type(first) is External and not first.name.endswith("()")
     return frame.call_unknown(LOST, call) if is_function or call.starred else External(_IDENTITY)
+
+
+@function("functools.cache", "functools.lru_cache")
+def _cache(frame: Frame, node: ast.AST, /, maxsize: Value = None, typed: Value = None) -> Value:
+    """Used bare, its first argument is the function. A method is left as it is, so that it is still bound."""
+    if type(maxsize) is Function and maxsize.cls is None:
+        return Partial(External(_CACHED), (maxsize, frame.run.new_dict(Entries({}))))
+    is_size = maxsize is None or as_size(maxsize) is not None
+    return External("functools.cache") if is_size else maxsize if type(maxsize) is Function else UNREAD
+
+
+@function(_CACHED)
+def _cached(frame: Frame, node: ast.AST, callee: Value, cache: DictObject, /, *args: Value, **keywords: Value) -> Value:
+    """Equal calls give one object, which each caller may change."""
+    run, key = frame.run, Items((*args, *map(Items, keywords.items())))
+    found = look_up(frame, cache.content, key) if is_key(key) else ABSENT
+    if ABSENT not in members_of(found):
+        run.impurities += 1
+        return found
+    result = frame.call(callee, Call(node, args, keywords))
+    if is_immutable(result) and key.items:
+        return result
+    run.impurities += 1
+    if is_key(key):
+        result = result if found is ABSENT else run.join(without(found, ABSENT), result)
+        run.update(cache, CONTENT, with_entry(frame, cache.content, key, result))
+    else:
+        run.escape(Items((cache, result)))
+    return result
 
 
 @function("functools.partial")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Final
 
 from typedtensor.engine.contracts import check_item
-from typedtensor.engine.dictionaries import entries_of, is_key, keys_of, look_up, with_entry
+from typedtensor.engine.dictionaries import entries_of, is_complete, is_key, keys_of, look_up, updated, with_entry
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.sequences import item_of
 from typedtensor.engine.stdlib.signatures import UNREAD, function, raises
@@ -20,10 +20,6 @@ CLASS: Final = "__class__"
 """The slot that names the class of a dictionary, if that is a subclass of `dict`."""
 _EMPTY: Final = Entries({})
 _PLAIN_FACTORIES: Final = frozenset(External(f"builtins.{name}") for name in ("list", "dict", "int", "float", "str"))
-
-
-def _is_exact(entries: Entries) -> bool:
-    return entries.rest is ABSENT and not any(ABSENT in members_of(value) for value in entries.known.values())
 
 
 def _values_in(entries: Entries) -> list[Value]:
@@ -115,7 +111,7 @@ def _setdefault(frame: Frame, node: ast.AST, target: DictObject, key: Value, def
     found = look_up(frame, target.content, key)
     value = or_default(frame, found, default)
     if ABSENT in members_of(found):
-        check_item(frame, target, default, node)
+        check_item(frame, target, default, node, key)
         frame.run.update(target, CONTENT, with_entry(frame, target.content, key, value if is_key(key) else default))
     return value
 
@@ -139,7 +135,7 @@ def _pop(frame: Frame, node: ast.AST, target: DictObject, key: Value, default: V
 @function("builtins.dict.popitem", receiver=DictObject)
 def _popitem(frame: Frame, node: ast.AST, target: DictObject, /, last: Value = TRUE) -> Value:
     entries, is_last = target.content, frame.truth(last, node)
-    if not _is_exact(entries) or is_last is None:
+    if not is_complete(entries) or is_last is None:
         frame.run.update(target, CONTENT, _without_some_key(frame, entries))
         return item_of(frame, _pairs(frame, entries))
     if not entries.known:
@@ -163,15 +159,9 @@ def _update(frame: Frame, node: ast.AST, target: DictObject, source: Value = ABS
     added = read_entries(frame, node, source, keywords)
     if added is None:
         return UNREAD
-    entries = target.content
-    if added.rest is not ABSENT:
-        entries = with_entry(frame, entries, LOST, added.rest)
     for key, value in added.known.items():
-        check_item(frame, target, without(value, ABSENT), node)
-        if ABSENT in members_of(value):
-            value = frame.run.join(without(value, ABSENT), look_up(frame, entries, key))
-        entries = Entries({**entries.known, key: value}, entries.rest)
-    frame.run.update(target, CONTENT, entries)
+        check_item(frame, target, without(value, ABSENT), node, key)
+    frame.run.update(target, CONTENT, updated(frame, target.content, added))
     return None
 
 
@@ -183,11 +173,11 @@ def _clear(frame: Frame, node: ast.AST, target: DictObject, /) -> None:
 
 def _values(frame: Frame, entries: Entries) -> Sequence:
     values = _values_in(entries)
-    return Items(tuple(values)) if _is_exact(entries) else Repeated(frame.run.item_for(values), UNKNOWN)
+    return Items(tuple(values)) if is_complete(entries) else Repeated(frame.run.item_for(values), UNKNOWN)
 
 
 def _pairs(frame: Frame, entries: Entries) -> Sequence:
-    if _is_exact(entries):
+    if is_complete(entries):
         return Items(tuple(map(Items, entries.known.items())))
     return Repeated(Items((item_of(frame, keys_of(entries)), item_of(frame, _values(frame, entries)))), UNKNOWN)
 

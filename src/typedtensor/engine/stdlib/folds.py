@@ -9,7 +9,7 @@ from typedtensor.engine.frame import Frame
 from typedtensor.engine.sequences import item_of
 from typedtensor.engine.stdlib.exact import to_python
 from typedtensor.engine.stdlib.signatures import function, raises
-from typedtensor.engine.stdlib.traversal import apply, draw_from, each, fold, keep_combining, unrolled
+from typedtensor.engine.stdlib.traversal import apply, each, fold, keep_combining, unrolled
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.shapes.dims import Dim, maximum, minimum, product
 from typedtensor.values.kinds import FALSE, TRUE, Array, Items, Repeated, Sizes, Value
@@ -87,7 +87,7 @@ def _quantifier(name: str, decisive: bool) -> None:
 
     @function(name)
     def model(frame: Frame, node: ast.AST, iterable: Value, /) -> Value:
-        sequence, undecided = draw_from(frame, node, iterable), []
+        sequence, undecided = frame.iterate(iterable, node), []
         for item in items_of(sequence) if length_of(sequence) != 0 else ():
             truth = frame.truth(item, node)
             if truth is decisive and isinstance(length_of(sequence), int):

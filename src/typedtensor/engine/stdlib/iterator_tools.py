@@ -6,14 +6,15 @@ import math
 from collections.abc import Callable, Iterable
 
 from typedtensor.engine.frame import Call, Frame
-from typedtensor.engine.sequences import concatenate, item_of
-from typedtensor.engine.stdlib.iterators import select
+from typedtensor.engine.sequences import item_of
+from typedtensor.engine.stdlib.exact import to_python
+from typedtensor.engine.stdlib.iterators import ENDLESS, select
 from typedtensor.engine.stdlib.signatures import UNREAD, function
 from typedtensor.engine.stdlib.traversal import (
     MOST_UNROLLED,
     apply,
-    draw_from,
     each,
+    end_to_end,
     in_any_order,
     is_iterator,
     keep_combining,
@@ -22,7 +23,7 @@ from typedtensor.engine.stdlib.traversal import (
 )
 from typedtensor.shapes.dims import UNKNOWN, product
 from typedtensor.shapes.sizes import clamp
-from typedtensor.values.kinds import SOME_INT, Items, Repeated, Value
+from typedtensor.values.kinds import SOME_INT, TRUE, Items, Repeated, Value
 from typedtensor.values.sequences import as_size, items_of, length_of
 
 
@@ -32,7 +33,7 @@ def _stream_of_tuples(frame: Frame, rows: Iterable[tuple[Value, ...]]) -> Value:
 
 @function("itertools.chain")
 def _chain(frame: Frame, node: ast.AST, /, *iterables: Value) -> Value:
-    return frame.run.new_stream(concatenate(frame, [frame.iterate(part, node) for part in iterables], False))
+    return frame.run.new_stream(end_to_end(frame, [frame.iterate(part, node) for part in iterables]))
 
 
 @function("itertools.chain.from_iterable")
@@ -49,7 +50,10 @@ def _repeat(frame: Frame, node: ast.AST, /, object: Value, times: Value = None) 
     count = as_size(times)
     sequence = Repeated(object, UNKNOWN if count is None else clamp(count))
     items = unrolled(sequence)
-    return frame.run.new_stream(sequence if items is None else Items(items))
+    stream = frame.run.new_stream(sequence if items is None else Items(items))
+    if times is None:
+        frame.run.update(stream, ENDLESS, TRUE)
+    return stream
 
 
 @function("itertools.count")
@@ -59,16 +63,16 @@ def _count(frame: Frame, node: ast.AST, /, start: Value = 0, step: Value = 1) ->
 
 @function("itertools.cycle")
 def _cycle(frame: Frame, node: ast.AST, iterable: Value, /) -> Value:
-    return frame.run.new_stream(in_any_order(frame, draw_from(frame, node, iterable), UNKNOWN))
+    return frame.run.new_stream(in_any_order(frame, frame.iterate(iterable, node), UNKNOWN))
 
 
 @function("itertools.islice")
 def _islice(frame: Frame, node: ast.AST, iterable: Value, first: Value, /, *others: Value) -> Value:
-    sequence, bounds = draw_from(frame, node, iterable), (first, *others)
+    sequence, bounds = frame.iterate(iterable, node), (first, *others)
     length = length_of(sequence)
     if len(bounds) > 3 or not isinstance(length, int) or not all(b is None or type(b) is int for b in bounds):
         return frame.run.new_stream(in_any_order(frame, sequence, UNKNOWN))
-    window = slice(*bounds)
+    window = slice(*map(to_python, bounds))
     if window.step == 0:
         return UNREAD
     if isinstance(sequence, Items):
@@ -107,7 +111,7 @@ _choosing(itertools.combinations_with_replacement, lambda n, r: math.comb(max(n 
 
 @function("itertools.pairwise")
 def _pairwise(frame: Frame, node: ast.AST, iterable: Value, /) -> Value:
-    sequence = draw_from(frame, node, iterable)
+    sequence = frame.iterate(iterable, node)
     if (items := unrolled(sequence)) is not None:
         return _stream_of_tuples(frame, itertools.pairwise(items))
     return frame.run.new_stream(Repeated(Items((item_of(frame, sequence),) * 2), clamp(length_of(sequence) - 1)))
@@ -118,7 +122,7 @@ def _zip_longest(frame: Frame, node: ast.AST, /, *iterables: Value, fillvalue: V
     iterators = [iterable for iterable in iterables if is_iterator(iterable)]
     if len(set(iterators)) < len(iterators):
         return UNREAD
-    sequences = [draw_from(frame, node, iterable) for iterable in iterables]
+    sequences = [frame.iterate(iterable, node) for iterable in iterables]
     columns = [items for items in map(unrolled, sequences) if items is not None]
     if len(columns) == len(sequences):
         return _stream_of_tuples(frame, itertools.zip_longest(*columns, fillvalue=fillvalue))
@@ -131,7 +135,7 @@ def _accumulate(frame: Frame, node: ast.AST, /, iterable: Value, func: Value = N
     def combine(total: Value, item: Value) -> Value:
         return frame.operate("+", total, item, node) if func is None else apply(frame, node, func, total, item)
 
-    sequence = draw_from(frame, node, iterable)
+    sequence = frame.iterate(iterable, node)
     if (items := unrolled(sequence)) is not None:
         return frame.run.new_stream(Items(tuple(itertools.accumulate(items, combine, initial=initial))))
     item = item_of(frame, sequence)
@@ -146,7 +150,7 @@ def _starmap(frame: Frame, node: ast.AST, callee: Value, iterable: Value, /) -> 
         args = unrolled(sequence)
         return frame.call(callee, Call(node, (sequence,), starred=(0,)) if args is None else Call(node, args))
 
-    return frame.run.new_stream(each(frame, draw_from(frame, node, iterable), call_with))
+    return frame.run.new_stream(each(frame, frame.iterate(iterable, node), call_with))
 
 
 @function("itertools.filterfalse")
@@ -156,7 +160,7 @@ def _filterfalse(frame: Frame, node: ast.AST, predicate: Value, iterable: Value,
 
 @function("itertools.compress")
 def _compress(frame: Frame, node: ast.AST, /, data: Value, selectors: Value) -> Value:
-    sequence, flags = draw_from(frame, node, data), unrolled(draw_from(frame, node, selectors))
+    sequence, flags = frame.iterate(data, node), unrolled(frame.iterate(selectors, node))
     items, truths = unrolled(sequence), [frame.truth(flag, node) for flag in flags or ()]
     if items is None or flags is None or None in truths:
         return frame.run.new_stream(some_of(frame, items_of(sequence)))
@@ -167,13 +171,13 @@ def _compress(frame: Frame, node: ast.AST, /, data: Value, selectors: Value) -> 
 def _tee(frame: Frame, node: ast.AST, iterable: Value, count: Value = 2, /) -> Value:
     if type(count) is not int or count > MOST_UNROLLED:
         return UNREAD
-    sequence = draw_from(frame, node, iterable)
+    sequence = frame.iterate(iterable, node)
     return Items(tuple(frame.run.new_stream(sequence) for _ in range(count)))
 
 
 @function("itertools.batched")
 def _batched(frame: Frame, node: ast.AST, /, iterable: Value, n: Value, *, strict: Value = None) -> Value:
-    sequence = draw_from(frame, node, iterable)
+    sequence = frame.iterate(iterable, node)
     if (items := unrolled(sequence)) is not None and type(n) is int and n > 0:
         return _stream_of_tuples(frame, (items[start : start + n] for start in range(0, len(items), n)))
     return frame.run.new_stream(Repeated(in_any_order(frame, sequence, UNKNOWN), UNKNOWN))

@@ -7,13 +7,14 @@ from typing import Final
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.sequences import item_of, range_length
 from typedtensor.engine.stdlib.signatures import UNREAD, function, raises, unless_guarded
-from typedtensor.engine.stdlib.traversal import apply, draw_from, each, is_iterator, some_of, unrolled
-from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.stdlib.traversal import apply, each, is_iterator, some_of, unrolled
+from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, minimum
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import (
     LOST,
     SOME_INT,
+    TRUE,
     Array,
     External,
     Items,
@@ -38,6 +39,8 @@ from typedtensor.values.objects import (
 )
 from typedtensor.values.sequences import Sequence, as_size, from_size, items_of, length_of, spread
 
+ENDLESS: Final = "<endless>"
+"""The slot that is `TRUE` in an iterator that never runs out."""
 _SCALARS: Final = (int, Poly, Number, type(None))
 
 
@@ -56,7 +59,7 @@ def _len(frame: Frame, node: ast.AST, value: Value, /) -> Value:
     if type(value) is Range:
         return from_size(range_length(value))
     if type(value) is Sizes:
-        return unknown_from(value)
+        return unless_guarded(SOME_INT, verdict_on([value]))
     if isinstance(value, (Items, Repeated, ListObject, DictObject, Class)) or (
         type(value) is Stream and value.is_reusable
     ):
@@ -115,7 +118,7 @@ def _reversed(frame: Frame, node: ast.AST, iterable: Value, /) -> Value:
 
 @function("builtins.enumerate")
 def _enumerate(frame: Frame, node: ast.AST, /, iterable: Value, start: Value = 0) -> Value:
-    sequence, first = draw_from(frame, node, iterable), as_size(start)
+    sequence, first = frame.iterate(iterable, node), as_size(start)
     if (items := unrolled(sequence)) is None:
         return frame.run.new_stream(Repeated(Items((SOME_INT, item_of(frame, sequence))), length_of(sequence)))
     counts = [SOME_INT if first is None else from_size(first + place) for place in range(len(items))]
@@ -125,9 +128,10 @@ def _enumerate(frame: Frame, node: ast.AST, /, iterable: Value, start: Value = 0
 def side_by_side(frame: Frame, node: ast.AST, iterables: tuple[Value, ...]) -> Sequence:
     """The tuples that `zip` gives."""
     iterators = [iterable for iterable in iterables if is_iterator(iterable)]
-    sequences = [draw_from(frame, node, iterable) for iterable in iterables]
-    lengths = [length_of(sequence) for sequence in sequences]
-    length: Dim = functools.reduce(minimum, lengths) if lengths else 0
+    sequences = [frame.iterate(iterable, node) for iterable in iterables]
+    are_endless = [type(iterable) is Stream and iterable.slots.get(ENDLESS) is TRUE for iterable in iterables]
+    lengths = [length_of(one) for one, is_endless in zip(sequences, are_endless, strict=True) if not is_endless]
+    length: Dim = functools.reduce(minimum, lengths) if lengths else UNKNOWN if iterables else 0
     if len(set(iterators)) < len(iterators):  # `zip(it, it)` takes items from one iterator in turn.
         length = UNKNOWN
     if isinstance(length, int) and unrolled(Repeated(None, length)) is not None:
@@ -159,7 +163,7 @@ def select(frame: Frame, node: ast.AST, predicate: Value, iterable: Value, wante
     def test(item: Value) -> Value:
         return Items((item, item if predicate is None else apply(frame, node, predicate, item)))
 
-    tested = each(frame, draw_from(frame, node, iterable), test)
+    tested = each(frame, frame.iterate(iterable, node), test)
     kept: list[Value] = []
     is_exact = isinstance(tested, Items)
     for pair in items_of(tested):

@@ -5,11 +5,11 @@ import ast
 from typedtensor.engine.contracts import check_item
 from typedtensor.engine.dictionaries import is_key
 from typedtensor.engine.frame import Frame
-from typedtensor.engine.sequences import concatenate, item_of
+from typedtensor.engine.sequences import item_of
 from typedtensor.engine.stdlib.folds import sort_keys
 from typedtensor.engine.stdlib.signatures import UNREAD, function, raises
-from typedtensor.engine.stdlib.traversal import in_any_order
-from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.stdlib.traversal import end_to_end, in_any_order
+from typedtensor.engine.unknowns import verdict_on
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.shapes.sizes import clamp
 from typedtensor.values.kinds import FALSE, LOST, SOME_INT, Array, Items, Number, OneOf, Repeated, Sizes, Value
@@ -37,7 +37,7 @@ def _set(frame: Frame, node: ast.AST, iterable: Value = _EMPTY, /) -> Value:
     if type(iterable) is not Array:
         run.facts = run.facts.forget(list(sizes_in(sequence)))
     run.escape(sequence)
-    return LOST if type(iterable) is Array else unknown_from(*items_of(sequence))
+    return LOST if type(iterable) is Array else verdict_on([sequence, *items_of(sequence)])
 
 
 @function("builtins.frozenset")
@@ -80,7 +80,7 @@ def _shuffle(frame: Frame, node: ast.AST, first: Value, /, *others: Value) -> Va
 @function("builtins.list.append", receiver=ListObject)
 def _append(frame: Frame, node: ast.AST, target: ListObject, item: Value, /) -> None:
     check_item(frame, target, item, node)
-    frame.run.update(target, CONTENT, concatenate(frame, [target.content, Items((item,))], True))
+    frame.run.update(target, CONTENT, end_to_end(frame, [target.content, Items((item,))]))
 
 
 @function("builtins.list.extend", receiver=ListObject)
@@ -88,7 +88,7 @@ def _extend(frame: Frame, node: ast.AST, target: ListObject, iterable: Value, /)
     added = frame.iterate(iterable, node)
     for item in items_of(added):
         check_item(frame, target, item, node)
-    frame.run.update(target, CONTENT, concatenate(frame, [target.content, added], True))
+    frame.run.update(target, CONTENT, end_to_end(frame, [target.content, added]))
 
 
 @function("builtins.list.insert", receiver=ListObject)
@@ -140,7 +140,7 @@ def _count(frame: Frame, node: ast.AST, sequence: Value, wanted: Value, /) -> Va
     matches = _matches(frame, node, sequence, wanted)
     if None not in matches:
         return matches.count(True)
-    unknown = unknown_from(sequence, wanted)
+    unknown = verdict_on((sequence, wanted))
     return SOME_INT if unknown.guards is None else unknown
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.stdlib.signatures import function
-from typedtensor.values.kinds import Value
+from typedtensor.values.kinds import External, Value
 from typedtensor.values.objects import Class, Instance
 
 STANDS_FOR = "<stands for>"
@@ -24,6 +24,8 @@ def new_object(frame: Frame, node: ast.AST, name: str, attributes: Mapping[str, 
     if not isinstance(cls, Class):
         cls = frame.run.notes[STANDS_FOR, name] = new_class(frame, node, name.rpartition(".")[2])
         cls.slots[STANDS_FOR] = name
+        if name != "builtins.object":
+            cls.slots["__eq__"] = External(f"{name}.__eq__")
     instance = Instance(cls)
     instance.slots.update(attributes.items())
     frame.run.impurities += 1

@@ -143,7 +143,7 @@ def _fields(frame: Frame, node: ast.AST, record: Value, /) -> Value:
     described = []
     for field in fields:
         unknown = dict.fromkeys(("type", "metadata", "default", "default_factory", "repr", "compare", "kw_only"), LOST)
-        known = {"name": field.name, "init": TRUE if field.is_parameter else FALSE}
+        known: dict[str, Value] = {"name": field.name, "init": TRUE if field.is_parameter else FALSE}
         described.append(new_object(frame, node, "dataclasses.Field", {**unknown, **known}))
     return Items(tuple(described))
 
@@ -196,7 +196,11 @@ def _make_named_tuple(frame: Frame, cls: Class, fields: tuple[Field, ...]) -> Cl
 def _named_tuple_class(frame: Frame, node: ast.AST, cls: Class, /, **options: Value) -> None:
     parent = next((base for base in cls.mro[1:] if base.kind == "namedtuple"), None)
     if parent is None:
-        _make_named_tuple(frame, cls, tuple(Field(name, cls.slots.get(name, ABSENT)) for name in frame.run.info_of(cls.node).annotations))
+        _make_named_tuple(
+            frame,
+            cls,
+            tuple(Field(name, cls.slots.get(name, ABSENT)) for name in frame.run.info_of(cls.node).annotations),
+        )
     else:
         cls.kind, cls.fields = parent.kind, parent.fields
         frame.run.heap.write(cls, "_make", Partial(External("builtins.tuple._make"), (cls,)))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from typedtensor.engine.frame import ON_SHAPES, Call, Frame
-from typedtensor.engine.sequences import item_of
+from typedtensor.engine.sequences import concatenate, item_of
 from typedtensor.shapes.dims import UNKNOWN, Dim
 from typedtensor.values.kinds import LOST, Items, Repeated, Value
-from typedtensor.values.objects import CONTENT, Stream
+from typedtensor.values.objects import Stream
 from typedtensor.values.sequences import Sequence, length_of, spread
 
 MOST_UNROLLED: Final = 64
@@ -26,14 +26,6 @@ def is_iterator(value: Value) -> bool:
     return type(value) is Stream and not value.is_reusable
 
 
-def draw_from(frame: Frame, node: ast.AST, iterable: Value) -> Sequence:
-    """The items of an iterable, for a reader that may stop early, and so leave an iterator with any number of them."""
-    sequence = frame.iterate(iterable, node)
-    if isinstance(iterable, Stream) and not iterable.is_reusable and length_of(sequence) != 0:
-        frame.run.update(iterable, CONTENT, in_any_order(frame, sequence, UNKNOWN))
-    return sequence
-
-
 def in_any_order(frame: Frame, sequence: Sequence, length: Dim, is_list: bool = False) -> Sequence:
     """A sequence each of whose items is one of another's."""
     if length == 0 or length_of(sequence) == 0:
@@ -44,6 +36,13 @@ def in_any_order(frame: Frame, sequence: Sequence, length: Dim, is_list: bool = 
 def some_of(frame: Frame, candidates: Iterable[Value]) -> Sequence:
     """Any number of items, each of which is one of these."""
     return in_any_order(frame, Items(tuple(candidates)), UNKNOWN)
+
+
+def end_to_end(frame: Frame, parts: Iterable[Sequence]) -> Sequence:
+    """The items of a list that holds these in turn."""
+    joined = concatenate(frame, parts, is_list=True)
+    assert isinstance(joined, (Items, Repeated))
+    return joined
 
 
 def apply(frame: Frame, node: ast.AST, callee: Value, *args: Value) -> Value:
@@ -73,8 +72,7 @@ def fold(frame: Frame, sequence: Sequence, start: Value, combine: Callable[[Valu
             start = combine(start, item)
         return start
     item = item_of(frame, sequence)
-    with frame.doubting(ON_SHAPES if type(sequence) is Items else frame.doubt):
-        return keep_combining(frame, combine(start, item), item, combine)
+    return keep_combining(frame, combine(start, item), item, combine)
 
 
 def keep_combining(frame: Frame, start: Value, item: Value, combine: Callable[[Value, Value], Value]) -> Value:
