@@ -15,7 +15,7 @@ from typedtensor.source.files import SourceError
 
 HELD_CHARACTERS: Final = 12_000_000
 """How much parsed source all processes together keep between files. A tree takes some 40 bytes a character."""
-LEAST_HELD_CHARACTERS: Final = 2_000_000
+LEAST_HELD_CHARACTERS: Final = 5_000_000
 """One process keeps at least this much, or it would read a package's core again for every file."""
 
 _RECURSION_LIMIT: Final = 2**14
