@@ -107,8 +107,13 @@ def draw_nested(rng, shape, numbers):
 def test_construction():
     for rng in draws():
         floats, integers = [0.5, -0.0, float("nan"), np.float64(2.5)], [0, -7, 2**53, np.int64(3)]
-        numbers, shape = rng.choice([floats, integers, floats + integers, [2**62, 1]]), draw_shape(rng)[:3]
-        options = rng.choice([{}, {}, {"dtype": float}, {"dtype": None}, {"dtype": int}])
+        numbers, shape = (
+            rng.choice(
+                [floats, integers, floats + integers, [2**62, 1], [0.1, 3, 2**24 + 1], [0.1, 1e39], [0.1, 1e-50, 7]]
+            ),
+            draw_shape(rng)[:3],
+        )
+        options = rng.choice([{}, {}, {"dtype": float}, {"dtype": None}, {"dtype": int}, {"dtype": np.float32}])
         assert_agrees(tt.tensor, draw_nested(rng, shape, numbers), **options)
         assert_agrees(tt.tensor, draw_array(rng), **options)
         assert_agrees(tt.tensor, [draw_tensor(rng, shape, rng.choice([float, int])) for _ in range(2)], **options)
@@ -128,7 +133,7 @@ def test_changed_copies():
         before, index = summary(tensor), rng.choice([0, slice(1, None), draw_index(rng)])
         selection = tensor.at[index]
         assert type(tensor.at) is At and type(selection) is Selection
-        values = [0.5, 3, 2**53 + 1, np.float64(1), True, draw_tensor(rng)]
+        values = [0.1, 1e39, 3, 2**24 + 1, 2**53 + 1, np.float64(1), True, draw_tensor(rng)]
         values += [draw_tensor(rng, tensor.shape[1:], tensor.dtype.type), draw_array(rng, tensor.shape[1:], float)]
         for value in values:
             assert_agrees(Selection.set, selection, value)

@@ -7,9 +7,9 @@ import numpy as np
 from typedtensor.compiler.native.routines.allocation import allocate_tensor, copy_to_tensor, elements_of
 from typedtensor.compiler.native.routines.c_api import Py_DecRef
 from typedtensor.compiler.native.routines.objects import (
+    FLOAT32,
     FLOAT64,
     INT64,
-    LARGEST_EXACT,
     is_only_keyword,
     items_of,
     read_integer,
@@ -30,37 +30,48 @@ from typedtensor.compiler.native.routines.words import (
     VIEW_WORDS,
     Word,
     float_of_integer,
+    single_of_float,
     stack_words,
 )
 from typedtensor.runtime.dispatch.sizes import MOST_COPIED
 
+_LARGEST_EXACT_DOUBLE: Final = 2**53
+_LARGEST_EXACT_SINGLE: Final = 2**24
+_SINGLE_EXPONENT: Final = 0x7F800000
+"""These bits are all set in a float32 that is infinite or NaN."""
 _MOST_ELEMENTS: Final = 2**24
 """Lists may share their rows, so a shape read off the first items could even overflow."""
 
 
 def tensor(args: Word, count: Word, keywords: Word) -> Word:
-    """`tensor(data)`, also with `dtype=float` or `dtype=None`."""
+    """`tensor(data)`, also with `dtype=` and a class."""
     if count != 1 or (keywords and not is_only_keyword(keywords, "dtype")):
         return DECLINED
     dtype = args[1] if keywords else None
-    if dtype is not None and dtype is not float:
+    wanted = _kind_named(dtype)
+    if dtype is not None and not wanted:
         return DECLINED
     data = args[0]
     view = stack_words(VIEW_WORDS)
     if data.cls is np.ndarray:
-        if not view_array(data, view) or (dtype is float and view.kind != FLOAT64):
+        if not view_array(data, view) or (wanted and view.kind != wanted):
             return DECLINED
         # NumPy's copy of a large array keeps its layout.
         return copy_to_tensor(view) if count_elements(view) <= MOST_COPIED or is_row_major(view) else DECLINED
     if not items_of(data) or not _guess_view(data, view):
         return DECLINED
-    result = DECLINED
-    if dtype is None and view.kind == INT64:
-        result = _filled(data, view)
-    if result == DECLINED and (dtype is float or view.kind == FLOAT64 or _holds_a_float(data, 0, view)):
+    view.kind = wanted or view.kind
+    result = _filled(data, view)
+    if result == DECLINED and not wanted and view.kind == INT64 and _holds_a_float(data, 0, view):
         view.kind = FLOAT64
         result = _filled(data, view)
     return result
+
+
+def _kind_named(dtype: Word) -> Word:
+    if dtype is float or dtype is np.float64:
+        return FLOAT64
+    return FLOAT32 if dtype is np.float32 else INT64 if dtype is int or dtype is np.int64 else 0
 
 
 def _guess_view(data: Word, view: Word) -> Word:
@@ -135,18 +146,27 @@ def _fill(data: Word, axis: Word, view: Word, target: Word) -> Word:
 
 
 def store_number(number: Word, kind: Word, target: Word) -> Word:
-    """Store a number as a float64 or int64 element, and say whether that kept its value."""
-    if _is_float(number):
+    """Store a number as an element, and say whether it fitted. Only a float may be rounded, to a float32."""
+    if kind == FLOAT64 and number.cls is float:
         target[0] = number.value
-        return kind == FLOAT64
-    return _store_integer(number, kind, target)
+        return True
+    return _store_converted(number, kind, target)
 
 
-def _store_integer(number: Word, kind: Word, target: Word) -> Word:
-    if not read_integer(number, target):
+def _store_converted(number: Word, kind: Word, target: Word) -> Word:
+    if kind == INT64:
+        return read_integer(number, target)
+    integer = stack_words(1)
+    largest_exact = _LARGEST_EXACT_DOUBLE if kind == FLOAT64 else _LARGEST_EXACT_SINGLE
+    if _is_float(number):
+        bits = number.value
+    elif read_integer(number, integer) and -largest_exact <= integer[0] <= largest_exact:
+        bits = float_of_integer(integer[0])
+    else:
         return False
-    if kind != FLOAT64:
-        return kind == INT64
-    integer = target[0]
-    target[0] = float_of_integer(integer)
-    return -LARGEST_EXACT <= integer <= LARGEST_EXACT
+    if kind == FLOAT64:
+        target[0] = bits
+    elif kind == FLOAT32:
+        target.half_word = single_of_float(bits)
+        return target.half_word & _SINGLE_EXPONENT != _SINGLE_EXPONENT  # It may have overflowed.
+    return kind == FLOAT64

@@ -19,8 +19,6 @@ KIND_DTYPES: Word = (None, *DTYPES)
 FLOAT64, FLOAT32, INT64, BOOL = (1 + DTYPES.index(np.dtype(cls)) for cls in (float, np.float32, np.int64, bool))
 TRUE: Final = id(True)
 FALSE: Final = id(False)
-LARGEST_EXACT: Final = 2**53
-"""Every integer up to this is also a float."""
 
 
 def read_integer(number: Word, result: Word) -> Word:

@@ -82,6 +82,17 @@ def float_of_integer(integer: Word) -> Word:
     """The bits of the nearest float."""
 
 
+@instructions(
+    """%real = bitcast i64 %bits to double
+    %single = fptrunc double %real to float
+    %half = bitcast float %single to i32
+    %word = zext i32 %half to i64
+    ret i64 %word"""
+)
+def single_of_float(bits: Word) -> Word:
+    """The bits of the nearest float32."""
+
+
 @instructions("%real = bitcast i64 %bits to double\n%new = call i64 @PyFloat_FromDouble(double %real)\nret i64 %new\n")
 def new_float(bits: Word) -> Word:
     """A Python float."""
