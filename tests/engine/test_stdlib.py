@@ -1,6 +1,6 @@
 """The models of the standard library, against CPython.
 
-In each program, the engine must know the argument of `exact(...)` fully, and claim nothing false of that of `sound(...)`.
+In each program, the engine must know what `exact(...)` is given, and claim nothing false of what `sound(...)` is.
 """
 
 import ast
@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from typedtensor.engine.checker import Engine
-from typedtensor.engine.results import place_of
+from typedtensor.engine.results import FileResult, place_of
 from typedtensor.source.project import Project
 from typedtensor.values.kinds import Array, Items, Number, OneOf, Repeated, Value
 
@@ -49,6 +49,9 @@ PROGRAMS = {
         sound((list(itertools.islice(it, 2)), list(itertools.islice(it, 1)), list(it)))
         seen = []
         list(map(seen.append, range(100 + unknown)))
+        sound(seen)
+        seen = []
+        never_read = map(seen.append, [1, 2])
         sound(seen)
     """,
     "lazy_iterators": """
@@ -158,7 +161,7 @@ PROGRAMS = {
         def registry():
             return []
         registry().append(1)
-        sound(registry())
+        exact(registry())
     """,
     "attributes": """
         class Box:
@@ -178,6 +181,7 @@ PROGRAMS = {
         box = Box.make()
         setattr(box, "double", 8)
         exact((box.size, getattr(box, "double"), getattr(box, "none", 5), hasattr(box, "none"), box.three()))
+        exact([hasattr(value, "__len__") for value in (1, 1.5, None, (1,), [], {}, "a", np.zeros(2), box)])
         delattr(box, "size")
         exact(box.size)
         setattr(box, "size" * unknown, 7)
@@ -300,6 +304,15 @@ CLASSES = (
     *("np.ndarray", "np.generic", "np.floating", "np.float64"),
 )
 PROGRAMS["every_class"] = "\n".join(f"sound(isinstance({value}, {cls}))" for value in SAMPLES for cls in CLASSES)
+NAMES = ("__len__", "__iter__", "__call__", "shape", "keys", "append", "real", "start", "nothing")
+PROGRAMS["every_attribute"] = "\n".join(f"sound(hasattr({value}, {name!r}))" for value in SAMPLES for name in NAMES)
+
+
+def check(text: str, folder: Path) -> FileResult:
+    path = folder / "program.py"
+    path.write_text(text)
+    project = Project([str(path)])
+    return Engine(project, observes=True).check(project.file(path))
 
 
 def agrees(value: Value, real: object, exactly: bool) -> bool:
@@ -330,10 +343,7 @@ SNAPSHOT = pytest.mark.xfail(reason="An iterator or a view does not see later ch
 )
 def test_the_engine_agrees_with_python(name: str, tmp_path: Path) -> None:
     text = HEADER + textwrap.dedent(PROGRAMS[name])
-    path = tmp_path / "program.py"
-    path.write_text("exact = sound = print" + text)
-    project = Project([str(path)])
-    result = Engine(project, observes=True).check(project.file(path))
+    result = check("exact = sound = print" + text, tmp_path)
     assert (result.faults, result.failures) == ([], [])
 
     calls = [node.value for node in ast.parse(text).body if isinstance(node, ast.Expr)]
@@ -349,3 +359,54 @@ def test_the_engine_agrees_with_python(name: str, tmp_path: Path) -> None:
     exec(text, {"exact": compare, "sound": compare, "__name__": __name__})
     if wrong:
         pytest.fail("\n".join(wrong), pytrace=False)
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "len(set(map(len, arrays))) == 1",
+        "all(len(array) == len(arrays[0]) for array in arrays)",
+        "str(arrays[0].shape) == str(arrays[1].shape)",
+        "list(map(len, arrays)).count(2) == 2",
+    ],
+)
+def test_a_guard_protects_only_its_own_arm(guard: str, tmp_path: Path) -> None:
+    text = f"import numpy as np\narrays = [np.zeros(2), np.zeros(3)]\nif {guard}: np.stack(arrays)\nnp.stack(arrays)\n"
+    assert [failure.steps[-1].place.line for failure in check(text, tmp_path).failures] == [4]
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "sum([np.zeros(2), np.zeros(3)])",
+        "list(map(np.dot, [np.zeros(2)], [np.zeros(3)]))",
+        "functools.reduce(operator.matmul, [np.zeros((2, 3))] * 2)",
+        "divmod(np.zeros(2), np.zeros(3))",
+        "float(np.zeros(2))",
+        "len(np.zeros(()))",
+        "functools.cache(lambda n: np.zeros(n))(2) + np.zeros(3)",
+    ],
+)
+def test_a_mistake_in_a_standard_function_is_reported_once(mistake: str, tmp_path: Path) -> None:
+    with pytest.raises((ValueError, TypeError)):
+        exec(HEADER + mistake, {})
+    assert len(check(HEADER + mistake, tmp_path).failures) == 1
+
+
+@pytest.mark.parametrize(
+    "costly",
+    [
+        "math.factorial(10**9)",
+        "math.comb(10**12, 10**6)",
+        "round(1, -10**9)",
+        "'a'.zfill(10**12)",
+        "'{:{}}'.format(1, 10**12)",
+        "list(itertools.repeat(1, 10**12))",
+        "list(itertools.product(range(60), repeat=60))",
+        "list(itertools.permutations(range(60)))",
+        "sum(range(10**12)), sorted(range(10**12)), max(map(abs, range(10**12)))",
+    ],
+)
+def test_what_would_take_long_is_left_unknown(costly: str, tmp_path: Path) -> None:
+    result = check(f"{HEADER}{costly}\nnp.zeros(2) + np.zeros(3)", tmp_path)
+    assert (len(result.failures), result.faults) == (1, [])

@@ -55,7 +55,8 @@ _STANDARD_MODULES: Final = frozenset(
     ("builtins", "collections", "collections.abc", "enum", "functools", "numbers", "types", "typing")
 )
 """The modules whose classes are asked directly, as they are the same in every Python."""
-_VIEWS: Final = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: Final[tuple[type, ...]] = tuple(type(getattr({}, name)()) for name in ("keys", "values", "items"))
+_SPECIAL: Final = frozenset(("__len__", "__iter__", "__next__", "__contains__", "__call__", "__reversed__"))
 _SCALAR_CLASSES: Final = (bool, int, float, complex, str)
 _NUMBER_CLASSES: Final[dict[object, type]] = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
 _CLASSES_BY_KIND: Final[dict[type, tuple[type, ...]]] = {
@@ -99,7 +100,7 @@ def _standard_class(name: str) -> type | None:
     return found if isinstance(found, type) and found.__module__ != "typing" else None
 
 
-def _standard_classes_of(value: Value) -> tuple[type, ...]:
+def standard_classes_of(value: Value) -> tuple[type, ...]:
     """The classes of which a value may be, or nothing if they are not all standard ones."""
     if type(value) is Number:
         cls = _NUMBER_CLASSES.get(value.element)
@@ -130,20 +131,25 @@ def _family_named(name: str) -> Family | None:
     return library.array_classes.get(name) if library else None
 
 
+def may_be_scalar(array: Array) -> bool:
+    return array.family is Family.NDARRAY and all(type(dim) is VariadicDim for dim in array.shape)
+
+
 def _array_is_instance(array: Array, name: str) -> bool | None:
-    may_be_scalar = array.family is Family.NDARRAY and all(type(dim) is VariadicDim for dim in array.shape)
     if (family := _family_named(name)) is not None:
         if (array.family, family) == (Family.TENSOR, Family.UNIT_VECTOR):
             return None
         if family is array.family or (array.family, family) == (Family.UNIT_VECTOR, Family.TENSOR):
-            return None if may_be_scalar else True
+            return None if may_be_scalar(array) else True
         return False
     if (target := _standard_class(name)) is not None:
         if target is collections.abc.Hashable or (array.family is Family.ELEMS and isinstance(target, abc.ABCMeta)):
             return None
-        return _agreed(issubclass(cls, target) for cls in (_ArrayLike, *(_SCALAR_CLASSES if may_be_scalar else ())))
+        return _agreed(
+            issubclass(cls, target) for cls in (_ArrayLike, *(_SCALAR_CLASSES if may_be_scalar(array) else ()))
+        )
     is_relative = name.partition(".")[0] == array.family.value.partition(".")[0]
-    return False if _is_known_package(name) and not is_relative and not may_be_scalar else None
+    return False if _is_known_package(name) and not is_relative and not may_be_scalar(array) else None
 
 
 def _inherits_from_named(cls: Class, name: str) -> bool | None:
@@ -162,9 +168,6 @@ def _inherits_from_named(cls: Class, name: str) -> bool | None:
     if target is collections.abc.Hashable:
         return None
     return True if issubclass(type("", (), methods), target) else None if None in bases or cls.is_open else False
-
-
-_SPECIAL: Final = frozenset(("__len__", "__iter__", "__next__", "__contains__", "__call__", "__reversed__"))
 
 
 def _may_claim_others(cls: Class) -> bool:
@@ -202,7 +205,7 @@ def is_instance(value: Value, target: Value) -> bool | None:
         if (answer := _any(is_instance(value, one) for one in alternatives)) is not None:
             return answer
         standard = tuple(filter(None, (_standard_class(one.name) for one in alternatives if type(one) is External)))
-        classes = _standard_classes_of(value)  # A number may be surely an `int` or a `float`, yet not surely either.
+        classes = standard_classes_of(value)  # A number may be surely an `int` or a `float`, yet not surely either.
         return True if classes and all(issubclass(cls, standard) for cls in classes) else None
     if type(value) is Instance:
         answer = _is_subclass(value.cls, target)
@@ -211,7 +214,7 @@ def is_instance(value: Value, target: Value) -> bool | None:
         return _is_subclass(value.cls, target)
     if type(value) is Array and value.history.is_assumed:
         return None
-    classes = _standard_classes_of(value)
+    classes = standard_classes_of(value)
     if type(target) is Class and (classes or type(value) is Array):
         is_plain = not target.foreign_bases or value is None or type(value) in (int, str)
         return False if is_plain and not _may_claim_others(target) and type(value) is not Class else None
@@ -267,7 +270,7 @@ def _type(frame: Frame, node: ast.AST, value: Value, /) -> Value:
         return External(name) if type(name) is str else value.cls if value.is_exact else LOST
     if type(value) is Items and value.names:
         return value.cls or LOST
-    classes = _standard_classes_of(value)
+    classes = standard_classes_of(value)
     if len(classes) != 1:
         return unknown_from(value)
     module = "types" if value is None or value is ... or type(value) is Module else classes[0].__module__

@@ -92,7 +92,7 @@ def _fromkeys(frame: Frame, node: ast.AST, iterable: Value, value: Value = None,
     return _new(frame, _from_pairs(frame, node, Repeated(Items((keys.item, value)), UNKNOWN)))
 
 
-def or_default(frame: Frame, found: Value, default: Value) -> Value:
+def _or_default(frame: Frame, found: Value, default: Value) -> Value:
     """What a lookup gives, when `found` is or may be `ABSENT`. With no default, a certain miss raises."""
     if found is ABSENT:
         return raises(frame) if default is ABSENT else default
@@ -103,13 +103,13 @@ def or_default(frame: Frame, found: Value, default: Value) -> Value:
 
 @function("builtins.dict.get", receiver=DictObject)
 def _get(frame: Frame, node: ast.AST, source: DictObject, key: Value, default: Value = None, /) -> Value:
-    return or_default(frame, look_up(frame, source.content, key), default)
+    return _or_default(frame, look_up(frame, source.content, key), default)
 
 
 @function("builtins.dict.setdefault", receiver=DictObject)
 def _setdefault(frame: Frame, node: ast.AST, target: DictObject, key: Value, default: Value = None, /) -> Value:
     found = look_up(frame, target.content, key)
-    value = or_default(frame, found, default)
+    value = _or_default(frame, found, default)
     if ABSENT in members_of(found):
         check_item(frame, target, default, node, key)
         frame.run.update(target, CONTENT, with_entry(frame, target.content, key, value if is_key(key) else default))
@@ -129,7 +129,7 @@ def _pop(frame: Frame, node: ast.AST, target: DictObject, key: Value, default: V
     elif key in entries.known:
         others = {other: value for other, value in entries.known.items() if other != key}
         frame.run.update(target, CONTENT, Entries(others, entries.rest))
-    return or_default(frame, found, default)
+    return _or_default(frame, found, default)
 
 
 @function("builtins.dict.popitem", receiver=DictObject)

@@ -7,7 +7,7 @@ from typing import Final
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.sequences import item_of, range_length
 from typedtensor.engine.stdlib.signatures import UNREAD, function, raises, unless_guarded
-from typedtensor.engine.stdlib.traversal import apply, each, is_iterator, some_of, unrolled
+from typedtensor.engine.stdlib.traversal import apply, each_lazily, is_iterator, some_of, unrolled
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, minimum
 from typedtensor.values.joins import members_of
@@ -47,7 +47,7 @@ _SCALARS: Final = (int, Poly, Number, type(None))
 @function("builtins.len")
 def _len(frame: Frame, node: ast.AST, value: Value, /) -> Value:
     if type(value) is OneOf:
-        return frame.either(value.members, lambda member: _len(frame, node, member))
+        return frame.for_present(value, lambda member: _len(frame, node, member))
     if isinstance(value, (Array, Instance, External)):
         frame.has_measured |= type(value) is Array
         length = frame.call_method(value, "__len__", node)
@@ -154,7 +154,7 @@ def _zip(frame: Frame, node: ast.AST, /, *iterables: Value, strict: Value = None
 @function("builtins.map")
 def _map(frame: Frame, node: ast.AST, callee: Value, first: Value, /, *others: Value, strict: Value = None) -> Value:
     rows = side_by_side(frame, node, (first, *others))
-    return frame.run.new_stream(each(frame, rows, lambda row: apply(frame, node, callee, *arguments_in(row))))
+    return frame.run.new_stream(each_lazily(frame, rows, lambda row: apply(frame, node, callee, *arguments_in(row))))
 
 
 def select(frame: Frame, node: ast.AST, predicate: Value, iterable: Value, wanted: bool) -> Value:
@@ -163,7 +163,7 @@ def select(frame: Frame, node: ast.AST, predicate: Value, iterable: Value, wante
     def test(item: Value) -> Value:
         return Items((item, item if predicate is None else apply(frame, node, predicate, item)))
 
-    tested = each(frame, frame.iterate(iterable, node), test)
+    tested = each_lazily(frame, frame.iterate(iterable, node), test)
     kept: list[Value] = []
     is_exact = isinstance(tested, Items)
     for pair in items_of(tested):

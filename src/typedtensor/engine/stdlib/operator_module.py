@@ -78,5 +78,6 @@ def _methodcaller(frame: Frame, node: ast.AST, name: str, /, *args: Value, **key
 
 
 @function("operator.methodcaller.__call__", receiver=str)
-def _call_method(frame: Frame, node: ast.AST, name: str, args: Items, receiver: Value, /, **keywords: Value) -> Value:
-    return frame.call(frame.attribute(receiver, name, node), Call(node, args.items, keywords))
+def _call_method(frame: Frame, node: ast.AST, name: str, args: Value, receiver: Value, /, **keywords: Value) -> Value:
+    method = frame.attribute(receiver, name, node)
+    return frame.call(method, Call(node, args.items, keywords)) if type(args) is Items else UNREAD

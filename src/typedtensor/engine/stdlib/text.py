@@ -8,6 +8,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import CONSTANTS, models
 from typedtensor.engine.stdlib.exact import LONGEST_TEXT, compute
 from typedtensor.engine.stdlib.signatures import unless_guarded
+from typedtensor.engine.unknowns import verdict_on
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.values.kinds import LOST, SOME_BOOL, SOME_INT, SOME_TEXT, Items, Repeated, Value
 from typedtensor.values.objects import ABSENT, ListObject, Stream
@@ -42,7 +43,9 @@ def _model(name: str, real: Callable[..., object], vague: Value, prints: bool) -
         if real is str.join and len(args) == 2 and type(args[1]) is Stream:
             args = (args[0], frame.iterate(args[1], call.node))
         is_exact = call.is_plain and all(map(_is_small, call.values))
-        if is_exact and not (prints and any(isinstance(value, (Items, ListObject)) for value in call.values)):
+        if printed := [value for value in call.values if prints and isinstance(value, (Items, ListObject))]:
+            return unless_guarded(vague, verdict_on(printed))
+        if is_exact:
             result = compute(frame, real, args, call.keywords)
             if result is not ABSENT:
                 return result

@@ -65,6 +65,19 @@ def each(frame: Frame, sequence: Sequence, action: Callable[[Value], Value]) -> 
     return Repeated(frame.run.item_for(results), length_of(sequence))
 
 
+def each_lazily(frame: Frame, sequence: Sequence, action: Callable[[Value], Value]) -> Sequence:
+    """The same for an iterator, which may not yet have done what the action does to other objects, or may never."""
+    run, states = frame.run, []
+
+    def recorded(item: Value) -> Value:
+        states.append(run.snapshot())
+        return action(item)
+
+    results = each(frame, sequence, recorded)
+    run.merge_all(reversed(states))
+    return results
+
+
 def fold(frame: Frame, sequence: Sequence, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
     """What comes of combining a value with each item in turn. It is true of every count of items but none."""
     if (items := unrolled(sequence)) is not None:
