@@ -66,7 +66,7 @@ def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
     if type(base) is Class and base.kind == "enum":
         return frame.call(External("enum.EnumType.__getitem__"), Call(node, (base, index)))
     if type(base) is External and (library := library_of(base.name)):
-        if f"{base.name}.__getitem__" in library.rows:
+        if f"{base.name}.__getitem__" in library.rows and base.name not in library.array_classes:
             return apply_row(frame, node, f"{base.name}.__getitem__", (*base.bound, index))
         if base.name in library.accessors:
             return External(base.name, (*base.bound, index))
