@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from typedtensor.source.project import ancestors
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 
 class IgnoreRules(NamedTuple):
@@ -37,12 +37,13 @@ class IgnoreRules(NamedTuple):
             return self
         from pathspec import GitIgnoreSpec
 
-        patterns: list[Pattern] = []
+        lines = []
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             for line in file.read().splitlines():
                 with contextlib.suppress(ValueError):  # To git, a malformed pattern matches nothing.
-                    patterns += GitIgnoreSpec.from_lines([line]).patterns
-        return IgnoreRules(((folder, GitIgnoreSpec(patterns)), *self.files))
+                    GitIgnoreSpec.from_lines([line])
+                    lines.append(line)
+        return IgnoreRules(((folder, GitIgnoreSpec.from_lines(lines)), *self.files))
 
 
 def rules_above(folder: str) -> IgnoreRules:
