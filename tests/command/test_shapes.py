@@ -76,7 +76,7 @@ def test_what_counts_as_an_array_and_as_known(project):
 
 
 def test_the_places_where_shapes_are_lost_are_ranked_over_all_files(project):
-    project.write("reading.py", HEADER + "DATA = np.load('data.npy')\n")
+    project.write("reading.py", HEADER + "DATA = np.loadtxt('data.txt')\n")
     project.write("second.py", "from reading import DATA\nprint(DATA.T)\n")
     project.write(
         "traced.py",
@@ -97,10 +97,10 @@ def test_the_places_where_shapes_are_lost_are_ranked_over_all_files(project):
     )
     assert suggestions(project.report()) == [
         ("traced.py", 5, "parameter x of Model.shift", 5),
-        ("reading.py", 3, "data read by numpy.load", 3),
+        ("reading.py", 3, "data read by numpy.loadtxt", 3),
         ("traced.py", 11, "parameter plain of added", 1),
     ]
-    assert suggestions(project.report("second.py")) == [("reading.py", 3, "data read by numpy.load", 2)]
+    assert suggestions(project.report("second.py")) == [("reading.py", 3, "data read by numpy.loadtxt", 2)]
 
 
 def test_shapes_that_calls_give(project):
