@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
-from typedtensor.engine import names
+from typedtensor.engine import contracts, names
 from typedtensor.engine.comparisons import OPPOSITES, ORDERS, SYMBOLS, flag, is_about_data
 from typedtensor.engine.frame import ON_DATA, ON_FLAG, ON_SHAPES, Call, Frame
 from typedtensor.engine.measuring import learn_size
@@ -215,6 +215,10 @@ def _assume_truth(frame: Frame, condition: ast.expr, value: Value, holds: bool) 
         )
     elif type(condition) is ast.Call and len(condition.args) == 2 and _is_reference(condition.args[0]):
         _assume_instance(frame, condition, holds)
+    if holds and type(value) is Untracked and value.guards is not None and type(condition) is ast.Call:
+        shaped = contracts.tested_array(frame, condition)
+        if shaped is not None and _is_reference(condition.args[0]):
+            _keep(frame, condition.args[0], [shaped])
 
 
 def _assume_instance(frame: Frame, call: ast.Call, holds: bool) -> None:

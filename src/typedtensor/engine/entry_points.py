@@ -123,6 +123,7 @@ def _run_class(run: Run, cls: Class) -> None:
     initialiser = initialiser_of(cls)
     with entry_point(run, module, cls.node, FUNCTION):
         instance.arguments = contracts.own_arguments(outside, cls)
+        contracts.check_class_defaults(outside, cls)
     blank = run.snapshot()
     others = [method for method in cls.methods if method is not initialiser]
     if len(others) < len(cls.methods) and isinstance(initialiser, Function):

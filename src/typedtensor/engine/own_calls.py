@@ -5,7 +5,7 @@ from typedtensor.engine.following import has_contract
 from typedtensor.engine.frame import Frame
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.source.scopes import parameters_of
-from typedtensor.values.kinds import Number, Reason, Repeated, Untracked, Value
+from typedtensor.values.kinds import Number, Repeated, Untracked, Value
 from typedtensor.values.objects import ABSENT, Entries, Function, Instance, Scope
 
 
@@ -18,9 +18,8 @@ def own_frame(
     scope.owner = run.heap
     own = type(frame)(run, scope, function, caller, None)
     given: dict[str, Value] = {}
-    owner = f"{function.cls.name}." if function.cls else ""
     for parameter in parameters_of(node):
-        reason = Reason("parameter", f"{parameter.arg} of {owner}{function.name}", own.path, parameter.lineno)
+        reason = contracts.parameter_reason(function, parameter)
         default = function.defaults.get(parameter.arg)
         is_number = type(default) is Number and default.element == "float64"
         given[parameter.arg] = Untracked((reason,), "number" if is_number else "")
@@ -39,7 +38,7 @@ def own_frame(
         else:
             declared = contracts.parameter_values(own, function, rank)
         for name, value in declared.items():
-            if name != first and not (type(value) is Untracked and name in given):
+            if name != first and not (type(value) is Untracked and not value.hint and name in given):
                 given[name] = value
         scope.slots.update(given)
     return own

@@ -9,6 +9,7 @@ from typedtensor.engine.rows import apply_method, apply_row
 from typedtensor.engine.sequences import as_position, constant_slice, pick
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import library_of
+from typedtensor.libraries.elements import OBJECT
 from typedtensor.shapes.dims import UNKNOWN, Poly, show
 from typedtensor.shapes.errors import ShapeIndexError
 from typedtensor.values.joins import without
@@ -98,12 +99,14 @@ def set_item(frame: Frame, base: Value, index: Value, value: Value, node: ast.AS
     run = frame.run
     if type(base) is Array:
         apply_method(frame, node, base, "__setitem__", index, value)
+        if base.element == OBJECT:
+            run.escape(value)
     elif type(base) is ListObject:
         if type(index) is not Slice:
             contracts.check_item(frame, base, value, node)
         run.update(base, CONTENT, _with_item(frame, base.content, as_position(index), value, node))
     elif type(base) is DictObject:
-        contracts.check_item(frame, base, value, node)
+        contracts.check_item(frame, base, value, node, index)
         run.update(base, CONTENT, with_entry(frame, base.content, index, value))
     elif type(base) is Instance:
         frame.call_method(base, "__setitem__", node, index, value)
@@ -112,6 +115,9 @@ def set_item(frame: Frame, base: Value, index: Value, value: Value, node: ast.AS
     else:
         run.escape(base)
         run.escape(value)
+        for cell in run.facts.exposed:  # It may be the `__dict__` of one of these.
+            if type(cell) is Instance:
+                run.escape(cell)
 
 
 def _with_item(frame: Frame, content: Sequence, index: Value, value: Value, node: ast.AST) -> Sequence:

@@ -15,6 +15,8 @@ FIXED_RANKS: Final = {
     "typedtensor.Elems": (Family.ELEMS, 1),
 }
 """Those that take a size for each of so many axes, and then an element type."""
+OTHER_ARRAYS: Final = frozenset(f"numpy.{name}" for name in ("ma.MaskedArray", "matrix", "memmap", "recarray"))
+"""Array classes that have no rules."""
 ELEMENT_WRAPPERS: Final = frozenset({"numpy.dtype"})
 ABSTRACT_SCALARS: Final[dict[str, Element]] = {
     **dict.fromkeys(("numpy.integer", "numpy.signedinteger", "numpy.unsignedinteger"), "integer"),

@@ -5,6 +5,7 @@
 
 from typedtensor.engine.contracts import batches
 from typedtensor.engine.contracts.calls import call_function
+from typedtensor.engine.contracts.checks import parameter_reason
 from typedtensor.engine.contracts.construction import check_class_defaults, construct
 from typedtensor.engine.contracts.own_runs import (
     assumed_values,
@@ -14,7 +15,7 @@ from typedtensor.engine.contracts.own_runs import (
     own_arguments,
     parameter_values,
 )
-from typedtensor.engine.contracts.typing_forms import declared_array, type_alias, type_parameters
+from typedtensor.engine.contracts.typing_forms import declared_array, tested_array, type_alias, type_parameters
 from typedtensor.engine.contracts.variables import assign_variable, check_item, read_attribute, store_attribute
 
 __all__ = [
@@ -30,9 +31,11 @@ __all__ = [
     "construct",
     "declared_array",
     "own_arguments",
+    "parameter_reason",
     "parameter_values",
     "read_attribute",
     "store_attribute",
+    "tested_array",
     "type_alias",
     "type_parameters",
 ]

@@ -7,7 +7,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from typedtensor.engine.contracts.checks import Claim, ReportedError, check, record, report, solve, with_hint
+from typedtensor.engine.contracts.checks import (
+    Claim,
+    ReportedError,
+    check,
+    parameter_reason,
+    record,
+    report,
+    solve,
+    with_hint,
+)
 from typedtensor.engine.contracts.conformance import Conformer, free_variables, with_free_arguments
 from typedtensor.engine.contracts.declarations import (
     BINDINGS,
@@ -35,14 +44,14 @@ from typedtensor.notation.forms import (
     parts,
     union_of,
 )
-from typedtensor.notation.signatures import Signature
+from typedtensor.notation.signatures import Signature, parameter_nodes
 from typedtensor.notation.substitution import Bindings
 from typedtensor.notation.vocabulary import tuple_type
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch
 from typedtensor.values.kinds import LOST, Array, External, Items, OneOf, Reason, Repeated, Untracked, Value
-from typedtensor.values.objects import Class, DictObject, Function, Instance, Subscripted
+from typedtensor.values.objects import Class, DictObject, Function, Instance, Scope, Subscripted
 from typedtensor.values.sequences import items_of
 
 _NO_NODES: Final[Mapping[str, ast.expr]] = {}
@@ -102,8 +111,24 @@ def _call_contract(
     # The function's own run has already checked its body for all the values that a complete signature allows.
     is_silent = all(_is_complete(typ) for _, _, typ in contract.signature.parameters[bool(function.cls) :])
     _prepare_body(frame, function, contract, conformer, given)
-    result = follow(is_silent)
-    return _as_result(frame, function, conformer.solved(contract.signature.result), result)
+    result, declared = follow(is_silent), conformer.solved(contract.signature.result)
+    if has_shapes(declared) and frame.run.is_reachable and not _keeps_promise(frame, function, declared, result, node):
+        frame.run.escape(result)
+        return LOST
+    return _as_result(frame, function, declared, result)
+
+
+def _keeps_promise(frame: Frame, function: Function, declared: Declared, result: Value, call: ast.AST) -> bool:
+    """Whether what the body gave fits the declared result. It may not for only some sizes, as with `squeeze`."""
+    try:
+        Conformer(frame).meet(declared, result, "Return value")
+    except Mismatch as mismatch:
+        exits = [part for part in frame.run.info_of(function.node).statements if isinstance(part, ast.Return)]
+        if len(exits) == 1 and exits[0].value and function.scope.module is frame.scope.module:
+            callee = frame.enter(Scope({}, function.node, function.scope), function, call)
+            report(callee, exits[0].value, with_hint(mismatch))
+        return False
+    return True
 
 
 def _is_complete(declared: Declared) -> bool:
@@ -184,9 +209,10 @@ def _prepare_body(
         made = conformer.solved(contract.receiver)
         assert isinstance(made, ClassType)
         receiver.arguments = arguments_of(frame, made)
+    nodes = {node.arg: node for node, _ in parameter_nodes(function.node)}
     for name, kind, declared in contract.signature.parameters:
         if kind in ("positional", "keyword") and name in given and (has_shapes(declared) or _is_number(declared)):
-            reason = Reason("parameter", name, function.scope.module.path, function.node.lineno)
+            reason = parameter_reason(function, nodes[name])
             given[name] = sharpen(frame, conformer.solved(declared), given[name], reason)
     if contract.bindings:
         given[BINDINGS] = BoundVariables(tuple((key, conformer.solved(t)) for key, t in contract.bindings.items()))

@@ -13,6 +13,7 @@ from typedtensor.shapes.dims import show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch, fits
 from typedtensor.values.kinds import Reason, Value
+from typedtensor.values.objects import Function
 
 _RAISED: Final = frozenset(("ValueError", "IndexError", "TypeError", "ShapeError"))
 """What a broken contract leads to, under `checked` or in the code that relies on it."""
@@ -101,6 +102,12 @@ def record(frame: Frame, claims: list[Claim], outcomes: list[Fit]) -> None:
         run.notes[Fit, place] = worst = min(outcome, earlier) if isinstance(earlier, Fit) else outcome
         for places, least in ((run.result.verified, Fit.WHOLLY), (run.result.fitted, Fit.SHAPES)):
             (places.add if worst >= least else places.discard)(place)
+
+
+def parameter_reason(function: Function, parameter: ast.arg) -> Reason:
+    owner = f"{function.cls.name}." if function.cls else ""
+    name = f"{parameter.arg} of {owner}{function.name}"
+    return Reason("parameter", name, function.scope.module.path, parameter.lineno)
 
 
 def reason_at(

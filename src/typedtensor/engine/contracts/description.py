@@ -9,6 +9,7 @@ from typedtensor.engine.contracts.instances import arguments_of, attribute_type
 from typedtensor.engine.frame import Frame
 from typedtensor.libraries import library_of
 from typedtensor.libraries.elements import OBJECT
+from typedtensor.libraries.type_names import OTHER_ARRAYS
 from typedtensor.notation.arrays import element_of
 from typedtensor.notation.forms import (
     TEXT,
@@ -83,6 +84,8 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
             return External(DECLARED_CALLABLE, (TypeValue(declared),))
         case ClassType() if declared.cls.kind != "enum":
             return _instance(frame, declared, reason)
+        case NamedType(name) if name in OTHER_ARRAYS:
+            return Untracked((reason,), "array")
         case NamedType(name) if (library := library_of(name)) and name in library.objects.values():
             return External(f"{name}()")
     return SOME_TEXT if declared == TEXT else Untracked((reason,))

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Final
 
-from typedtensor.engine.contracts.checks import Claim, check
+from typedtensor.engine.contracts.checks import Claim, check, parameter_reason
 from typedtensor.engine.contracts.conformance import free_variables
 from typedtensor.engine.contracts.declarations import (
     BINDINGS,
@@ -102,9 +102,8 @@ def _values(frame: Frame, function: Function, signature: Signature, bindings: Bi
     values: dict[str, Value] = {}
     for (node, _), parameter in zip(parameter_nodes(function.node), signature.parameters, strict=True):
         if node.annotation is not None:
-            reason = Reason("parameter", node.arg, function.scope.module.path, node.lineno)
             declared = _held_type(parameter._replace(declared=substitute(parameter.declared, bindings)))
-            values[node.arg] = _value(frame, declared, reason)
+            values[node.arg] = _value(frame, declared, node.arg, parameter_reason(function, node))
             default = function.defaults.get(node.arg, values[node.arg])
             if default is not values[node.arg] and _is_outside(default, declared):
                 values[node.arg] = frame.run.join(values[node.arg], default)
@@ -128,15 +127,15 @@ def _held_type(parameter: Parameter) -> Declared:
     return CollectionType("tuple" if kind == "*" else "mapping", declared)
 
 
-def _value(frame: Frame, declared: Declared, reason: Reason) -> Value:
+def _value(frame: Frame, declared: Declared, name: str, reason: Reason) -> Value:
     """An integer or the length of a sequence is one size throughout the call, and so can have a name."""
     members = declared.members if isinstance(declared, UnionType) else (declared,)
     if INTEGER in members:
-        size = SizeType(frame.run.new_size(reason.name))
+        size = SizeType(frame.run.new_size(name))
         return value_of(frame, union_of(tuple(size if member == INTEGER else member for member in members)), reason)
     if not isinstance(declared, CollectionType):
         return value_of(frame, declared, reason)
-    value = value_of(frame, declared, reason, frame.run.new_size(f"len({reason.name})"))
+    value = value_of(frame, declared, reason, frame.run.new_size(f"len({name})"))
     declare_items(frame, value, declared)
     return value
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import Final
 
 from typedtensor.engine.contracts.checks import Claim, check, reason_at
 from typedtensor.engine.contracts.declarations import TypeValue, local_type, type_from_value
@@ -10,12 +11,21 @@ from typedtensor.engine.contracts.membership import belongs
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import models
-from typedtensor.notation.forms import ArrayType, CallableType, Spread, has_shapes
+from typedtensor.notation.forms import ArrayType, CallableType, Declared, Spread, has_shapes
 from typedtensor.notation.reading import NEW_TYPE
-from typedtensor.notation.syntax import LazyAlias, Namespace, declare_variables, parse_annotation, scope_of_variable
+from typedtensor.notation.syntax import (
+    LazyAlias,
+    Namespace,
+    annotation_value,
+    declare_variables,
+    parse_annotation,
+    scope_of_variable,
+)
 from typedtensor.values.kinds import LOST, Array, External, Items, Untracked, Value
 from typedtensor.values.objects import Subscripted, TypeVariable
 from typedtensor.values.substitution import sizes_in
+
+_IS_SHAPED: Final = External("typedtensor.is_shaped")
 
 
 def type_parameters(frame: Frame, nodes: Sequence[ast.AST]) -> dict[str, Value]:
@@ -32,7 +42,17 @@ def type_alias(frame: Frame, statement: ast.AST) -> Value:
 
 def declared_array(frame: Frame, value: Value) -> Array | None:
     """The array that a type such as `Matrix[M, L[3], float]` describes."""
-    declared = type_from_value(frame, value) if isinstance(value, (Subscripted, External)) else None
+    return _array_of(frame, type_from_value(frame, value)) if isinstance(value, (Subscripted, External)) else None
+
+
+def tested_array(frame: Frame, call: ast.Call) -> Array | None:
+    """If a call is `is_shaped(x, T)`, the array that `x` is wherever it holds."""
+    if len(call.args) != 2 or annotation_value(call.func, Namespace(frame.scope), frame.evaluate_in) != _IS_SHAPED:
+        return None
+    return _array_of(frame, local_type(frame, call.args[1]))
+
+
+def _array_of(frame: Frame, declared: Declared) -> Array | None:
     if not isinstance(declared, ArrayType):
         return None
     array = value_of(frame, declared, reason_at(frame, "variable", "the declared type", frame.statement))
@@ -91,7 +111,7 @@ def _cast(frame: Frame, call: Call) -> Value:
     return sharpen(frame, declared, value, reason_at(frame, "variable", "cast", call.node))
 
 
-@models("typedtensor.is_shaped")
+@models(_IS_SHAPED.name)
 def _is_shaped(frame: Frame, call: Call) -> Value:
     return Untracked(guards=frozenset(name for value in call.values for name in sizes_in(value)))
 

@@ -50,7 +50,6 @@ def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, n
 
 
 def _store(frame: Frame, declared: Declared, value: Value, reason: Reason, node: ast.AST) -> Value:
-    node = _value_node(node)
     claim = Claim(declared, value, f'Value assigned to "{reason.name}"', node)
     if (has_shapes(declared) or isinstance(value, Array)) and check(frame, [claim], node) is None:
         frame.run.escape(value)
@@ -66,10 +65,6 @@ def _store(frame: Frame, declared: Declared, value: Value, reason: Reason, node:
     value = sharpen(frame, declared, value, reason)
     declare_items(frame, value, present)
     return value
-
-
-def _value_node(node: ast.AST) -> ast.AST:
-    return (node.value or node) if isinstance(node, (ast.Assign, ast.AnnAssign)) else node
 
 
 def read_attribute(frame: Frame, instance: Instance, name: str) -> Value:
@@ -95,12 +90,16 @@ def check_item(
     """An item is put in a list, or under a key in a dictionary."""
     holder = container.slots.get(_Slot.DECLARED)
     declared = holder.declared if isinstance(holder, TypeValue) else None
-    if isinstance(node, ast.Call) and node.args:
-        expression, source = node.args[-1], f'Argument {len(node.args)} of "{getattr(node.func, "attr", "append")}"'
-    else:
-        expression, source = _value_node(node), "Assigned item"  # type: ignore[assignment]
+    expression, source = node, "Assigned item"
+    if isinstance(frame.statement, ast.Assign) and node in frame.statement.targets:
+        expression = frame.statement.value
+    if declared is not None and isinstance(node, ast.Call) and node.args and isinstance(node.func, ast.Attribute):
+        expression, source = node.args[-1], f'Argument {len(node.args)} of "{node.func.attr}"'
     if isinstance(declared, RecordType) and isinstance(key, str) and key in declared.keys:
-        typ = declared.items[declared.keys.index(key)]
-        check(frame, [Claim(typ, value, f'Value assigned to "{key}"', expression)], _value_node(node))
+        claim = Claim(declared.items[declared.keys.index(key)], value, f'Value assigned to "{key}"', expression)
     elif isinstance(declared, CollectionType):
-        check(frame, [Claim(declared.item, value, source, expression)], _value_node(node))
+        claim = Claim(declared.item, value, source, expression)
+    else:
+        return
+    if check(frame, [claim], node) is None:
+        frame.run.escape(container)  # So that the item does not cause a second error where it is used.
