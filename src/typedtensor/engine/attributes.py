@@ -77,7 +77,8 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
     if type(receiver) is Items and (receiver.names or receiver.cls):
         if name in receiver.names:
             return receiver.items[receiver.names.index(name)]
-        if isinstance(receiver.cls, Class) and type(member := class_member(receiver.cls, name)) is not External:
+        member = class_member(receiver.cls, name) if isinstance(receiver.cls, Class) else ABSENT
+        if isinstance(receiver.cls, Class) and member is not ABSENT and type(member) is not External:
             return _bound(frame, member, receiver, receiver.cls, node)
         return Items(receiver.names) if name == "_fields" else External(f"builtins.tuple.{name}", (receiver,))
     if (built_in := _BUILT_IN.get(type(receiver))) is not None:
@@ -113,6 +114,8 @@ def _of_number(frame: Frame, number: Value, name: str, node: ast.AST) -> Value:
     if f"builtins.{kind}.{name}" in MODELS:
         return External(f"builtins.{kind}.{name}", (number,))
     # It may be one of NumPy's scalars, so it may or may not have their attributes.
+    if frame.run.is_caught(frozenset(("AttributeError",))):
+        return LOST
     value = _of_array(frame, as_array(number), name, node)
     return value if type(value) is Untracked else one_of((ABSENT, value))
 
@@ -131,13 +134,29 @@ def _of_external(frame: Frame, owner: External, name: str) -> Value:
 def _of_instance(frame: Frame, instance: Instance, name: str, node: ast.AST) -> Value:
     cls, slots = instance.cls, instance.slots
     member, value = class_member(cls, name), slots.get(name, ABSENT)
+    if cls.slots.get("__getattribute__") or (name.startswith("__") and _is_mangled_apart(cls, name)):
+        frame.run.escape(value)
+        return LOST
     if member is not ABSENT and _takes_precedence(member):
+        if not instance.is_exact and frame.run.is_overridden(cls, name):
+            return LOST
         return _bound(frame, member, instance, cls, node)
     if value is not ABSENT and not (type(value) is OneOf and ABSENT in value.members):
         is_declared = type(value) is Untracked and has_annotation(cls, name)
         return contracts.read_attribute(frame, instance, name) if is_declared else value
     inherited = _inherited(frame, instance, name, member, node)
-    return inherited if value is ABSENT else frame.run.join(without(value, ABSENT), inherited)
+    value = inherited if value is ABSENT else frame.run.join(without(value, ABSENT), inherited)
+    if type(member) is Descriptor and member.kind == "cached_property" and frame.run.is_reachable:
+        frame.run.update(instance, name, value)
+    return value
+
+
+def _is_mangled_apart(cls: Class, name: str) -> bool:
+    """Whether a private name such as `__size` stands for a different attribute in each of several ancestors."""
+    if name.endswith("__") or len(cls.mro) == 1:
+        return False
+    nodes = {ancestor.node for ancestor in cls.mro}
+    return sum(any(getattr(part, "attr", "") == name for part in ast.walk(node)) for node in nodes) > 1
 
 
 def _takes_precedence(member: Value) -> bool:

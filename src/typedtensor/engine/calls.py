@@ -22,6 +22,7 @@ from typedtensor.values.objects import (
     Function,
     Import,
     Instance,
+    ListObject,
     Module,
     Partial,
     Subscripted,
@@ -132,6 +133,8 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
     if (model := MODELS.get(name)) is not None:
         return model(frame, call.after(*callee.bound) if callee.bound else call)
     if (library := library_of(name)) is not None:
+        if name.endswith(".shuffle") and call.args and type(call.args[0]) is ListObject:
+            return MODELS["random.shuffle"](frame, call)  # Rows cannot change a list.
         if name.startswith(library.assertions):
             # `assert_equal(a.shape, b.shape)` is a guard that cannot be read.
             frame.run.facts = frame.run.facts.forget(size for value in call.values for size in sizes_in(value))
@@ -155,7 +158,8 @@ def _is_harmless(name: str) -> bool:
 def _call_harmless(frame: Frame, call: Call, reason: Reason | None) -> Value:
     """A function that changes none of its arguments, though it may call those that are functions."""
     for value in call.values:
-        if isinstance(value, (Function, Partial)):
+        is_method = type(value) is External and value.bound and not value.name.endswith("()")
+        if is_method or isinstance(value, (Function, Partial)):
             frame.run.escape(value)
             frame.run.run_unknown_code()
     return verdict_on(call.values, reason)
@@ -210,7 +214,7 @@ def _super(frame: Frame, call: Call) -> Value:
     return LOST
 
 
-@models("builtins.object.__init__", "builtins.object.__init_subclass__")
+@models("builtins.object.__init_subclass__")
 def _nothing(frame: Frame, call: Call) -> Value:
     return None
 

@@ -1,13 +1,14 @@
 """Defining functions and classes, and making instances."""
 
 import ast
+from dataclasses import replace
 from typing import Final
 
 from typedtensor.engine import contracts, names
 from typedtensor.engine.arguments import argument_nodes
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.members import class_member
-from typedtensor.engine.registry import MODELS
+from typedtensor.engine.registry import MODELS, models
 from typedtensor.engine.run import Definition
 from typedtensor.values.kinds import LOST, External, Items, Untracked, Value
 from typedtensor.values.objects import (
@@ -115,6 +116,8 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     frame.execute(node.body)
     frame.scope, frame.info, frame.defining = outer
     cls.slots.update(body.slots)
+    if type(intercept := class_member(cls, "__getattribute__")) is Function:
+        cls.slots["__getattribute__"] = intercept  # Every read of an attribute looks for it, so it is kept at hand.
     if metaclass not in _PLAIN_METACLASSES and _makes_instances(metaclass):
         cls.slots["__new__"] = LOST
     cls.annotations = dict(run.info_of(node).annotations)
@@ -184,6 +187,8 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
         instance = frame.call(new, call.after(cls))
         if type(instance) is not Instance or cls not in instance.cls.mro:
             return instance
+        if cls.kind == "namedtuple":  # Its own `__new__` has chosen the items.
+            return frame.call_unknown(LOST, call)
     elif any(
         base.startswith(("builtins.tuple", "builtins.int", "builtins.float", "builtins.str"))
         for base in cls.foreign_bases
@@ -228,6 +233,18 @@ def initialise(frame: Frame, instance: Instance, call: Call, alias: Subscripted 
     return instance
 
 
+@models("builtins.object.__init__")
+def _inherited_initialiser(frame: Frame, call: Call) -> Value:
+    """`super().__init__(...)` comes here if no ancestor has one with source, though one may have fields."""
+    instance, after = call.args[0] if call.args else None, frame.function and frame.function.cls
+    if type(instance) is Instance and after in instance.cls.mro:
+        ancestors = instance.cls.mro[instance.cls.mro.index(after) + 1 :]
+        if fields := next((ancestor.fields for ancestor in ancestors if ancestor.fields), None):
+            starred = tuple(place - 1 for place in call.starred)
+            _initialise_record(frame, instance, fields, replace(call, args=call.args[1:], starred=starred), None)
+    return None
+
+
 def _initialise_record(
     frame: Frame, instance: Instance, fields: tuple[Field, ...], call: Call, alias: Subscripted | None
 ) -> Value:
@@ -245,7 +262,13 @@ def _initialise_record(
         elif field.default is not ABSENT or field.is_parameter:
             given[field.name] = LOST if field.default is ABSENT else field.default
     stored = {field.name: given[field.name] for field in fields if field.is_stored and field.name in given}
-    instance.slots.update(stored)
+    members = [class_member(instance.cls, name) for name in stored]
+    if type(class_member(instance.cls, "__setattr__")) is Function or Instance in map(type, members):
+        for name, value in stored.items():
+            frame.set_attribute(instance, name, value, call.node)
+    else:
+        for name, value in stored.items():
+            frame.run.update(instance, name, value)
     contracts.construct(frame, instance, alias, stored, call.node, argument_nodes(positional, call))
     if instance.cls.kind == "namedtuple":
         return Items(tuple(instance.slots[name] for name in stored), False, tuple(stored), instance.cls)

@@ -17,7 +17,7 @@ def is_key(value: Value) -> bool:
     if type(value) is Items:
         return all(map(is_key, value.items))
     if type(value) is Instance:
-        return value.cls.kind == "enum" and not value.cls.foreign_bases[1:] and value.is_exact
+        return value.cls.foreign_bases == ("enum.Enum",) and value.is_exact  # Other kinds equal numbers or strings.
     return False
 
 

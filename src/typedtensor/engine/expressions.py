@@ -10,7 +10,7 @@ from typedtensor.engine.calls import evaluate_call
 from typedtensor.engine.classes import make_function
 from typedtensor.engine.conditions import branch, evaluate_operand
 from typedtensor.engine.dictionaries import entries_of, is_key, updated, with_entry
-from typedtensor.engine.frame import ON_DATA, ON_SHAPES, Frame
+from typedtensor.engine.frame import ON_DATA, ON_SHAPES, Call, Frame
 from typedtensor.engine.loops import run_for
 from typedtensor.engine.memory import State
 from typedtensor.engine.sequences import concatenate, item_of
@@ -101,13 +101,11 @@ def _starred(frame: Frame, node: ast.Starred) -> Value:
 
 def _set(frame: Frame, node: ast.Set) -> Value:
     items = [frame.evaluate(item.value if type(item) is ast.Starred else item) for item in node.elts]
-    _put_in_set(frame, Items(tuple(items)))
-    return LOST
+    return _make_set(frame, node, Items(tuple(items)))
 
 
-def _put_in_set(frame: Frame, items: Value) -> None:
-    frame.run.escape(items)
-    frame.run.facts = frame.run.facts.forget(sizes_in(items))  # `len({n, m}) == 1` is a guard that cannot be read.
+def _make_set(frame: Frame, node: ast.AST, items: Value) -> Value:
+    return frame.call(External("builtins.set"), Call(node, (items,)))
 
 
 def _dictionary(frame: Frame, node: ast.Dict) -> Value:
@@ -141,7 +139,8 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
             run.update(made, CONTENT, concatenate(frame, [made.content, Items((item,))], is_list=True))
 
     outer = frame.scope, frame.defining, frame.doubt, frame.is_tentative
-    frame.scope, frame.defining = Scope({}, node, frame.scope), None
+    parent = frame.scope.parent if frame.defining is not None else frame.scope  # A class's names are not visible.
+    frame.scope, frame.defining = Scope({}, node, parent), None
     frame.scope.owner = run.heap
     if type(node) is ast.GeneratorExp:
         # Its reader may stop early, and unless that is the call that it stands in, may start much later.
@@ -155,8 +154,7 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
         run.restore(before)
         return LOST
     if type(node) is ast.SetComp:
-        _put_in_set(frame, made)
-        return LOST
+        return _make_set(frame, node, made)
     if type(node) is ast.GeneratorExp and not isinstance(made.content, Entries):
         return run.new_stream(as_kind(made.content, is_list=False))
     return made

@@ -273,6 +273,11 @@ class Memory(Joiner):
     def _release_closure(self, function: Function) -> list[Value]:
         """Forget the variables that a function may assign, and give what else it can reach."""
         reached = list(function.defaults.values())
+        if type(function.node) is ast.Lambda:  # What other functions change is in the module's `changes_of`.
+            methods = (part.func for part in ast.walk(function.node) if type(part) is ast.Call)
+            owners = (getattr(method.value, "id", "") for method in methods if type(method) is ast.Attribute)
+            values = map(function.scope.module.slots.get, owners)
+            reached += [value for value in values if isinstance(value, (ListObject, DictObject))]
         if type(function.scope) is Module:
             return reached
         info = self.info_of(function.node)

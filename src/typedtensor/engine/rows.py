@@ -180,6 +180,7 @@ def _after_callbacks(frame: Frame, function: Value) -> None:
     """A library may call a function any number of times. An object that is not callable is only read."""
     if type(function) is not Instance or any("__call__" in cls.slots for cls in function.cls.mro):
         frame.run.escape(function, is_kept=False)
+        frame.run.run_unknown_code()
 
 
 def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: Value) -> History:

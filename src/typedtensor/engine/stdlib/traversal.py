@@ -104,7 +104,8 @@ def _settle(frame: Frame, carried: Value, step: Callable[[Value], Value]) -> Val
             break
         result = step(carried)
         joined = run.join(carried, result) if run.is_reachable else carried
-        if not run.merge(before, widens) and joined == carried:
+        # A second round shows which inferred sizes are made anew each time.
+        if not run.merge(before, widens) and joined == carried and count:
             break
         carried = run.join(joined, LOST) if widens and joined != carried else joined
     frame.is_in_loop = was_in_loop
