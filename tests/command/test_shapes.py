@@ -77,7 +77,7 @@ def test_what_counts_as_an_array_and_as_known(project):
 
 def test_the_places_where_shapes_are_lost_are_ranked_over_all_files(project):
     project.write("reading.py", HEADER + "DATA = np.loadtxt('data.txt')\n")
-    project.write("second.py", "from reading import DATA\nprint(DATA.T)\n")
+    project.write("second.py", "from reading import DATA\nprint(-DATA)\n")
     project.write(
         "traced.py",
         """
