@@ -27,6 +27,10 @@ _ARRAY_CLASSES = ("ndarray", "Tensor", "Parameter")  # By name, so that torch is
 _MAY_BE_ARRAYS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp)
 
 
+class _Endless(BaseException):
+    """Stops a program that has used up its steps. The program's own `except Exception` does not catch it."""
+
+
 class Span(NamedTuple):
     """A stretch of a file in the program's folder, as `ast` counts: lines from 1, columns in bytes from 0."""
 
@@ -66,6 +70,7 @@ class _Instrumenter(ast.NodeTransformer):
         self.path, self.spans = path, spans
         self.results: set[ast.AST | None] = set()
         self.annotations: set[ast.AST | None] = set()
+        self.loop_tests: set[ast.AST] = set()
 
     def visit(self, node: ast.AST) -> ast.AST:
         if isinstance(node, ast.pattern) or node in self.annotations:
@@ -74,9 +79,11 @@ class _Instrumenter(ast.NodeTransformer):
         match node:
             case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Return() | ast.Expr(ast.Call()):
                 self.results.add(node.value)
+            case ast.While():
+                self.loop_tests.add(node.test)  # So that even an empty loop takes steps.
         self.generic_visit(node)
         is_read = isinstance(node, _MAY_BE_ARRAYS) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        if not isinstance(node, ast.expr) or not (is_read or node in self.results):
+        if not isinstance(node, ast.expr) or not (is_read or node in self.results or node in self.loop_tests):
             return node
         self.spans.append((span_of(self.path, node), node in self.results))
         note = ast.Call(ast.Name(_NOTE, ast.Load()), [ast.Constant(len(self.spans) - 1), node], [])
@@ -94,10 +101,13 @@ class Recorder:
         self.folder = self.script.parent
         self.edits = edits or {}
         self.recording = Recording()
+        self._steps_left = 0
         self._spans: list[tuple[Span, bool]] = []
         self._code: dict[Path, types.CodeType] = {}
 
-    def run(self, seed: int = 0) -> Recording:
+    def run(self, seed: int = 0, most_steps: int = 10_000_000) -> Recording:
+        """Each expression that is evaluated is a step."""
+        self._steps_left = most_steps
         main = types.ModuleType("__main__")
         main.__file__ = str(self.script)
         random.seed(seed)
@@ -105,11 +115,14 @@ class Recorder:
         with self._as_main(main), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
             try:
                 exec(self._compile(self.script), vars(main))
-            except Exception as error:
+            except (Exception, _Endless) as error:
                 self.recording.error = self._describe(error)
         return self.recording
 
     def _note(self, number: int, value: T) -> T:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise _Endless
         span, is_result = self._spans[number]
         if is_result:
             self.recording.results.add(span)
@@ -149,7 +162,7 @@ class Recorder:
                     if Path(getattr(sys.modules[name], "__file__", None) or "").is_relative_to(self.folder):
                         del sys.modules[name]
 
-    def _describe(self, error: Exception) -> str:
+    def _describe(self, error: BaseException) -> str:
         frames = [(Path(frame.filename), frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         ours = [f"{file.relative_to(self.folder)}:{line}" for file, line in frames if file in self._code]
         return f"{type(error).__name__}: {' '.join(str(error).split())[:160]} at {' > '.join(ours)}"

@@ -5,12 +5,11 @@ import json
 import multiprocessing
 import random
 import re
-import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 from unittest import mock
 
 from benchmarks.real.catalogue import SCRIPT
@@ -19,7 +18,6 @@ from benchmarks.slips import token_slips
 
 TRUTH = "truth.json"
 SLIPS_KEPT, SLIPS_TRIED = 5, 60
-TIME_LIMIT_SECONDS = 10
 PLOTTING = ("matplotlib", "matplotlib.pyplot", "matplotlib.patches", "mpl_toolkits", "mpl_toolkits.mplot3d")
 # No library has an exception class for shapes, so they are told from other failures by their words.
 ABOUT_SHAPES = re.compile(r"(?i)size|shape|dim|channels|elements|ax[ie]s|broadcast|subscript|indices|unpack|square")
@@ -92,16 +90,11 @@ def _is_about_shapes(error: str) -> bool:
 
 
 def _record_apart(folder: Path, edits: dict[str, str]) -> Recording:
-    """Record in a child process, as a slip may loop for ever or spoil a library's state."""
+    """Record in a child process, as a slip may spoil a library's state."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        return child.submit(_record_in_time, folder, edits).result()
+        return child.submit(_record_without_plots, folder, edits).result()
 
 
-def _record_in_time(folder: Path, edits: dict[str, str]) -> Recording:
-    def time_out(*_: object) -> NoReturn:
-        raise TimeoutError
-
+def _record_without_plots(folder: Path, edits: dict[str, str]) -> Recording:
     sys.modules.update({name: mock.MagicMock() for name in PLOTTING})
-    signal.signal(signal.SIGVTALRM, time_out)
-    signal.setitimer(signal.ITIMER_VIRTUAL, TIME_LIMIT_SECONDS, 1)
     return Recorder(folder / SCRIPT, edits).run()

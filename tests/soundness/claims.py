@@ -6,7 +6,7 @@ from typing import NamedTuple
 from typedtensor.engine.checker import Engine
 from typedtensor.engine.diagnostics import Diagnoser
 from typedtensor.engine.results import Place
-from typedtensor.shapes.dims import Poly, VariadicDim, show
+from typedtensor.shapes.dims import ANY_AXES, Poly, VariadicDim, show
 from typedtensor.shapes.unify import split
 from typedtensor.source.project import Project
 from typedtensor.values.kinds import Array, Items, Number, OneOf, Repeated
@@ -18,6 +18,8 @@ class Audit(NamedTuple):
     exact: int
     """How many of the arrays were given every shape that they had."""
     arrays: int
+    ranked: int
+    """How many of them were given a rank, and so could have been contradicted."""
 
 
 def audit(folder, recording):
@@ -45,7 +47,9 @@ def audit(folder, recording):
                 said = " or ".join(show(v.shape) if isinstance(v, Array) else repr(v) for v in claim.members)
                 problems.append(f"wrong: {span.path}:{span.line}:{span.column} is {refuted[0]}, not {said}")
     arrays = recording.arrays()
-    return Audit(problems, sum(shapes <= known[place_of(span)] for span, shapes in arrays.items()), len(arrays))
+    exact = sum(shapes <= known[place_of(span)] for span, shapes in arrays.items())
+    ranked = sum(any(ANY_AXES not in shape for shape in known[place_of(span)]) for span in arrays)
+    return Audit(problems, exact, len(arrays), ranked)
 
 
 def allows(value, shape):

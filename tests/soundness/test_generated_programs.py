@@ -14,7 +14,9 @@ from tests.soundness.shrinking import shrink
 SAMPLES = int(os.environ.get("PROGRAM_SAMPLES", "100"))
 RUNS = 6
 """Each with other random numbers, so that other branches are taken."""
-LEAST_SHARE_EXACT = 0.4
+MOST_STEPS = 100_000
+"""Shrinking may take the `break` out of a loop."""
+LEAST_SHARE_EXACT = 0.5
 
 
 def run_and_audit(files):
@@ -25,7 +27,7 @@ def run_and_audit(files):
             (folder / name).write_text(source, encoding="utf-8")
         recorder = Recorder(folder / SCRIPT)
         for seed in range(RUNS):
-            if error := recorder.run(seed).error:
+            if error := recorder.run(seed, MOST_STEPS).error:
                 return error
         return audit(folder, recorder.recording)
 

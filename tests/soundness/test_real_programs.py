@@ -14,7 +14,8 @@ from tests.soundness.claims import audit
 ROOT = Path(__file__).resolve().parents[2]
 OURS = [
     *sorted(ROOT.glob("benchmarks/programs/*.py")),
-    *sorted(ROOT.glob("examples/*.py")),
+    # Recording is a side effect, which the functions that orbits.py compiles for its batches may not have.
+    *(script for script in sorted(ROOT.glob("examples/*.py")) if script.name != "orbits.py"),
     ROOT / "examples/first_bug/repaired.py",
     ROOT / "examples/tomography/reconstruct.py",
 ]
@@ -22,10 +23,12 @@ REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 PUBLIC = [program for program in read_programs().values() if program.needs in REQUIREMENTS.read_text().splitlines()]
 
 
-def run_and_audit(script):
+def check_against_run(script):
     recording = Recorder(script).run()
     assert recording.error is None
-    return audit(script.parent, recording)
+    outcome = audit(script.parent, recording)
+    assert not outcome.problems, "\n".join(outcome.problems)
+    assert outcome.ranked >= outcome.arrays / 4 > 0
 
 
 def copy_installed(requirement, folder):
@@ -43,17 +46,13 @@ def copy_installed(requirement, folder):
 
 @pytest.mark.parametrize("script", OURS, ids=lambda script: script.relative_to(ROOT).as_posix())
 def test_our_program(script):
-    problems, exact, _ = run_and_audit(script)
-    assert not problems, "\n".join(problems)
-    assert exact
+    check_against_run(script)
 
 
 @pytest.mark.parametrize("program", PUBLIC, ids=lambda program: program.name)
 def test_public_package(program, tmp_path):
     copy_installed(program.needs, tmp_path / "package")
-    problems, exact, _ = run_and_audit(program.lay_out(tmp_path / "package", tmp_path.resolve() / "program"))
-    assert not problems, "\n".join(problems)
-    assert exact
+    check_against_run(program.lay_out(tmp_path / "package", tmp_path.resolve() / "program"))
 
 
 def test_every_requirement_has_a_program():

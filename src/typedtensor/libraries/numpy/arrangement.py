@@ -70,11 +70,6 @@ def _flip(shape: Dims, named: Sequence[int] | None) -> Dims:
     return shape
 
 
-def _broadcast_object(shapes: Sequence[Dims]) -> Value:
-    broadcast(*shapes)
-    return UNKNOWN
-
-
 def _broadcast_shapes(shapes: Items, case: Case) -> Value:
     result = broadcast(*(read_shape(shape, case) for shape in shapes.items), operation="broadcast_shapes")
     return Items(tuple(map(size_value, result)))
@@ -122,7 +117,6 @@ ROWS: dict[str, AnyRow] = {
     "broadcast_arrays": Row(
         "*args: operands, subok", lambda shapes: [broadcast(*shapes, operation="broadcast_arrays")] * len(shapes), EACH
     ),
-    "broadcast": Row("*arrays: operands", _broadcast_object),
     "broadcast_shapes": Row("*args: value", _broadcast_shapes, takes_case=True),
     "concatenate concat": _join(f"arrays: arrays, axis: axis? = 0, out, {_JOINED}", joining.concat),
     "stack": Row(f"arrays: arrays, axis: axis = 0, out, {_JOINED}", joining.stack, promoted),

@@ -5,7 +5,7 @@ EXEMPTIONS = {
         array2string array_equal array_equiv array_repr array_str base_repr binary_repr can_cast common_type
         datetime_data einsum_path format_float_positional format_float_scientific iscomplexobj isdtype isfortran
         isrealobj isscalar issubdtype iterable may_share_memory min_scalar_type mintypecode promote_types result_type
-        shares_memory typename busdaycalendar finfo iinfo ndenumerate ndindex nditer nested_iters poly1d
+        shares_memory typename busdaycalendar finfo iinfo ndenumerate nditer nested_iters poly1d
         ndarray.base ndarray.ctypes ndarray.data ndarray.device ndarray.dumps ndarray.flags
         ndarray.itemsize ndarray.nbytes ndarray.tobytes random.bytes random.Generator.bytes random.RandomState.bytes
     """,
@@ -14,7 +14,8 @@ EXEMPTIONS = {
     """,
     "It changes a shape in place, so the array's shape becomes unknown": "ndarray.resize",
     "The shape comes from a file": "fromregex genfromtxt load loadtxt",
-    "The shape comes from a function of the caller's": "frompyfunc vectorize",
+    "The shape comes from a function of the caller's": "frompyfunc",
+    "It makes an object, whose use is followed as if it were written in Python": "broadcast ndindex vectorize",
     "The result is a subclass with rules of its own": "asmatrix bmat matrix memmap recarray",
     "The result may be an array or one object that is not a number": """
         bytes_ datetime64 object_ record str_ timedelta64 void
