@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
 
 def run_changed(folder, change, source):
     (folder / "change.txt").write_text(change)
-    (folder / "program.py").write_text(f"{source}# {change!r}\n")
+    (folder / "program.py").write_text(f"{source}# {hash(change)}\n")
     command = [sys.executable, "-m", "mypy", "--no-fast-exit", "program.py"]
     environment = {**os.environ, "TYPEDTENSOR_RAISE_FAULTS": ""}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)

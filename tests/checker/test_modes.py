@@ -93,9 +93,7 @@ def test_the_cache_follows_edits_to_the_bodies_of_other_modules(tmp_path):
     paths = write_project(tmp_path)
     cold = run_mypy(*paths, cwd=tmp_path)
     assert all_differences(paths, cold) == []
-    assert [m.text for m in cold if m[:3] == ("script.py", 6, "note")][0] == (
-        "library.py:19: in Camera.project, at self.matrix @ points"
-    )
+    assert ("script.py", 6, "note", "library.py:19: in Camera.project, at self.matrix @ points") in cold
     assert sorted(run_mypy(*paths, cwd=tmp_path)) == sorted(cold)
     write(tmp_path, "library.py", LIBRARY.replace("self.matrix @", "self.matrix.T @"))
     assert error_lines(run_mypy(*paths, cwd=tmp_path), "script.py") == []

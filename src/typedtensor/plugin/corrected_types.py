@@ -35,7 +35,11 @@ class CorrectedTypes:
 
     def was_compared(self, expression: Expression) -> bool:
         """Whether the engine found that it fits its declared shape, and knew no less of it than mypy does."""
-        return self._findings.fits(expression) and _covers(self._findings.value(expression), self.own(expression))
+        is_function = isinstance(self.own(expression), CallableType)
+        return self._findings.fits(expression) and (is_function or self.is_covered(expression))
+
+    def is_covered(self, expression: Expression) -> bool:
+        return _covers(self._findings.value(expression), self.own(expression))
 
     def shapeless(self, expression: Expression) -> Type:
         return self._body.erase(self.corrected(expression))

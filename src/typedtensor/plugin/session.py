@@ -47,17 +47,15 @@ class Session:
 
     @property
     def digests(self) -> dict[str, str]:
-        """Of the files that the results rest on. After a fault there is one that no file has, so it is not cached."""
+        """Of the files that the results rest on. After a fault, one that no file has, so that it is not cached."""
         return self._checked.digests if self._checked else {self.checker.tree.path: "fault"}
 
     def _run_engine(self, libraries: Libraries) -> None:
+        self._checked = self._build.check(self.checker.tree.path)
         file = self._build.project.file(self.checker.tree.path)
-        file.tree  # noqa: B018 (raises if this Python cannot parse it)
-        self._checked = self._build.check(file.path)
-        text = self._build.project.file(file.path).text
-        self._has_inspections = "assert_type" in text or "reveal_type" in text
+        self._has_inspections = "assert_type" in file.text or "reveal_type" in file.text
         libraries.patch()
-        self._module = Module(self.checker, Findings(self._checked.result, text, self.checker.tree), libraries)
+        self._module = Module(self.checker, Findings(self._checked.result, file, self.checker.tree), libraries)
         self._types = ResultTypes(self._module)
 
     def answer(self, node: Context, default: _Result, ask: Callable[[ResultTypes], _Result]) -> _Result:

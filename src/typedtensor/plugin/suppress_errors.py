@@ -140,7 +140,9 @@ class _Review:
         return symbol.node if symbol and isinstance(symbol.node, Var) else self._body.variable(target)
 
     def _is_followed(self, value: Expression) -> bool:
-        """Whether the engine goes on checking a value for which mypy's type will be wrong."""
+        """Whether the engine goes on checking a value for which mypy's type will be wrong, or never reaches it."""
+        if not self._findings.was_run(value):
+            return True
         typ, known = self._types.own(value), self._findings.value(value)
         return not states_sizes(typ) or has_exact_sizes(typ) or has_known_axes(known) or has_known_sizes(known)
 
@@ -159,9 +161,7 @@ class _Review:
         call = node if isinstance(node, CallExpr) else None
         # The result has the type that was wanted of it, which mypy may have held the arguments to.
         wanted = types.own(call) if call and self._code in ("arg-type", "return-value") else None
-        is_met = (
-            call and wanted and states_sizes(wanted) and (self._findings.fails_within(call) or types.fits(call, wanted))
-        )
+        is_met = call is not None and wanted is not None and states_sizes(wanted) and self._gives(call, wanted)
         accepts = self._module.checker.accepts
         if not is_met and all(map(_is_same, own, corrected)):
             return _Verdict.PASSED if accepts(own[0], method, own[1:], call, wanted) else _Verdict.STANDS
@@ -172,6 +172,11 @@ class _Review:
             type(each) is LambdaExpr for each in arguments
         )
         return _Verdict.PASSED if is_innocent else _Verdict.MISTAKEN
+
+    def _gives(self, call: CallExpr, wanted: Type) -> bool:
+        """Whether the engine has the last word on the shape of a call's result."""
+        types = self._types
+        return self._findings.fails_within(call) or (types.is_covered(call) and types.fits(call, wanted))
 
     def _callee_type(self, invocation: Invocation) -> Type:
         """As it was before the call: mypy keeps a function's type with its variables solved."""

@@ -6,9 +6,9 @@ a declared type. A tensor's type can be believed, as its shape comes of annotati
 
 from typing import NamedTuple
 
-from mypy.nodes import CallExpr, Context, Expression, ListExpr, StarExpr, TupleExpr
+from mypy.nodes import CallExpr, Context, EllipsisExpr, Expression, ListExpr, SliceExpr, StarExpr, TupleExpr
 from mypy.plugin import FunctionContext, MethodContext
-from mypy.types import Instance, ProperType, Type, get_proper_type
+from mypy.types import Instance, NoneType, ProperType, Type, get_proper_type
 
 from typedtensor.libraries import AnyRow, find_attribute, find_row
 from typedtensor.plugin import names
@@ -75,6 +75,11 @@ class TypedOperands:
         if isinstance(expression, (ListExpr, TupleExpr)) and not any(type(i) is StarExpr for i in expression.items):
             items = (self._operand(item, module.checker.type_of(item), receiver) for item in expression.items)
             return Items(tuple(items), isinstance(expression, ListExpr))
+        if isinstance(expression, SliceExpr):
+            bounds = expression.begin_index, expression.end_index, expression.stride
+            return Slice(*(bound and _for_rows(module.findings.value(bound)) for bound in bounds))
+        if isinstance(expression, EllipsisExpr) or isinstance(typ, NoneType):
+            return None if isinstance(typ, NoneType) else ...
         value = _for_rows(module.findings.value(expression))
         is_scalar = typ is not None and (_is_number_class(typ) or (receiver is not None and typ == receiver.element))
         is_vague = value is UNKNOWN or value == Number(None)
@@ -127,8 +132,6 @@ def _for_rows(value: Value) -> Value:
             return Items(tuple(map(_for_rows, items)), is_list)
         case Repeated(item, length, is_list):
             return Repeated(_for_rows(item), length, is_list)
-        case Slice(start, stop, step):
-            return Slice(_for_rows(start), _for_rows(stop), _for_rows(step))
     return value
 
 

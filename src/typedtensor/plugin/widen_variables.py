@@ -27,15 +27,17 @@ from typedtensor.plugin.types.erasing import TensorEraser
 from typedtensor.plugin.types.parameters import holds_shapes, parts, size_parameters, states_sizes
 from typedtensor.plugin.types.refining import read_tensor
 from typedtensor.plugin.types.sizes import ANY, is_integer_variable, is_size, read_shape
-from typedtensor.plugin.values import has_known_axes, has_known_sizes, rank_of
+from typedtensor.plugin.values import as_shape, has_known_axes, has_known_sizes, rank_of
 from typedtensor.values.kinds import Array, Value
 
 
 def without_sizes(typ: Type, body: Body) -> Type:
     """What a variable of this type may hold once it has been given another array, or another size."""
     sizes, proper = body.refine.sizes, get_proper_type(typ)
-    if _is_measurement(proper) and any(isinstance(part, LiteralType) for part in parts(proper)):
-        return sizes.tuple([sizes.int] * len(proper.items)) if isinstance(proper, TupleType) else sizes.int
+    if isinstance(proper, TupleType) and _is_measurement(proper):
+        return sizes.instance("builtins.tuple", sizes.int)
+    if isinstance(proper, LiteralType) and is_size(proper):
+        return sizes.int
     # A variable that a signature mentions once ties nothing together, and so says no more than `int`.
     counts = Counter(part.id for part in parts(body.signature or ANY) if isinstance(part, TypeVarType))
     lone = {
@@ -110,8 +112,13 @@ def _widened(
         ranks = {rank_of(read_shape(array.args[0])) for array in arrays}
         is_stale = isinstance(value, Array) and has_known_axes(value) and ranks != {rank_of(value.shape)}
         return body.erase(first) if is_stale else first
-    is_measured = not body.is_parameter(variable) and _is_measurement(get_proper_type(first))
-    return without_sizes(first, body) if is_measured and len(_stores(module, body, target)) > 1 else first
+    proper, stores = get_proper_type(first), _stores(module, body, target)
+    if body.is_parameter(variable) or not _is_measurement(proper) or len(stores) == 1:
+        return first
+    ranks = {rank_of(as_shape(_stored(module, *store))) for store in stores}
+    if isinstance(proper, TupleType) and ranks == {len(proper.items)}:
+        return body.refine.sizes.tuple([body.refine.sizes.int] * len(proper.items))
+    return without_sizes(first, body)
 
 
 def _narrow(module: Module, body: Body, target: Expression, source: Expression, first: Type, declared: Type) -> None:

@@ -3,7 +3,8 @@
 import functools
 import queue
 from collections.abc import Callable, Iterator
-from typing import Generic, NamedTuple, TypedDict, TypeVar, assert_type
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Self, TypedDict, TypeVar, assert_type
 from typing import Literal as L
 
 import numpy as np
@@ -99,6 +100,11 @@ def scalars(a: Vec[N], flag: bool) -> float:
     return np.linalg.norm(a) if flag else np.mean(a**2)
 
 
+def operands_in_parentheses(v: Vector[N, float], a: Mat[M, N]) -> Mat[N, M]:
+    assert_type((v[1:] - 1) @ (v[:-1] + 1), float)
+    return (a + 1).T * (2 + (a.T - 1))
+
+
 def norm(a: Vec[N]) -> float:
     return np.linalg.norm(a)
 
@@ -132,3 +138,35 @@ def own_operator(point: Vector[L[3], float]) -> None:
 
 def own_operator_wrongly(point: Vector[L[3], float]) -> None:
     Pose(point) @ tt.ones(4)  # error
+
+
+@dataclass
+class Motion(Generic[N]):
+    shift: Vector[N, float]
+
+    @classmethod
+    @tt.unroll
+    def doubling(cls, v: Vector[N, float]) -> "Motion[N]":
+        return cls(2 * v)
+
+    @staticmethod
+    @tt.unroll
+    def twice(v: Vector[K, float]) -> Vector[K, float]:
+        return 2 * v
+
+    @tt.unroll
+    def inverse(self) -> Self:
+        return type(self)(-self.shift)
+
+    @tt.unroll
+    def spread(self, weights: Vector[K, float]) -> tt.Matrix[K, N, float]:
+        return weights[:, None] * self.shift
+
+
+def unrolled_methods(v: Vector[L[3], float]) -> None:
+    motion = Motion(v)
+    assert_type(Motion.doubling(v).shift, Vector[L[3], float])
+    assert_type(motion.twice(v), Vector[L[3], float])
+    assert_type(motion.inverse().shift, Vector[L[3], float])
+    assert_type(motion.spread(tt.ones(2)), tt.Matrix[L[2], L[3], float])
+    assert_type(Motion.inverse(motion).shift, Vector[L[3], float])
