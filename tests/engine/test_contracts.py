@@ -79,9 +79,9 @@ PROGRAMS = {
     """,
     "a_result_that_is_wrong_for_some_sizes": """
         def drop(x: Mat[N, L[1]]) -> Vec[N]:
-            return np.squeeze(x)
+            return np.squeeze(x)  # error: Return value has shape (), expected (1,)
         drop(np.ones((4, 1)))  # (4,)
-        drop(np.ones((1, 1)))  # error: Return value has shape (), expected (1,)
+        drop(np.ones((1, 1))) @ np.ones(9)
     """,
     "inferred_sizes": """
         def three(a: Vec[N], b: Vec[N], c: Vec[N]) -> Vec[N]:
@@ -233,6 +233,10 @@ PROGRAMS = {
                 return cls(np.zeros((n, k)))
             def transpose(self) -> None:
                 self.weight = self.weight.T  # error: Value assigned to "weight" has shape (K, N)
+        @dataclass
+        class Body:
+            position: Vec[L[3]] = field(default_factory=lambda: np.zeros(3))
+            speed: Vec[L[3]] = field(default_factory=lambda: np.zeros(2))  # error: Value assigned to "speed"
         class Fixed(Layer[L[2], L[4]]):
             pass
         def uses(first: Layer[M, N], second: Layer[N, L[3]], x: Mat[K, M]):
@@ -251,6 +255,7 @@ PROGRAMS = {
                 self.state: Vec[N] = unknown
                 self.gain = np.ones((n, 2))
             def update(self, z: Vec[N]) -> Vec[L[2]]:
+                self.gain  # (N, 2)
                 return z @ self.gain
         class Plain:
             def __init__(self, w: Mat[N, K]) -> None:
@@ -286,6 +291,17 @@ PROGRAMS = {
         def score(model: Model, x: Mat[N, L[3]]):
             model.predict(x) + 1  # (N,)
             model.predict(x.T)  # error: Argument "x" of "predict"
+        class Base:
+            def step(self, x: Vec[N]) -> Vec[M]:
+                return x
+        class Doubled(Base):
+            def step(self, x: Vec[N]) -> Vec[M]:
+                return np.append(x, x)
+        async def fetch(n: N) -> Vec[N]:
+            return unknown
+        async def uses(base: Base):
+            base.step(np.ones(2))  # (?,)
+            await fetch(3)  # (3,)
     """,
     "guards": """
         def same(a: Vec[N], b: Vec[N]) -> None: ...
@@ -297,6 +313,7 @@ PROGRAMS = {
         def narrowed(x: object):
             if tt.is_shaped(x, Matrix[L[3], L[4], float]):
                 x  # (3, 4)
+                x @ x  # error: Cannot multiply (3, 4) @ (3, 4)
         try:
             same(np.ones(2), np.ones(3))
         except ValueError:

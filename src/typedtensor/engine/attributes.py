@@ -139,7 +139,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, node: ast.AST) -> 
         return LOST
     if member is not ABSENT and _takes_precedence(member):
         if not instance.is_exact and frame.run.is_overridden(cls, name):
-            return LOST
+            member = contracts.declaration_of(frame, member)
         return _bound(frame, member, instance, cls, node)
     if value is not ABSENT and not (type(value) is OneOf and ABSENT in value.members):
         is_declared = type(value) is Untracked and has_annotation(cls, name)
@@ -177,7 +177,7 @@ def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node:
         return LOST
     if isinstance(member, (Function, Descriptor, Partial, Class, External)):
         if not instance.is_exact and frame.run.is_overridden(cls, name):
-            return LOST
+            member = contracts.declaration_of(frame, member)
         return _bound(frame, member, instance, cls, node)
     if member is not ABSENT and not is_open:
         return _bound(frame, member, instance, cls, node)
@@ -328,7 +328,9 @@ def call_method(frame: Frame, receiver: Value, name: str, node: ast.AST, *args: 
     is_exact = type(receiver) is not Instance or receiver.is_exact
     if member is ABSENT and is_exact and not cls.is_open:
         return ABSENT
-    if member is ABSENT or type(member) is Untracked or (not is_exact and frame.run.is_overridden(cls, name)):
+    if not is_exact and frame.run.is_overridden(cls, name):
+        member = contracts.declaration_of(frame, member)
+    if member is ABSENT or type(member) is Untracked:
         frame.run.escape(receiver, is_kept=False)
         return frame.call_unknown(LOST, Call(node, args))
     return frame.call(_bound(frame, member, receiver, cls, node), Call(node, args))

@@ -42,7 +42,7 @@ def make_function(frame: Frame, node: FunctionNode) -> Function:
     function = run.heap.add(Function(node, _with_type_parameters(frame, node, scope), defaults))
     function.cls = frame.defining
     _capture(scope)
-    if frame.defining is None:
+    if frame.defining is None or type(node) is ast.Lambda:
         _remember(frame, function)
     return function
 

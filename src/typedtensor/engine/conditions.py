@@ -215,7 +215,7 @@ def _assume_truth(frame: Frame, condition: ast.expr, value: Value, holds: bool) 
         )
     elif type(condition) is ast.Call and len(condition.args) == 2 and _is_reference(condition.args[0]):
         _assume_instance(frame, condition, holds)
-    if holds and type(value) is Untracked and value.guards is not None and type(condition) is ast.Call:
+    if holds and type(value) is Untracked and type(condition) is ast.Call:
         shaped = contracts.tested_array(frame, condition)
         if shaped is not None and _is_reference(condition.args[0]):
             _keep(frame, condition.args[0], [shaped])

@@ -102,9 +102,9 @@ def innermost(failures: Iterable[Failure]) -> list[Failure]:
     ]
 
 
-def _precedence(failure: Failure) -> tuple[int, tuple[Step, ...]]:
-    """The shortest way to the operation is shown. On one way, the engine's first failure is."""
-    return len(failure.steps), failure.steps
+def _precedence(failure: Failure) -> tuple[int, tuple[Step, ...], bool]:
+    """The shortest way to the operation is shown. On one way, the first failure that needs no note is."""
+    return len(failure.steps), failure.steps, bool(failure.notes)
 
 
 def _inside(step: Step) -> str:

@@ -277,7 +277,9 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
 
 
 def _await(frame: Frame, node: ast.Await) -> Value:
-    return _suspend(frame, frame.evaluate(node.value))
+    value = frame.evaluate(node.value)
+    _suspend(frame, value)
+    return contracts.awaited(value)
 
 
 def _suspend(frame: Frame, handed_over: Value) -> Value:

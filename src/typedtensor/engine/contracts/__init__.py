@@ -4,9 +4,10 @@
 """
 
 from typedtensor.engine.contracts import batches
-from typedtensor.engine.contracts.calls import call_function
+from typedtensor.engine.contracts.calls import awaited, call_function
 from typedtensor.engine.contracts.checks import parameter_reason
 from typedtensor.engine.contracts.construction import check_class_defaults, construct
+from typedtensor.engine.contracts.overriding import declaration_of
 from typedtensor.engine.contracts.own_runs import (
     assumed_values,
     batch_ranks,
@@ -21,6 +22,7 @@ from typedtensor.engine.contracts.variables import assign_variable, check_item, 
 __all__ = [
     "assign_variable",
     "assumed_values",
+    "awaited",
     "batch_ranks",
     "batches",
     "call_function",
@@ -29,6 +31,7 @@ __all__ = [
     "check_return",
     "check_yield",
     "construct",
+    "declaration_of",
     "declared_array",
     "own_arguments",
     "parameter_reason",

@@ -31,6 +31,7 @@ from typedtensor.engine.contracts.instances import arguments_of, bindings_for, t
 from typedtensor.engine.contracts.overloads import is_decided, viable_overloads
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.frame import Frame
+from typedtensor.engine.results import Note, place_of
 from typedtensor.notation.forms import (
     ANYTHING,
     NEVER,
@@ -54,6 +55,7 @@ from typedtensor.values.kinds import LOST, Array, External, Items, OneOf, Reason
 from typedtensor.values.objects import Class, DictObject, Function, Instance, Scope, Subscripted
 from typedtensor.values.sequences import items_of
 
+_COROUTINE: Final = "collections.abc.Coroutine()"
 _NO_NODES: Final[Mapping[str, ast.expr]] = {}
 
 
@@ -124,9 +126,12 @@ def _keeps_promise(frame: Frame, function: Function, declared: Declared, result:
         Conformer(frame).meet(declared, result, "Return value")
     except Mismatch as mismatch:
         exits = [part for part in frame.run.info_of(function.node).statements if isinstance(part, ast.Return)]
-        if len(exits) == 1 and exits[0].value and function.scope.module is frame.scope.module:
-            callee = frame.enter(Scope({}, function.node, function.scope), function, call)
-            report(callee, exits[0].value, with_hint(mismatch))
+        is_certain = not (frame.is_guarded or frame.is_tentative)
+        if is_certain and len(exits) == 1 and exits[0].value and function.scope.module is frame.scope.module:
+            # The arguments fit, so the mistake is the function's and not its caller's.
+            callee = type(frame)(frame.run, Scope({}, function.node, function.scope), function)
+            note = Note(place_of(frame.path, call), "it does for the sizes in this call")
+            report(callee, exits[0].value, with_hint(mismatch), (note,))
         return False
     return True
 
@@ -153,7 +158,14 @@ def _as_result(frame: Frame, function: Function, declared: Declared, result: Val
     if isinstance(declared, ArrayType) and has_shapes(declared) and not isinstance(result, (Array, Untracked, OneOf)):
         frame.run.escape(result)
         result = LOST
-    return sharpen(frame, declared, result, reason)
+    result = sharpen(frame, declared, result, reason)
+    is_coroutine = isinstance(function.node, ast.AsyncFunctionDef) and not frame.run.info_of(function.node).is_generator
+    return External(_COROUTINE, (result,)) if is_coroutine and not isinstance(result, Untracked) else result
+
+
+def awaited(value: Value) -> Value:
+    """What `await` gives for a value."""
+    return value.bound[0] if isinstance(value, External) and value.name == _COROUTINE else LOST
 
 
 def _contract(frame: Frame, function: Function, given: Mapping[str, Value], nodes: Mapping[str, ast.expr]) -> _Contract:

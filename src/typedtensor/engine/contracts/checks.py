@@ -7,7 +7,7 @@ from typing import Final, Literal, NamedTuple
 from typedtensor.engine.contracts.conformance import Conformer, Fit, result_of
 from typedtensor.engine.contracts.description import value_of
 from typedtensor.engine.frame import Call, Frame
-from typedtensor.engine.results import SHAPE, place_of
+from typedtensor.engine.results import SHAPE, Note, place_of
 from typedtensor.notation.forms import CallableType, Declared, Spread
 from typedtensor.shapes.dims import show
 from typedtensor.shapes.errors import ShapeError
@@ -76,10 +76,10 @@ def check(frame: Frame, claims: list[Claim], node: ast.AST) -> Conformer | None:
     return conformer
 
 
-def report(frame: Frame, node: ast.AST, error: ShapeError) -> None:
+def report(frame: Frame, node: ast.AST, error: ShapeError, notes: tuple[Note, ...] = ()) -> None:
     """Unlike a failing operation, a broken annotation need not stop the program, so the path goes on."""
     if not frame.run.is_caught(_RAISED):
-        frame.report(node, SHAPE, str(error), error.hint)
+        frame.report(node, SHAPE, str(error), error.hint, notes)
 
 
 def with_hint(mismatch: Mismatch) -> ShapeError:

@@ -9,11 +9,11 @@ from typedtensor.engine.contracts.declarations import class_parameters, field_ty
 from typedtensor.engine.contracts.instances import arguments_of, attribute_type, type_of_instance
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.contracts.variables import declare_items
-from typedtensor.engine.frame import Frame
-from typedtensor.notation.forms import ClassType, has_shapes, without_none
+from typedtensor.engine.frame import Call, Frame
+from typedtensor.notation.forms import ClassType, Declared, has_shapes, without_none
 from typedtensor.notation.substitution import substitute
 from typedtensor.values.kinds import LOST, Value
-from typedtensor.values.objects import ABSENT, Class, Instance, Subscripted
+from typedtensor.values.objects import ABSENT, Class, Field, Instance, Subscripted
 
 
 def construct(
@@ -60,12 +60,24 @@ def construct(
 
 def check_class_defaults(frame: Frame, cls: Class) -> None:
     """Check the values that a class's body gives to its annotated attributes and fields."""
-    defaults = cls.slots | {field.name: field.default for field in cls.fields or ()}
+    fields = {field.name: field for field in cls.fields or ()}
     for statement in frame.run.info_of(cls.node).statements:
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name) and statement.value:
-            name, node = statement.target.id, statement.value
-            value = defaults.get(name, ABSENT)
-            if value is not ABSENT and name in cls.annotations and not is_built_in(statement.annotation):
-                declared = field_type(frame, cls, name)
-                declared = substitute(declared, free_variables([declared]))
-                check(frame, [Claim(declared, value, f'Value assigned to "{name}"', node)], node)
+            name = statement.target.id
+            if name in cls.annotations and not is_built_in(statement.annotation):
+                field = fields.get(name) or Field(name, cls.slots.get(name, ABSENT))
+                _check_default(frame, field_type(frame, cls, name), field, statement.value)
+
+
+def _check_default(frame: Frame, declared: Declared, field: Field, node: ast.expr) -> None:
+    before, value = frame.run.snapshot(), field.default
+    nodes = [node]
+    if field.factory is not ABSENT and has_shapes(declared):
+        value = frame.call(field.factory, Call(node))
+    if isinstance(node, ast.Call):
+        given = [keyword.value for keyword in node.keywords if keyword.arg in ("default", "default_factory")]
+        nodes += [*given, *(part.body for part in given if isinstance(part, ast.Lambda))]
+    if value is not ABSENT:
+        declared = substitute(declared, free_variables([declared]))
+        check(frame, [Claim(declared, value, f'Value assigned to "{field.name}"', part) for part in nodes], node)
+    frame.run.restore(before)

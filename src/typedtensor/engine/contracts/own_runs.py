@@ -28,6 +28,7 @@ from typedtensor.notation.forms import (
     ArrayType,
     CollectionType,
     Declared,
+    RecordType,
     ShapeType,
     SizeType,
     Spread,
@@ -133,7 +134,7 @@ def _value(frame: Frame, declared: Declared, name: str, reason: Reason) -> Value
     if INTEGER in members:
         size = SizeType(frame.run.new_size(name))
         return value_of(frame, union_of(tuple(size if member == INTEGER else member for member in members)), reason)
-    if not isinstance(declared, CollectionType):
+    if not isinstance(declared, (CollectionType, RecordType)):
         return value_of(frame, declared, reason)
     value = value_of(frame, declared, reason, frame.run.new_size(f"len({name})"))
     declare_items(frame, value, declared)

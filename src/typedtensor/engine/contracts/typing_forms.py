@@ -21,7 +21,7 @@ from typedtensor.notation.syntax import (
     parse_annotation,
     scope_of_variable,
 )
-from typedtensor.values.kinds import LOST, Array, External, Items, Untracked, Value
+from typedtensor.values.kinds import LOST, TRUE, Array, External, Items, Untracked, Value
 from typedtensor.values.objects import Subscripted, TypeVariable
 from typedtensor.values.substitution import sizes_in
 
@@ -113,6 +113,13 @@ def _cast(frame: Frame, call: Call) -> Value:
 
 @models(_IS_SHAPED.name)
 def _is_shaped(frame: Frame, call: Call) -> Value:
+    subject = call.args[0] if call.args else LOST
+    if isinstance(subject, Untracked):
+        return LOST
+    declared = declared_array(frame, call.args[-1]) if isinstance(subject, Array) else None
+    if declared is not None and declared == subject and declared.element is not None:
+        if all(isinstance(size, int) for size in declared.shape):
+            return TRUE
     return Untracked(guards=frozenset(name for value in call.values for name in sizes_in(value)))
 
 
