@@ -117,9 +117,9 @@ def _is_shaped(frame: Frame, call: Call) -> Value:
     if isinstance(subject, Untracked):
         return LOST
     declared = declared_array(frame, call.args[-1]) if isinstance(subject, Array) else None
-    if declared is not None and declared == subject and declared.element is not None:
-        if all(isinstance(size, int) for size in declared.shape):
-            return TRUE
+    is_fixed = declared is not None and declared.element is not None and all(type(n) is int for n in declared.shape)
+    if is_fixed and declared == subject:
+        return TRUE
     return Untracked(guards=frozenset(name for value in call.values for name in sizes_in(value)))
 
 
