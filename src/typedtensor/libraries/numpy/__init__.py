@@ -1,5 +1,6 @@
 """NumPy's table. Each module maps names, given without "numpy." and several to a key, to their rows."""
 
+import os
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -74,4 +75,5 @@ LIBRARY = Library(
     inserts_axis=frozenset({"reshape", "expand_dims", "atleast_2d", "vstack"}),
     takes_iterators=lambda name: name == "numpy.fromiter",
     raises=_raises,
+    models=_by_full_name({"broadcast ndindex vectorize": os.path.join(os.path.dirname(__file__), "models.py")}),
 )
