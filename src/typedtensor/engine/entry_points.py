@@ -29,9 +29,9 @@ from typedtensor.values.objects import (
     TypeVariable,
 )
 
-TOP_LEVEL: Final = Budget(start=20_000, reward=300, most=300_000)
-CLASS: Final = Budget(start=400, reward=60, most=20_000)
-FUNCTION: Final = Budget(start=200, reward=60, most=20_000)
+TOP_LEVEL: Final = Budget(start=1_000, least=1_000, reward=300, most=300_000)
+CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
+FUNCTION: Final = Budget(start=200, least=20, reward=12, most=20_000)
 _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscripted)
 
 

@@ -12,14 +12,14 @@ from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.shapes.dims import ANY_SHAPE
 from typedtensor.source.scopes import parameters_of
 from typedtensor.values.kinds import Array, Items, Reason, Untracked, Value
-from typedtensor.values.objects import BORN, Cell, Class, Function, Instance, Partial, Scope, Stream, is_immutable
+from typedtensor.values.objects import BORN, Cell, Class, DictObject, Function, Instance, Partial, Scope, Stream, is_immutable
 from typedtensor.values.sequences import as_kind
 
 MAX_DEPTH: Final = 64
 """Calls nested more deeply than this are not followed."""
 _MOST_RECURSION: Final = 12
-_IDLE_STEPS: Final = 40
-"""How far the calls inside a call are followed when nothing is known of its arguments' shapes."""
+_IDLE_STEPS: Final = 30
+"""How far a call is followed when nothing is known of its arguments' shapes, unless it makes arrays."""
 
 
 def call_function(frame: Frame, function: Function, call: Call) -> Value:
@@ -51,28 +51,44 @@ def has_contract(frame: Frame, function: Function) -> bool:
 def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Call, is_silent: bool) -> Value:
     run = frame.run
     key = _memo_key(frame, function, given)
+    if key is not None and key in run.fruitless_calls:
+        return frame.call_unknown(function, call)
     if key is not None and key in run.pure_calls:
         return _without_reasons(run.pure_calls[key]) if run.observer else run.pure_calls[key]
     is_model = run.modules.is_model(function.scope.module)
-    if run.steps > run.limit and not (is_model and run.steps < run.limit + run.budget.start):
+    if not frame.depth and not is_model and _is_part_of_definition(frame, call, given):
+        return _not_followed(frame, function, call, "budget")
+    is_idle = not is_model and _is_idle(frame, given)
+    allowance = min(run.limit - run.steps, _IDLE_STEPS) if is_idle else run.limit - run.steps
+    # A function that has used up an allowance before would most likely do so again.
+    if not is_model and allowance <= run.overspent.get((function.node, is_idle), 0):
         return _not_followed(frame, function, call, "budget")
     if _is_too_deep(frame, function, given) or not _has_body(function):
         return _not_followed(frame, function, call, "return")
-    withheld = 0
-    if not is_model and not any(map(_is_promising, given.values())):
-        withheld = max(run.limit - run.steps - _IDLE_STEPS, 0)
+    withheld = run.limit - run.steps - allowance
     impurities, facts = run.impurities, run.facts
     run.limit -= withheld
     scope = Scope(dict(given), function.node, function.scope)  # type: ignore[arg-type]
     scope.owner = run.heap
     callee = frame.enter(scope, function, call.node)
     callee.given, callee.is_excused = given, callee.is_excused or is_silent
+    callee.may_be_abandoned, callee.step_cost = not is_model, 0 if is_model else 1
+    before, tentative = run.snapshot(), len(run.tentative)
     value = _run(callee, call) if run.observer is None else run.observer.isolated(lambda: _run(callee, call))
     run.limit += withheld
     scope.is_finished = not scope.is_captured
+    if callee.is_abandoned:
+        run.restore(before)
+        del run.tentative[tentative:]
+        run.impurities += 1
+        run.overspent[function.node, is_idle] = 2 * allowance
+        run.wasted += 0 if frame.depth else allowance
+        return _not_followed(frame, function, call, "budget")
     is_pure = run.impurities == impurities and run.facts is facts and not scope.is_captured
     if key is not None and is_pure and run.is_reachable and is_immutable(value):
         run.pure_calls[key] = value
+    elif key is not None and type(value) is Untracked and is_idle:
+        run.fruitless_calls.add(key)
     return value
 
 
@@ -96,10 +112,32 @@ def _without_reasons(value: Value) -> Value:
     return replace(value, reasons=()) if type(value) is Untracked else value
 
 
+def _is_part_of_definition(frame: Frame, call: Call, given: dict[str, Value]) -> bool:
+    """Whether a call only makes a decorator's argument, or an item of a table in a class body."""
+    statement = frame.statement
+    if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+        is_inside = any(_is_within(call.node, decorator) for decorator in statement.decorator_list)
+    else:
+        is_inside = frame.defining is not None and call.node is not getattr(statement, "value", None)
+    return is_inside and not any(type(value) is Array for value in given.values())
+
+
+def _is_within(node: ast.AST, outer: ast.expr) -> bool:
+    return type(node) is ast.Call and node is not outer and outer.lineno <= node.lineno <= (outer.end_lineno or 0)
+
+
+def _is_idle(frame: Frame, given: dict[str, Value]) -> bool:
+    """Whether a call is of a decorator, or nothing is known of the shapes or sizes that it is given."""
+    is_decorating = not frame.depth and isinstance(frame.statement, (ast.FunctionDef, ast.ClassDef))
+    return is_decorating or not any(map(_is_promising, given.values()))
+
+
 def _is_promising(value: Value) -> bool:
     if type(value) is Array:
         return value.shape != ANY_SHAPE
-    return type(value) in (int, Class, Function, Partial) or isinstance(value, Cell) or shows_shapes(value)
+    if type(value) is Instance:
+        return value.is_exact or shows_shapes(value)
+    return type(value) in (int, Class, Function, Partial, DictObject) or shows_shapes(value)
 
 
 def _has_body(function: Function) -> bool:

@@ -94,6 +94,9 @@ class Frame(abc.ABC):
         self.yielded: ListObject | None = None
         self.defining: Class | None = None
         """The class whose body is running."""
+        self.step_cost = 1
+        self.may_be_abandoned = self.is_abandoned = False
+        """Whether the budget ran out before the end, so that the call must be undone and taken as not followed."""
         self.has_measured = False
         """Whether the size of an array has been read."""
 

@@ -28,7 +28,12 @@ class Interpreter(Frame):
         for statement in statements:
             if not run.is_reachable:
                 return
-            run.steps += 1
+            run.steps += self.step_cost
+            if not self.depth and not self.is_in_loop:
+                run.limit += 1  # A function's own statements are run in any case.
+            if run.steps > run.limit and self.may_be_abandoned:
+                self.is_abandoned, run.is_reachable = True, False
+                return
             self.statement = statement
             if self.is_in_loop:
                 run.visits[statement] += 1

@@ -316,9 +316,9 @@ class Memory(Joiner):
 
     def forget_changing_globals(self, module: Module) -> None:
         changes = self.changes_of(module)
-        for name in sorted(module.slots.keys() & (changes.mutated | changes.rebound)):  # type: ignore[type-var]
-            value = module.slots[name]
-            if not isinstance(value, Function):
+        for name in changes.changing:
+            value = module.slots.get(name, LOST)
+            if type(value) is not Function and type(value) in _LEAD_TO_CELLS:
                 self.escape(value)
             if name in changes.rebound and type(value) is not Untracked:
                 self.heap.write(module, name, LOST)

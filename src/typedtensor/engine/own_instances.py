@@ -50,8 +50,9 @@ def run_initialiser(frame: Frame, instance: Instance) -> None:
 
 def _run_silently(frame: Frame, method: Function, instance: Instance) -> None:
     own = own_frame(frame, method, instance, caller=frame)
-    own.is_excused = True
+    own.is_excused = own.may_be_abandoned = True
     run_body(own)
+    frame.run.is_reachable &= not own.is_abandoned
     own.scope.is_finished = not own.scope.is_captured
 
 

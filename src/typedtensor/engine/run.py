@@ -26,6 +26,8 @@ class Budget(NamedTuple):
     """How many statements an entry point may run before it stops following calls and unrolling loops."""
 
     start: int
+    least: int
+    """The start is less by the steps that the file's earlier entry points have wasted, but never less than this."""
     reward: int
     """What is added for each operation that gives a new and fully known shape, as the run is then worth its cost."""
     most: int
@@ -62,7 +64,7 @@ class Run(Memory):
         super().__init__(modules.info_of, modules.changes_of)
         self.modules, self.result = modules, result
         self.steps = self.limit = 0
-        self.budget = Budget(0, 0, 0)
+        self.budget = Budget(0, 0, 0, 0)
         self.catching: list[frozenset[str]] = []
         """For each open `try`, the last names of the exception classes that it handles."""
         self.excused = 0
@@ -73,6 +75,11 @@ class Run(Memory):
         """Failures in a loop that count only if their statement never ran without one."""
         self.definitions: dict[ast.AST, Definition] = {}
         self.pure_calls: dict[Hashable, Value] = {}
+        self.overspent: dict[tuple[ast.AST, bool], int] = {}
+        """For a function whose call has run out of steps, the allowance with which it is not worth trying again."""
+        self.fruitless_calls: set[Hashable] = set()
+        self.wasted = 0
+        """The steps spent on calls that were then abandoned."""
         self.impurities = 0
         """How often a call has read or changed something that its arguments do not fix."""
         self.instances_made = self.raises = 0
@@ -87,7 +94,8 @@ class Run(Memory):
 
     def begin(self, budget: Budget, entry: str) -> None:
         """Start on an entry point. `entry` tells its inferred sizes from those of others."""
-        self.budget, self.steps, self.limit, self._entry = budget, 0, budget.start, entry
+        self.budget, self.steps, self._entry = budget, 0, entry
+        self.limit = max(budget.start - self.wasted, budget.least)
         self._rewarded, self._inferred, self.catching, self.heap.trail = set(), Counter(), [], None
 
     def finish(self) -> None:

@@ -1,7 +1,6 @@
 """The effect of each statement."""
 
 import ast
-import re
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -169,7 +168,7 @@ def _import(frame: Frame, node: ast.Import) -> None:
         names.store(frame, name, Import(module, alias.name if alias.asname else name), node)
         if not frame.depth and run.modules.is_certain(whole := Import(module, alias.name)):
             file = run.modules.file_of(module)
-            if not file.is_package and len(re.findall(rf"\b{re.escape(name)}\b", file.text)) == 1:
+            if not file.is_package and file.text.count(name) == 1:
                 run.modules.resolve(run, whole)  # It is there for what it does to other modules.
 
 

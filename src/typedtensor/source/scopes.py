@@ -156,6 +156,8 @@ class ModuleChanges:
                     waiting.append((statement, receiver_name(statement) if type(node) is ast.ClassDef else None))
                 else:
                     self._add(statement, info, this)
+        self.changing = sorted(self.rebound | (self.mutated & info_of(tree).bindings.keys()))
+        """The global variables of both kinds."""
 
     def _add_class(self, node: ast.ClassDef, info_of: Callable[[ast.AST], ScopeInfo]) -> None:
         info = info_of(node)
