@@ -38,7 +38,7 @@ def run_mypy(job: Job) -> Outcome:
         text = output.read()
     if process.returncode not in (0, 1):
         raise SystemExit(f"mypy failed:\n{text[-6000:]}")
-    return Outcome(re.findall(r"(?m)^.+?:\d+: (?:error|note): .*$", text), usage.ru_utime + usage.ru_stime)
+    return Outcome(re.findall(r"(?m)^.+?: (?:error|note): .*$", text), usage.ru_utime + usage.ru_stime)
 
 
 def run_together(*jobs: Job) -> list[Outcome]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from mypy.options import Options
 
 from typedtensor.libraries import PACKAGES, UNREAD
 from typedtensor.plugin.array_imports import ArrayImports
-from typedtensor.plugin.cache import digest_of
+from typedtensor.plugin.cache import has_changed_since, shadow_files
 from typedtensor.source.environment import Environment, environment_of, running_environment
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
@@ -24,13 +25,13 @@ class Checked(NamedTuple):
     result: FileResult
     failures_elsewhere: list[Failure]
     """Those of the other files that its failures pass through, where the same mistake may be reported."""
-    digests: dict[str, str]
-    """Of all the files that this rests on."""
+    dependencies: set[str]
+    """The other files that all this rests on."""
 
 
 class Build:
     def __init__(self, options: Options) -> None:
-        self._shadows = dict(options.shadow_file or ())
+        self._shadows = shadow_files(options)
         self._is_daemon = options.fine_grained_incremental
         executable = options.python_executable
         installed = environment_of(executable) if executable not in (None, sys.executable) else running_environment()
@@ -46,29 +47,32 @@ class Build:
         self._array_imports = ArrayImports(self.project, PACKAGES, UNREAD)
         self._engine: Engine | None = None
         self._failures: dict[str, tuple[list[Failure], set[str]]] = {}
-        self._digests: dict[str, str] = {}
-        self._parsed: set[str] = set()
+        self._started = time.time()
 
     def uses_arrays(self, path: str) -> bool:
         """Asked once each time that mypy parses a file whose errors it shows."""
         if self.project.file(path).is_installed:
             self._targets.append(path)
             self._start_afresh()
-        elif self._is_daemon and (self._engine is not None or path in self._parsed):
-            self._start_afresh()  # Files were edited, made or deleted since the last check.
-        self._parsed.add(path)
+        elif self._is_stale([path]):
+            self._start_afresh()
         return self._array_imports.reach(self.project.file(path))
 
     def check(self, path: str) -> Checked:
         checked = self._check(path)
-        if self._is_daemon and any(digest_of(read) != digest for read, digest in checked.digests.items()):
+        if self._is_stale([path, *checked.dependencies]):
             self._start_afresh()
             return self._check(path)
         return checked
 
+    def _is_stale(self, paths: list[str]) -> bool:
+        """Whether the daemon has read any of these files before an edit to it."""
+        read = (self._shadows.get(os.path.abspath(path), path) for path in paths)
+        return self._is_daemon and any(has_changed_since(self._started, path) for path in read)
+
     def _check(self, path: str) -> Checked:
         result = self._run(path)
-        read, elsewhere = {result.path, *result.dependencies}, []
+        read, elsewhere = set(result.dependencies), []
         for other in sorted({step.place.path for failure in result.failures for step in failure.steps} - {result.path}):
             if not self.project.file(other).is_installed:
                 if other not in self._failures:
@@ -76,9 +80,7 @@ class Build:
                 failures, dependencies = self._failures[other]
                 elsewhere += failures
                 read |= dependencies
-        for each in read - self._digests.keys():
-            self._digests[each] = digest_of(each)
-        return Checked(result, elsewhere, {each: self._digests[each] for each in sorted(read)})
+        return Checked(result, elsewhere, read - {result.path})
 
     def _run(self, path: str) -> FileResult:
         if self._engine is None:

@@ -7,33 +7,50 @@ checked again. They are kept in files of their own, beside it.
 
 import hashlib
 import json
-from collections.abc import Mapping
+import os
+import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Final
 
 from mypy.options import Options
 
+_CLOCK_LAG: Final = 0.05
+"""By how many seconds a file system's clock may be behind `time.time`."""
 
-def digest_of(path: str) -> str:
-    """Empty for a file that is not there."""
+
+def has_changed_since(moment: float, path: str) -> bool:
     try:
-        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        status = os.stat(path)
     except OSError:
-        return ""
+        return True
+    return max(status.st_mtime, status.st_ctime) >= moment - _CLOCK_LAG
+
+
+def shadow_files(options: Options) -> dict[str, str]:
+    """The files that mypy reads in place of others, as it does an editor's unsaved text."""
+    return {os.path.abspath(path): shadow for path, shadow in options.shadow_file or ()}
 
 
 class DependencyCache:
     def __init__(self, options: Options) -> None:
         self._folder = Path(options.cache_dir, "{}.{}".format(*options.python_version), "typedtensor-dependencies")
+        self._shadows, self._started = shadow_files(options), time.time()
         self._digests: dict[str, str] = {}
 
-    def store(self, module: str, digests: Mapping[str, str] | None) -> bool | None:
-        """What mypy is to keep. `digests` is None for a module that the engine was not run on."""
+    def store(self, module: str, paths: Iterable[str] | None) -> bool | str | None:
+        """What mypy is to keep. `paths` is None for a module that the engine was not run on."""
         record = self._folder / f"{module}.json"
-        if digests is None:
-            record.unlink(missing_ok=True)
-            return None
-        self._folder.mkdir(parents=True, exist_ok=True)
-        record.write_text(json.dumps(digests), encoding="utf-8")
+        try:
+            if paths is None:
+                record.unlink(missing_ok=True)
+                return None
+            # The engine may have read another text than the present one of a file that was saved during the run.
+            digests = {path: None if has_changed_since(self._started, path) else self._digest(path) for path in paths}
+            self._folder.mkdir(parents=True, exist_ok=True)
+            record.write_text(json.dumps(digests), encoding="utf-8")
+        except OSError:
+            return "not stored"  # mypy, too, goes on without a cache that it cannot write.
         return True
 
     def check(self, module: str) -> bool | None:
@@ -45,6 +62,10 @@ class DependencyCache:
         return all(self._digest(path) == digest for path, digest in digests.items())
 
     def _digest(self, path: str) -> str:
+        """Empty for what is no file, such as the folder of a namespace package."""
         if path not in self._digests:
-            self._digests[path] = digest_of(path)
+            try:
+                self._digests[path] = hashlib.sha256(Path(self._shadows.get(path, path)).read_bytes()).hexdigest()
+            except OSError:
+                self._digests[path] = ""
         return self._digests[path]

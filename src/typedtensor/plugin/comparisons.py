@@ -69,7 +69,10 @@ class Locator:
         self.statement = statement
 
     def is_at(self, *nodes: Context | None) -> bool:
-        return any(node is not None and span_of(node) == span_of(self._error) for node in nodes)
+        """Some nodes have no end, and an error there has one that mypy made up."""
+        error = span_of(self._error)
+        spans = (span_of(node) for node in nodes if node is not None)
+        return any(span == error or (span[2] is None and span[:2] == error[:2]) for span in spans)
 
     def comparisons(self) -> Iterator[Comparison]:
         statement, code = self.statement, self._code

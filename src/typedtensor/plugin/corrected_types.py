@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from mypy.nodes import Expression, LambdaExpr, OpExpr, UnaryExpr
+from mypy.nodes import Expression, LambdaExpr, OpExpr, TupleExpr, UnaryExpr
 from mypy.subtypes import is_subtype
-from mypy.types import AnyType, CallableType, Instance, ProperType, Type, UnionType, get_proper_type
+from mypy.types import AnyType, CallableType, Instance, ProperType, TupleType, Type, UnionType, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.bodies import Body
@@ -50,6 +50,9 @@ class CorrectedTypes:
         if isinstance(expression, LambdaExpr) and isinstance(typ, CallableType):
             result = self.corrected(expression.expr())
             return typ if result is self.own(expression.expr()) else typ.copy_modified(ret_type=result)
+        if isinstance(expression, TupleExpr) and isinstance(typ, TupleType) and len(typ.items) == len(expression.items):
+            items = list(map(self.corrected, expression.items))
+            return typ if items == list(map(self.own, expression.items)) else typ.copy_modified(items=items)
         if isinstance(value, Array) and value.family is Family.NDARRAY:
             return self._ndarray(expression, typ, value)
         sizes = value.items if isinstance(value, Items) and not value.is_list else (value,)

@@ -8,7 +8,7 @@ from typing import Final, TypeAlias
 
 from mypy.nodes import Context, IntExpr, LambdaExpr, MypyFile, OpExpr, StrExpr
 
-from typedtensor.engine.results import FileResult, Observation, Place, place_of
+from typedtensor.engine.results import SHAPE, SHAPE_INDEX, FileResult, Observation, Place, place_of
 from typedtensor.plugin.internals.checker import get_subexpressions
 from typedtensor.plugin.internals.messages import Message, Span
 from typedtensor.plugin.values import common, plain
@@ -19,6 +19,8 @@ from typedtensor.values.kinds import Value
 
 _Counting: TypeAlias = Callable[[Lines, int, int], int]
 
+_RAISING: Final = (SHAPE, SHAPE_INDEX)
+"""The codes of the mistakes that mypy may report too, in its own words."""
 _COUNTINGS: Final[tuple[_Counting, ...]] = (
     lambda lines, line, column: column,
     Lines.characters,
@@ -35,7 +37,7 @@ class Findings:
     def __init__(self, result: FileResult, file: SourceFile, tree: MypyFile) -> None:
         self._result, self._file, self._lines = result, file, Lines(file.text)
         self._values: dict[Span, Value] = {}
-        self._failing_places = {failure.steps[0].place for failure in result.failures}
+        self._failing_places = {failure.steps[0].place for failure in result.failures if failure.code in _RAISING}
         self._failing_lines = sorted({place.line for place in self._failing_places})
         self._count = _COUNTINGS[0]
         self._moved: dict[Span, Place | None] = {}
@@ -105,7 +107,7 @@ class Findings:
     def fails_at(self, node: Context | Message) -> bool:
         return bool(self._failing_places) and self._place(node) in self._failing_places
 
-    def fails_within(self, node: Context) -> bool:
+    def fails_within(self, node: Context | Message) -> bool:
         """Whether the engine found a mistake on one of the lines of a node."""
         lines = self._failing_lines
         return bisect.bisect_left(lines, node.line) < bisect.bisect_right(lines, node.end_line or node.line)

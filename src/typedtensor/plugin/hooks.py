@@ -51,7 +51,7 @@ class ShapePlugin(Plugin):
         self._analyzer: Analyzer | None = None
         self._analyzed: MypyFile | None = None
         self._sessions: dict[str, Session] = {}
-        self._digests: dict[str, dict[str, str]] = {}
+        self._dependencies: dict[str, set[str]] = {}
         self._callees: dict[str, Needs] = {}
         self._annotations: dict[str, bool] = {}
         self._is_reentering = False
@@ -60,10 +60,14 @@ class ShapePlugin(Plugin):
         super().set_modules(modules)
         self._loaded = modules
 
-    def report_config_data(self, ctx: ReportConfigContext) -> bool | None:
+    def report_config_data(self, ctx: ReportConfigContext) -> bool | str | None:
         if not ctx.path.endswith(".py"):
             return None
-        return self._cache.check(ctx.id) if ctx.is_check else self._cache.store(ctx.id, self._digests.pop(ctx.id, None))
+        return (
+            self._cache.check(ctx.id)
+            if ctx.is_check
+            else self._cache.store(ctx.id, self._dependencies.pop(ctx.id, None))
+        )
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         if self._is_reentering:
@@ -143,7 +147,7 @@ class ShapePlugin(Plugin):
 
             self._sessions = {path: other for path, other in self._sessions.items() if other.checker.is_running()}
             session = self._sessions[context.api.path] = Session(Checker(context.api), self._build, self._libraries)
-            self._digests[session.checker.tree.fullname] = session.digests
+            self._dependencies[session.checker.tree.fullname] = session.dependencies
             if self.options.fine_grained_incremental:  # Only in the daemon do definitions change.
                 self._callees = {}
         getattr(session, method)(context.context)

@@ -46,9 +46,9 @@ class Session:
         self._guarded(Context(0), None, functools.partial(self._run_engine, libraries))
 
     @property
-    def digests(self) -> dict[str, str]:
-        """Of the files that the results rest on. After a fault, one that no file has, so that it is not cached."""
-        return self._checked.digests if self._checked else {self.checker.tree.path: "fault"}
+    def dependencies(self) -> set[str]:
+        """The other files that the engine read."""
+        return self._checked.dependencies if self._checked else set()
 
     def _run_engine(self, libraries: Libraries) -> None:
         self._checked = self._build.check(self.checker.tree.path)

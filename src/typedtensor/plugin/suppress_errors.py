@@ -15,7 +15,6 @@ from mypy.nodes import (
     Expression,
     FuncDef,
     IndexExpr,
-    LambdaExpr,
     MemberExpr,
     NameExpr,
     RefExpr,
@@ -32,7 +31,7 @@ from typedtensor.plugin.bodies import Body, is_declared, store_key
 from typedtensor.plugin.comparisons import Flow, Invocation, Locator
 from typedtensor.plugin.corrected_types import CorrectedTypes
 from typedtensor.plugin.internals import markers
-from typedtensor.plugin.internals.messages import Message, code_of, is_failed_comparison
+from typedtensor.plugin.internals.messages import Message, code_of, is_failed_comparison, is_failed_unpacking
 from typedtensor.plugin.module import Module
 from typedtensor.plugin.syntax import functions_of, source_of
 from typedtensor.plugin.types.annotations import canonical
@@ -49,6 +48,8 @@ _CODES: Final = {
     *("list-item", "dict-item", "typeddict-item", "no-any-return", "override"),
 }
 _CONTAINER_MODULES: Final = ("builtins", "collections")
+_MADE_FOR_EACH_CALL: Final = ("dataclasses.replace", "attr.evolve", "attrs.evolve")
+"""The functions whose signature mypy works out from their first argument."""
 
 
 class _Verdict(enum.Enum):
@@ -63,6 +64,8 @@ def is_mistaken(module: Module, error: Message) -> bool:
     code = code_of(error)
     if code == "unreachable":
         return error.column == markers.COLUMN
+    if code == "misc" and is_failed_unpacking(error):
+        return module.findings.fails_within(error)
     if error.severity != "error" or not (code in _CODES or (code == "misc" and is_failed_comparison(error))):
         return False
     found = module.statements_at(error.line, error.column)
@@ -85,8 +88,8 @@ class _Review:
             return isinstance(statement, ReturnStmt) and statement.expr is not None and self._is_known(statement.expr)
         if self._code in ("misc", "index", "operator", "call-overload") and self._findings.fails_at(self._error):
             return True
-        comparisons = Locator(self._module, self._body, statement, self._error).comparisons()
-        verdicts = {self._flow(each) if isinstance(each, Flow) else self._invocation(each) for each in comparisons}
+        found = list(Locator(self._module, self._body, statement, self._error).comparisons())
+        verdicts = {self._flow(c) if isinstance(c, Flow) else self._invocation(c, len(found) == 1) for c in found}
         return _Verdict.MISTAKEN in verdicts and _Verdict.STANDS not in verdicts
 
     def _is_known(self, result: Expression) -> bool:
@@ -146,32 +149,37 @@ class _Review:
         typ, known = self._types.own(value), self._findings.value(value)
         return not states_sizes(typ) or has_exact_sizes(typ) or has_known_axes(known) or has_known_sizes(known)
 
-    def _invocation(self, invocation: Invocation) -> _Verdict:
-        types, (node, callee, method, arguments) = self._types, invocation
-        own = [self._callee_type(invocation), *map(types.own, arguments)]
-        if self._is_inferred_container(callee) and all(map(self._is_followed, arguments)):
-            corrected = [without_sizes(typ, self._body) for typ in (own[0], *map(types.corrected, arguments))]
-        elif self._findings.fails_within(node) or self._is_computed_by_row(invocation, own[0]):
-            corrected = [self._body.erase(own[0]), *map(types.shapeless, arguments)]
-        else:
-            corrected = [types.corrected(callee) if method else own[0]]
-            corrected += [
-                types.shapeless(each) if types.was_compared(each) else types.corrected(each) for each in arguments
-            ]
-        call = node if isinstance(node, CallExpr) else None
+    def _invocation(self, invocation: Invocation, is_only_one: bool) -> _Verdict:
+        call = invocation.node if isinstance(invocation.node, CallExpr) else None
+        own = [self._callee_type(invocation), *map(self._types.own, invocation.arguments)]
+        corrected = self._corrected_operands(invocation, own)
         # The result has the type that was wanted of it, which mypy may have held the arguments to.
-        wanted = types.own(call) if call and self._code in ("arg-type", "return-value") else None
-        is_met = call is not None and wanted is not None and states_sizes(wanted) and self._gives(call, wanted)
-        accepts = self._module.checker.accepts
-        if not is_met and all(map(_is_same, own, corrected)):
-            return _Verdict.PASSED if accepts(own[0], method, own[1:], call, wanted) else _Verdict.STANDS
-        still_wanted = self._body.erase(wanted) if wanted and is_met else wanted
-        if not accepts(corrected[0], method, corrected[1:], call, still_wanted):
+        wanted = self._types.own(call) if call and self._code in ("arg-type", "return-value") else None
+        still_wanted: Type | None = wanted
+        if call and wanted and states_sizes(wanted) and self._gives(call, wanted):
+            still_wanted = self._body.erase(wanted)
+
+        def is_accepted(operands: list[Type], result: Type | None) -> bool:
+            return self._module.checker.accepts(operands[0], invocation.method, operands[1:], call, result)
+
+        if still_wanted is wanted and list(map(get_proper_type, own)) == list(map(get_proper_type, corrected)):
+            # Trying NumPy's long lists of overloads again is slow, and most errors have nothing to do with shapes.
+            return _Verdict.PASSED if not is_only_one and is_accepted(own, wanted) else _Verdict.STANDS
+        if not is_accepted(corrected, still_wanted):
             return _Verdict.STANDS
-        is_innocent = accepts(own[0], method, own[1:], call, wanted) and not any(
-            type(each) is LambdaExpr for each in arguments
-        )
-        return _Verdict.PASSED if is_innocent else _Verdict.MISTAKEN
+        return _Verdict.PASSED if is_accepted(own, wanted) else _Verdict.MISTAKEN
+
+    def _corrected_operands(self, invocation: Invocation, own: list[Type]) -> list[Type]:
+        """The types of the callee or receiver, and then of the arguments."""
+        types, (node, callee, method, arguments) = self._types, invocation
+        if self._is_inferred_container(callee) and all(map(self._is_followed, arguments)):
+            return [without_sizes(typ, self._body) for typ in (own[0], *map(types.corrected, arguments))]
+        if self._findings.fails_within(node):
+            return [self._body.erase(own[0]), *map(types.shapeless, arguments)]
+        if self._is_computed_by_row(invocation, own[0]):
+            return [self._body.erase(own[0]) if method else own[0], *map(types.shapeless, arguments)]
+        given = (types.shapeless(each) if types.was_compared(each) else types.corrected(each) for each in arguments)
+        return [types.corrected(callee) if method else own[0], *given]
 
     def _gives(self, call: CallExpr, wanted: Type) -> bool:
         """Whether the engine has the last word on the shape of a call's result."""
@@ -181,16 +189,13 @@ class _Review:
     def _callee_type(self, invocation: Invocation) -> Type:
         """As it was before the call: mypy keeps a function's type with its variables solved."""
         callee = invocation.callee
-        if invocation.method is None and isinstance(callee, (RefExpr, IndexExpr)):
-            variable = self._body.variable(callee)
-            if variable is None:
-                return self._module.checker.unsolved_type_of(callee)
-            return (
-                variable.type
-                if isinstance(get_proper_type(variable.type), (FunctionLike, Instance)) and variable.type
-                else self._types.own(callee)
-            )
-        return self._types.own(callee)
+        if invocation.method is not None or getattr(callee, "fullname", "") in _MADE_FOR_EACH_CALL:
+            return self._types.own(callee)
+        if (variable := self._body.variable(callee)) is not None:
+            declared = get_proper_type(variable.type)
+            return declared if isinstance(declared, (FunctionLike, Instance)) else self._types.own(callee)
+        is_definition = isinstance(callee, (RefExpr, IndexExpr))
+        return self._module.checker.unsolved_type_of(callee) if is_definition else self._types.own(callee)
 
     def _is_computed_by_row(self, invocation: Invocation, callee: Type) -> bool:
         """Whether this is one of NumPy's operations, and the engine knows what comes of it."""
@@ -206,7 +211,3 @@ class _Review:
         sources = [source_of(*store) for store in self._body.stores.get(key) or self._module.stores.get(key) or ()]
         is_container = isinstance(typ, Instance) and typ.type.module_name in _CONTAINER_MODULES
         return is_container and not any(isinstance(source, RefExpr) for source in sources)
-
-
-def _is_same(one: Type, other: Type) -> bool:
-    return one is other or get_proper_type(one) == get_proper_type(other)

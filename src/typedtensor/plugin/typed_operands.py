@@ -77,7 +77,7 @@ class TypedOperands:
             return Items(tuple(items), isinstance(expression, ListExpr))
         if isinstance(expression, SliceExpr):
             bounds = expression.begin_index, expression.end_index, expression.stride
-            return Slice(*(bound and _for_rows(module.findings.value(bound)) for bound in bounds))
+            return Slice(*(_for_rows(module.findings.value(bound)) if bound else None for bound in bounds))
         if isinstance(expression, EllipsisExpr) or isinstance(typ, NoneType):
             return None if isinstance(typ, NoneType) else ...
         value = _for_rows(module.findings.value(expression))

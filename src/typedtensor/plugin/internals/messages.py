@@ -13,6 +13,7 @@ Span: TypeAlias = tuple[int, int, int | None, int | None]
 
 WHOLE_FILE: Final[Span] = (-1, -1, None, None)
 _REVEALED: Final = "Revealed type"
+_FAILED_UNPACKINGS: Final = ("Too many values to unpack", "Need more than")
 _FAILED_COMPARISONS: Final = (
     "Cannot infer",
     "Invalid self argument",
@@ -34,6 +35,10 @@ def is_reveal(message: Message) -> bool:
 
 def revealed(typ: str) -> str:
     return f'{_REVEALED} is "{typ}"'
+
+
+def is_failed_unpacking(message: Message) -> bool:
+    return message.message.startswith(_FAILED_UNPACKINGS)
 
 
 def is_failed_comparison(message: Message) -> bool:
