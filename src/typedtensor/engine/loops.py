@@ -8,13 +8,14 @@ from typing import Final
 
 from typedtensor.engine import names
 from typedtensor.engine.conditions import branch
-from typedtensor.engine.frame import ON_DATA, ON_FLAG, Call, Frame, Loop
+from typedtensor.engine.frame import ON_DATA, ON_FLAG, Frame, Loop
 from typedtensor.engine.memory import State
-from typedtensor.engine.registry import MODELS
 from typedtensor.engine.sequences import item_of, range_item
+from typedtensor.engine.streams import give_up, is_stale
+from typedtensor.engine.windows import counting
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly
 from typedtensor.source.scopes import statements_in, targets_of
-from typedtensor.values.kinds import LOST, SOME_INT, External, Items, Repeated, Untracked, Value
+from typedtensor.values.kinds import LOST, SOME_INT, Items, Repeated, Untracked, Value
 from typedtensor.values.objects import BORN, CONTENT, Cell, ListObject, Range, Stream
 from typedtensor.values.sequences import Sequence, items_of, length_of
 from typedtensor.values.substitution import sizes_in
@@ -27,7 +28,6 @@ _MOST_ALIKE: Final = 4
 _ROUNDS_BEFORE_WIDENING: Final = 3
 _LAST_ROUND: Final = 12
 _DEEPEST: Final = 5
-_VIEWS_OF_LISTS: Final = ("builtins.enumerate", "builtins.zip")
 
 
 class _Rounds:
@@ -106,7 +106,8 @@ def run_for(frame: Frame, node: ast.AST, source: ast.expr, iterable: Value, body
             frame.doubt = max(frame.doubt, ON_FLAG if frame.depth and type(iterable) is Untracked else ON_DATA)
         done = _unroll(rounds, current, body, 0, frame.run.instances_made)
         if frame.run.is_reachable and length_of(current()) != done:
-            _summarise(rounds, iterable, current, done, body)
+            with counting(frame, node, source, iterable):
+                _summarise(rounds, iterable, current, done, body)
     return rounds.loop
 
 
@@ -118,22 +119,15 @@ def _watch(frame: Frame, source: ast.expr, iterable: Value, sequence: Sequence) 
     """Gives a loop's items as they are by now, since its body may change a list, even under `enumerate`."""
     if type(iterable) is ListObject:
         return lambda: iterable.content
-    if type(source) is not ast.Call or type(source.func) is not ast.Name or source.keywords:
+    if type(iterable) is not Stream or not iterable.inputs:
         return lambda: sequence
-    callee = names.load(frame, source.func)
-    given = [names.load(frame, part) if type(part) is ast.Name else None for part in source.args]
-    lists = [value for value in given if type(value) is ListObject]
-    if type(callee) is not External or callee.name not in _VIEWS_OF_LISTS or len(lists) < len(given):
-        return lambda: sequence
-    seen = [cell.content for cell in lists]
+    is_whole = iterable.is_reusable or iterable.made_by is source
 
     def current() -> Sequence:
-        nonlocal seen, sequence
-        now = [cell.content for cell in lists]
-        # A long list whose length stays the same is taken to be rewritten behind the loop, not ahead of it.
-        if now != seen and (Repeated not in map(type, now) or [*map(length_of, now)] != [*map(length_of, seen)]):
-            seen, sequence = now, frame.iterate(MODELS[callee.name](frame, Call(source, tuple(lists))), source)
-        return sequence
+        if not is_stale(iterable):
+            return sequence
+        is_live = is_whole and iterable.owner is frame.run.heap
+        return iterable.remake() if is_live and iterable.remake else give_up(frame.run, sequence)
 
     return current
 

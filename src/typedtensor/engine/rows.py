@@ -36,7 +36,7 @@ from typedtensor.values.kinds import (
 )
 from typedtensor.values.objects import Function, Instance, ListObject, Partial, Range, Stream
 from typedtensor.values.sequences import as_kind
-from typedtensor.values.substitution import substitute_in
+from typedtensor.values.substitution import sizes_in, substitute_in
 
 _AS_THEY_ARE: Final = frozenset((int, str, Number, type(None), type(...), DType))
 _PYTHON_DTYPES: Final = {
@@ -162,6 +162,10 @@ def apply_row(
     except ShapeError as error:
         if row is None or not freezer.is_assumed or _rests_on_inferred_sizes(row, frozen, named):
             frame.fail(node, error, library.raises(name))
+        # Variables that differ may still be equal in some run. With none, only the handler's path goes on.
+        is_certain = not freezer.is_assumed and not any(sizes_in(Items((*frozen, *named.values()))))
+        if is_certain and run.is_caught(library.raises(name)):
+            run.is_reachable = False
         return LOST
     finally:
         for function in freezer.functions:

@@ -12,13 +12,20 @@ from typedtensor.engine.exceptions import run_try, run_with
 from typedtensor.engine.frame import ON_FLAG, Frame, Loop
 from typedtensor.engine.loops import run_for, run_while
 from typedtensor.engine.matching import run_match
+from typedtensor.engine.registry import CONSTANTS
 from typedtensor.engine.subscripts import delete_item
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.source.scopes import targets_of
-from typedtensor.values.kinds import LOST, Array, Value
-from typedtensor.values.objects import ABSENT, Import, Instance
+from typedtensor.values.kinds import LOST, Array, External, Number, Untracked, Value
+from typedtensor.values.objects import ABSENT, Class, Function, Import, Instance, Subscripted, TypeVariable
 
 _LONGEST_CONDITION: Final = 80
+_TYPE_CHECKING: Final = Number("bool", False)
+_TYPES: Final = (Import, Class, Function, Subscripted, TypeVariable, External)
+_STAND_INS: Final = (Import, Subscripted, External, Untracked, str, type(None))
+"""What a running program may have in place of a type."""
+
+CONSTANTS["typing.TYPE_CHECKING"] = _TYPE_CHECKING
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
@@ -112,30 +119,65 @@ def _check_refusal(
     frame.fail(node.test, ShapeError(f"{message}: {outcome.compared}"), raised)
 
 
-def _if(frame: Frame, node: ast.If) -> None:
+def _if(frame: Frame, node: ast.If, unmet: tuple[ast.If, Outcome] | None = None) -> None:
+    """For an `elif`, `unmet` is the first test of sizes that has already been found false."""
     run, outcome = frame.run, branch(frame, node.test)
+    if outcome.value is _TYPE_CHECKING:
+        _run_both_for_types(frame, node)
+        return
     if outcome.is_decided:
         body = node.orelse if outcome.when_true is None else node.body
         run.restore(outcome.when_true or outcome.when_false)
-        if outcome.when_true and type(last := body[-1]) is ast.Raise and last.exc and outcome.compared:
+        decisive = (node, outcome) if outcome.compared else None
+        if outcome.when_true is None:
+            decisive = unmet or decisive
+            if decisive and len(body) == 1 and type(body[0]) is ast.If and run.is_reachable:
+                _if(frame, body[0], decisive)
+                return
+        if decisive and body and type(last := body[-1]) is ast.Raise and last.exc:
             cls = frame.evaluate(last.exc.func if type(last.exc) is ast.Call else last.exc)
             raised = (names_exceptions(cls) or frozenset()) | frozenset(getattr(cls, "foreign_bases", ()))
             raised = frozenset(name.rpartition(".")[2] for name in raised)
-            _check_refusal(frame, node, outcome, "This raises, as {} holds", raised)
+            text = "This raises, as {} holds" if outcome.when_true else "This raises, as {} does not hold"
+            _check_refusal(frame, *decisive, text, raised)
         frame.execute(body)
         return
     jumps, doubt = frame.jumps + frame.skips, outcome.doubt
+    exits, excused = (run.raises, frame.skips, len(frame.returns)), run.excused
     with frame.doubting(doubt):
         start = frame.doubt
         run.restore(outcome.when_true)
         frame.execute(node.body)
         end, doubt, frame.doubt = run.snapshot(), frame.doubt, start
+        excused_in_body = run.excused
         run.restore(outcome.when_false)
         frame.execute(node.orelse)
         doubt = max(doubt, frame.doubt)
     run.merge(end)
+    if not run.is_reachable and excused < excused_in_body < run.excused and outcome.doubt == ON_FLAG:  # noqa: SIM102
+        if exits == (run.raises, frame.skips, len(frame.returns)) and not frame.is_guarded:
+            # Both arms fail, so the condition guards neither. This time the first one's failure counts.
+            run.restore(outcome.when_true)
+            frame.execute(node.body)
+            return
     if frame.jumps + frame.skips != jumps:
         frame.doubt = doubt  # What follows is reached only on some outcomes.
+
+
+def _run_both_for_types(frame: Frame, node: ast.If) -> None:
+    """Of `if TYPE_CHECKING`, the `else` is what runs. The body only gives annotations their types."""
+    run, scope = frame.run, frame.scope
+    start, before = run.snapshot(), dict(scope.slots)
+    frame.execute(node.body)
+    if not run.is_reachable:
+        run.restore(start)
+    types = {name: value for name, value in scope.slots.items() if value is not before.get(name, ABSENT)}
+    for name in types.keys() & before.keys():
+        run.heap.write(scope, name, before[name])
+    frame.execute(node.orelse)
+    for name, value in types.items():
+        if isinstance(value, _TYPES) and isinstance(scope.slots.get(name), _STAND_INS):
+            run.heap.write(scope, name, value)
 
 
 def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> None:
@@ -177,6 +219,10 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
     for alias in node.names:
         if alias.name == "*":
             module.stars.append(Import(module, node.module or "", node.level))
+            for name, value in list(module.slots.items()):
+                is_data = type(name) is str and not isinstance(value, _TYPES)
+                if is_data and (starred := frame.run.modules.from_stars(frame.run, module, str(name))) is not ABSENT:
+                    frame.run.heap.write(module, name, value if starred is LOST else starred)
         else:
             imported = Import(module, node.module or "", node.level, alias.name)
             names.store(frame, alias.asname or alias.name, imported, node)

@@ -8,6 +8,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.rows import apply_method, apply_row
 from typedtensor.engine.sequences import as_position, constant_slice, pick
 from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.windows import read_window
 from typedtensor.libraries import library_of
 from typedtensor.libraries.elements import OBJECT
 from typedtensor.shapes.dims import UNKNOWN, Poly, show
@@ -15,6 +16,7 @@ from typedtensor.shapes.errors import ShapeIndexError
 from typedtensor.values.joins import without
 from typedtensor.values.kinds import (
     LOST,
+    SOME_INT,
     SOME_TEXT,
     Array,
     External,
@@ -43,12 +45,21 @@ from typedtensor.values.sequences import Sequence, as_kind, as_shape, items_of, 
 
 def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
     if type(base) is Array:
-        return apply_method(frame, node, base, "__getitem__", index)
+        part = apply_method(frame, node, base, "__getitem__", index)
+        if type(part) is Array and UNKNOWN in part.shape and type(node) is ast.Subscript:
+            return read_window(frame, base, index, node) or part
+        return part
     if type(base) is Untracked:
         return unknown_from(base)
     if type(base) is Items or type(base) is Repeated or type(base) is Sizes:
         _check_axis(frame, node, base, index)
         return pick(frame, base, index)
+    if type(base) is Range and type(index) is Slice:
+        bounds, window = constant_slice(Slice(base.start, base.stop, base.step)), constant_slice(index)
+        if bounds is None or window is None:
+            return Range(SOME_INT, SOME_INT, SOME_INT)
+        part = range(bounds.start, bounds.stop, bounds.step)[window]
+        return Range(part.start, part.stop, part.step)
     if type(base) is ListObject or type(base) is Range:
         item = pick(frame, frame.iterate(base, node), index)
         if type(index) is Slice and isinstance(item, (Items, Repeated)):
@@ -93,6 +104,9 @@ def _check_axis(frame: Frame, node: ast.AST, base: Value, index: Value) -> None:
     if is_shape and (shape := as_shape(base)) is not None:
         error = ShapeIndexError(f"Axis {index} is out of range for {show(shape)}")
         frame.fail(node, error, frozenset(("IndexError",)))
+        frame.run.is_reachable &= not frame.run.is_caught(frozenset(("IndexError",)))
+        if frame.run.is_caught(frozenset(("IndexError",))):
+            frame.run.is_reachable = False  # Only the handler's path goes on.
 
 
 def set_item(frame: Frame, base: Value, index: Value, value: Value, node: ast.AST) -> None:
