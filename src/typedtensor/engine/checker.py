@@ -8,7 +8,7 @@ import sys
 import typing
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Any, Final
 
 from typedtensor import libraries
 from typedtensor.engine.entry_points import TOP_LEVEL, entry_point, forget_reassigned, run_definitions
@@ -22,7 +22,7 @@ from typedtensor.source.files import SourceError, SourceFile
 from typedtensor.source.project import Project
 from typedtensor.source.scopes import ModuleChanges, ScopeInfo
 from typedtensor.values.joins import members_of
-from typedtensor.values.kinds import LOST, SOME_TEXT, TRUE, External, Items, OneOf, Value
+from typedtensor.values.kinds import LOST, SOME_TEXT, TRUE, Array, External, Items, OneOf, Untracked, Value
 from typedtensor.values.objects import (
     ABSENT,
     Class,
@@ -58,12 +58,16 @@ class _Loaded:
 class Engine:
     def __init__(self, project: Project, observes: bool = False) -> None:
         self.project, self.observes = project, observes
+        self.observer_class = Observer
+        self.readings: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self.reshapes = 0
         self._modules: dict[str, Module] = {}
         self._loaded: dict[Module, _Loaded] = {}
         self._infos: dict[ast.AST, ScopeInfo] = {}
         self._externals: dict[str, Value] = {}
         self._found: dict[Import, SourceFile | None] = {}
+        self._starred: dict[tuple[Module, str, int], list[Import]] = {}
+        self._submodules: dict[tuple[SourceFile, str], SourceFile | None] = {}
         self._resolving: set[Hashable] = set()
         project.assume_installed(libraries.PACKAGES)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
@@ -113,7 +117,7 @@ class Engine:
 
     def _new_run(self, result: FileResult, observes: bool = True) -> Run:
         run = Run(self, result)
-        run.observer = Observer(result.observations) if self.observes and observes else None
+        run.observer = self.observer_class(result.observations) if self.observes and observes else None
         return run
 
     # Loading
@@ -171,7 +175,7 @@ class Engine:
                 run.heap.write(module, name, run.facts.narrow(value))
                 if isinstance(value, (ListObject, DictObject)) and value.content in (Items((), True), Entries({})):
                     run.escape(value)  # It is there to be filled.
-        if has_data or "global " in self._loaded[module].file.text:
+        if has_data or "global " in self._loaded[module].file.text or _has_class_data(module):
             run.forget_changing_globals(module)
 
     # What runs ask
@@ -217,6 +221,11 @@ class Engine:
             self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
         return self._found[imported]
 
+    def _submodule(self, package: SourceFile, name: str) -> SourceFile | None:
+        if (package, name) not in self._submodules:
+            self._submodules[package, name] = self.project.submodule(package, name)
+        return self._submodules[package, name]
+
     def is_certain(self, imported: Import) -> bool:
         """Whether an import finds one of the project's own modules."""
         file = self._find(imported)
@@ -236,7 +245,7 @@ class Engine:
             return self._try_loading(run, file)
         if module is None and file.is_package and imported.name not in file.text:
             # A submodule that the package never mentions can be had without running the package.
-            if (submodule := self.project.submodule(file, imported.name)) is not None:
+            if (submodule := self._submodule(file, imported.name)) is not None:
                 return self._try_loading(run, submodule)
         owner = self._try_loading(run, file)
         value = self.member(run, owner, imported.name) if isinstance(owner, Module) else LOST
@@ -256,14 +265,14 @@ class Engine:
             finally:
                 self._resolving.remove((module, name))
         file = self._loaded[module].file
-        if value is ABSENT and file.is_package and (submodule := self.project.submodule(file, name)) is not None:
+        if value is ABSENT and file.is_package and (submodule := self._submodule(file, name)) is not None:
             return self._try_loading(run, submodule)
         return value
 
     def _imported_member(self, run: Run, module: Module, name: str, value: Value) -> Value:
         if value is ABSENT:
             file = self._loaded[module].file
-            is_submodule = file.is_package and self.project.submodule(file, name) is not None
+            is_submodule = file.is_package and self._submodule(file, name) is not None
             starred = self.from_stars(run, module, name) if module.stars else ABSENT
             return ABSENT if is_submodule and starred is LOST else starred
         present = [member for member in members_of(value) if member is not ABSENT]
@@ -272,15 +281,15 @@ class Engine:
     def from_stars(self, run: Run, module: Module, name: str) -> Value:
         """What `from ... import *` has bound a name to."""
         may_be_bound = False
-        for star in reversed(module.stars) if not name.startswith("_") else ():
-            file = self._find(star)
-            if file is not None and not _may_export(file, name):
-                continue
+        for star in self._stars_with(module, name) if not name.startswith("_") else ():
             source = self.resolve(run, star)
             if isinstance(source, Module):
                 listed = source.slots.get("__all__")
                 listed = listed.content if type(listed) is ListObject else listed
                 if type(listed) is not Items or name in listed.items:
+                    if (source, name) in run.heap.originals:  # It has been assigned, perhaps since it was imported.
+                        run.escape(Items((run.heap.originals[source, name], source.slots.get(name))))
+                        return Untracked()
                     if (value := self.member(run, source, name)) is not ABSENT:
                         return value
             elif type(source) is External and _is_described(full_name := f"{source.name}.{name}"):
@@ -288,6 +297,14 @@ class Engine:
             else:
                 may_be_bound |= not hasattr(builtins, name)
         return LOST if may_be_bound else ABSENT
+
+    def _stars_with(self, module: Module, name: str) -> list[Import]:
+        """The modules that a name may come from by `import *`, the last first."""
+        key = module, name, len(module.stars)
+        if key not in self._starred:
+            files = [(star, self._find(star)) for star in reversed(module.stars)]
+            self._starred[key] = [star for star, file in files if file is None or _may_export(file, name)]
+        return self._starred[key]
 
     def external(self, run: Run, name: str) -> Value:
         value = self._externals.get(name, ABSENT)
@@ -304,6 +321,14 @@ class Engine:
                 value = library.constants.get(name, External(name))
             self._externals[name] = value
         return value
+
+
+def _has_class_data(module: Module) -> bool:
+    """Whether a class or function has an attribute that is a number, an array or a container."""
+    owners = (value for value in module.slots.values() if isinstance(value, (Class, Function)))
+    return any(
+        isinstance(member, (int, Array, ListObject, DictObject)) for one in owners for member in one.slots.values()
+    )
 
 
 def _may_export(file: SourceFile, name: str) -> bool:

@@ -94,7 +94,7 @@ def compare(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
         return flag(known != (symbol in ("!=", "is not", "not in")))
     if isinstance(left, _OPAQUE) or isinstance(right, _OPAQUE):
         unknown = unknown_from(left, right)
-        is_flag = symbol not in _METHODS or str in (type(left), type(right))
+        is_flag = symbol not in _METHODS
         return SOME_BOOL if is_flag and unknown.guards is None else unknown  # Otherwise it may be an array.
     return SOME_BOOL
 

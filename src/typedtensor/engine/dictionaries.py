@@ -1,6 +1,7 @@
 """Reading and changing what a dictionary holds."""
 
 import ast
+from typing import Final
 
 from typedtensor.engine.frame import Frame
 from typedtensor.shapes.dims import UNKNOWN
@@ -8,6 +9,9 @@ from typedtensor.values.joins import members_of, one_of, without
 from typedtensor.values.kinds import LOST, External, Items, Number, OneOf, Repeated, Value
 from typedtensor.values.objects import ABSENT, Class, DictObject, Entries, Function, Instance
 from typedtensor.values.sequences import Sequence
+
+_MOST_BESIDE_UNKNOWN: Final = 16
+"""A key that is not known may replace any other, which is followed key by key only up to this many."""
 
 
 def is_key(value: Value) -> bool:
@@ -40,6 +44,8 @@ def with_entry(frame: Frame, entries: Entries, key: Value, value: Value) -> Entr
     run = frame.run
     if type(key) is not External:
         run.escape(key)
+    if len(entries.known) > _MOST_BESIDE_UNKNOWN:
+        entries = Entries({}, run.item_for(held for held in (*entries.known.values(), entries.rest) if held is not ABSENT))
     known = {other: run.join(old, value) for other, old in entries.known.items()}
     return Entries(known, run.item_for([value] if entries.rest is ABSENT else [entries.rest, value]))
 

@@ -16,6 +16,7 @@ from typedtensor.engine.own_calls import own_frame
 from typedtensor.engine.own_instances import generalise, run_initialiser
 from typedtensor.engine.results import Fault, place_of
 from typedtensor.engine.run import Budget, Definition, Run
+from typedtensor.source.scopes import takes_class
 from typedtensor.values.kinds import LOST, External, Value
 from typedtensor.values.objects import (
     ABSENT,
@@ -31,7 +32,7 @@ from typedtensor.values.objects import (
 
 TOP_LEVEL: Final = Budget(start=1_000, least=1_000, reward=300, most=300_000)
 CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
-FUNCTION: Final = Budget(start=200, least=20, reward=12, most=20_000)
+FUNCTION: Final = Budget(start=200, least=12, reward=10, most=20_000)
 _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscripted)
 
 
@@ -146,7 +147,7 @@ def _receiver(method: Function, instance: Instance) -> Value:
     decorators = {getattr(decorator, "id", "") for decorator in method.node.decorator_list}
     if "staticmethod" in decorators:
         return ABSENT
-    if "classmethod" in decorators or method.name in ("__new__", "__init_subclass__", "__class_getitem__"):
+    if takes_class(method.node):
         return Subscripted(External("builtins.type"), (instance.cls,))
     is_plain_data = instance.cls.kind == "enum" or "builtins.type" in instance.cls.foreign_bases
     return ABSENT if is_plain_data else instance

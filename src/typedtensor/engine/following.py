@@ -8,11 +8,20 @@ from typing import Final
 from typedtensor.engine import contracts
 from typedtensor.engine.arguments import argument_nodes, bind
 from typedtensor.engine.frame import ON_SHAPES, Call, Frame
+from typedtensor.engine.streams import has_effects, watch_code
 from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.shapes.dims import ANY_SHAPE
 from typedtensor.source.scopes import parameters_of
 from typedtensor.values.kinds import Array, Items, Reason, Untracked, Value
-from typedtensor.values.objects import BORN, Cell, Class, DictObject, Function, Instance, Partial, Scope, Stream, is_immutable
+from typedtensor.values.objects import (
+    Class,
+    DictObject,
+    Function,
+    Instance,
+    Partial,
+    Scope,
+    is_immutable,
+)
 from typedtensor.values.sequences import as_kind
 
 MAX_DEPTH: Final = 64
@@ -73,8 +82,10 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
     callee = frame.enter(scope, function, call.node)
     callee.given, callee.is_excused = given, callee.is_excused or is_silent
     callee.may_be_abandoned, callee.step_cost = not is_model, 0 if is_model else 1
-    before, tentative = run.snapshot(), len(run.tentative)
+    before, tentative, spare = run.snapshot(), len(run.tentative), run.limit - run.steps
     value = _run(callee, call) if run.observer is None else run.observer.isolated(lambda: _run(callee, call))
+    if not frame.depth:
+        run.wasted += max(spare - (run.limit - run.steps), 0)
     run.limit += withheld
     scope.is_finished = not scope.is_captured
     if callee.is_abandoned:
@@ -82,7 +93,6 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
         del run.tentative[tentative:]
         run.impurities += 1
         run.overspent[function.node, is_idle] = 2 * allowance
-        run.wasted += 0 if frame.depth else allowance
         return _not_followed(frame, function, call, "budget")
     is_pure = run.impurities == impurities and run.facts is facts and not scope.is_captured
     if key is not None and is_pure and run.is_reachable and is_immutable(value):
@@ -219,14 +229,8 @@ def _run_later(callee: Frame, call: Call) -> Value:
         return caller.call_unknown(function, call)
     callee.yielded, callee.doubt = run.new_list(Items((), True)), ON_SHAPES
     run_body(callee)
-    changed = run.heap.values_in(before.head)
-    older = [cell for cell, _ in changed if (cell, BORN) not in changed and not isinstance(cell, Stream)]
-    if run.is_reachable and all(_is_local(cell, callee.scope) for cell in older):
-        return run.new_stream(as_kind(callee.yielded.content, is_list=False))
+    if run.is_reachable and not has_effects(run, before, callee.scope):
+        stream = run.new_stream(as_kind(callee.yielded.content, is_list=False))
+        return watch_code(run, stream, (function, *callee.given.values()))
     run.restore(before)
     return caller.call_unknown(function, call)
-
-
-def _is_local(cell: Cell, scope: Scope) -> bool:
-    """Whether a cell is the scope of a generator or of a comprehension in it."""
-    return cell is scope or (isinstance(cell, Scope) and cell.parent is not None and _is_local(cell.parent, scope))

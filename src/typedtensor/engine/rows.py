@@ -66,7 +66,7 @@ class _Freezer:
     def __init__(self, frame: Frame, node: ast.AST, takes_iterators: bool = False) -> None:
         self._frame, self._node, self._takes_iterators = frame, node, takes_iterators
         self._parts = 0
-        self.is_assumed = self.is_about_counts = False
+        self.is_assumed = self.has_assumed_axes = self.is_about_counts = False
         self.functions: list[Value] = []
 
     def freeze(self, value: Value, depth: int = 0) -> Value:
@@ -75,6 +75,7 @@ class _Freezer:
         if type(value) is Array:
             if value.history is not NO_HISTORY:
                 self.is_assumed |= value.history.is_assumed
+                self.has_assumed_axes |= value.history.is_assumed and value.shape != ()
                 self.is_about_counts |= value.history.is_about_counts
             return self._frame.run.facts.narrow(value)
         self._parts += 1
@@ -193,8 +194,9 @@ def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: V
         elements = [value.element for value in args if isinstance(value, (Array, Number))]
         is_about_counts = freezer.is_about_counts or not any(e == "bool" or kind(e) == FLOATING for e in elements)
     born = frame.run.modules.reshapes if frame.run.facts.reshapes else 0
-    if born or is_about_counts or freezer.is_assumed:
-        return History(born, (), freezer.is_assumed, is_about_counts)
+    is_assumed = freezer.has_assumed_axes or (freezer.is_assumed and getattr(result, "shape", None) == ())
+    if born or is_about_counts or is_assumed:
+        return History(born, (), is_assumed, is_about_counts)
     return NO_HISTORY
 
 

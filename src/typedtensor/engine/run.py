@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol, TypeVar
 
 from typedtensor.engine.memory import Memory, State
 from typedtensor.engine.results import Failure, FileResult
@@ -18,6 +18,8 @@ from typedtensor.values.objects import Class, Function, Import, Module
 if TYPE_CHECKING:
     from typedtensor.engine.observer import Observer
     from typedtensor.source.files import SourceFile
+
+T = TypeVar("T")
 
 ANY_EXCEPTION: Final = "BaseException"
 
@@ -37,6 +39,8 @@ class Modules(Protocol):
     """What a run needs of the program's modules."""
 
     observes: bool
+    readings: dict[Hashable, tuple[Any, frozenset[str]]]
+    """What has been worked out of modules that are fully loaded, with the files that were read for it."""
     reshapes: int
     """How many arrays have been reshaped in place."""
 
@@ -79,7 +83,7 @@ class Run(Memory):
         """For a function whose call has run out of steps, the allowance with which it is not worth trying again."""
         self.fruitless_calls: set[Hashable] = set()
         self.wasted = 0
-        """The steps spent on calls that were then abandoned."""
+        """The steps that calls have cost beyond what they earned."""
         self.impurities = 0
         """How often a call has read or changed something that its arguments do not fix."""
         self.instances_made = self.raises = 0
@@ -125,6 +129,19 @@ class Run(Memory):
         yield
         self._entry, self._inferred = outer
 
+    def remember(self, key: Hashable, read: Callable[[], T]) -> T:
+        """Work out once, for all runs, something that depends only on modules that are fully loaded."""
+        if key not in self.modules.readings:
+            outer, self.result.dependencies = self.result.dependencies, set()
+            try:
+                self.modules.readings[key] = read(), frozenset(self.result.dependencies)
+            finally:
+                self.result.dependencies = outer
+        found: T
+        found, dependencies = self.modules.readings[key]
+        self.result.dependencies |= dependencies
+        return found
+
     def is_caught(self, classes: frozenset[str]) -> bool:
         return any(ANY_EXCEPTION in handled or not handled.isdisjoint(classes) for handled in self.catching)
 
@@ -134,3 +151,9 @@ class Run(Memory):
         changes = self.changes_of(cls.scope.module)
         relatives = changes.relatives(cls.name) - ancestors
         return name in changes.set_from_outside or any(name in changes.members[other] for other in relatives)
+
+    def is_mixed_in(self, cls: Class, name: str) -> bool:
+        """Whether a subclass has another base with this member, to which `super()` in the class may then lead."""
+        changes = self.changes_of(cls.scope.module)
+        others = changes.relatives(cls.name) - changes.descendants(cls.name) - {ancestor.name for ancestor in cls.mro}
+        return any(name in changes.members[other] for other in others)

@@ -49,7 +49,7 @@ class History(NamedTuple):
     """The number of in-place reshapes that came before it, and so cannot have changed it."""
     reasons: tuple[Reason, ...] = ()
     is_assumed: bool = False
-    """Whether it comes of an object that is taken for an array only because it has a `.shape`."""
+    """Whether it comes of something that is taken for an array because it has a `.shape`, or for a scalar by a hint."""
     is_about_counts: bool = False
     """Whether it holds the outcome of a test of integers, which may be sizes."""
 
