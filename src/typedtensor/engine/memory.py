@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Final, NamedTuple
 
 from typedtensor.engine.facts import NO_FACTS, Facts
@@ -19,6 +19,7 @@ from typedtensor.values.objects import (
     CONTENT,
     ESCAPED,
     Cell,
+    Class,
     DictObject,
     Entries,
     Function,
@@ -223,10 +224,10 @@ class Memory(Joiner):
             summary.slots = {key: value for key, value in slots.items() if key is not BORN}
             self.heap.add(summary)
         summary.is_many = summary.is_many or first.is_many or second.is_many
-        known = set(summary.members)
-        for member in dict.fromkeys((*first.members, *second.members, first, second)):
-            if member is not summary and member not in known:
-                summary.members += (member,)
+        members = summary.members = summary.members if isinstance(summary.members, list) else []
+        for member in (*(() if first is summary else first.members), *second.members, first, second):
+            if member is not summary and summary not in member.summaries:
+                members.append(member)
                 member.summaries = (*(old for old in member.summaries if old.owner is self.heap), summary)
         return summary
 
@@ -242,7 +243,7 @@ class Memory(Joiner):
 
     def escape(self, value: Value, is_kept: bool = True) -> None:
         """Make unknown whatever can be changed through a value. Unless it `is_kept`, that happens only now."""
-        if type(value) not in _LEAD_TO_CELLS:
+        if type(value) not in _LEAD_TO_CELLS and type(value) is not Class:
             return
         waiting, seen = [value], set[Cell]()
         while waiting:
@@ -253,6 +254,10 @@ class Memory(Joiner):
                 seen.add(part)
             if isinstance(part, Function):
                 waiting += self._release_closure(part)
+            elif isinstance(part, Class):
+                waiting += self._release_members(
+                    part, self.changes_of(part.scope.module).changed_members.get(part.name)
+                )
             elif isinstance(part, (ListObject, DictObject, Stream, Instance)):
                 if not isinstance(part, Instance) or part.cls.kind != "enum":
                     waiting += _parts(part)
@@ -296,6 +301,19 @@ class Memory(Joiner):
                     self.expose(function)
         return reached
 
+    def _release_members(self, owner: Cell, changed: Mapping[str, bool] | None) -> list[Value]:
+        """Forget the members that functions may assign, and give those that they may change."""
+        reached = []
+        for name, is_assigned in (changed or {}).items():
+            for holder in getattr(owner, "mro", (owner,)):
+                value = holder.slots.get(name, LOST)
+                if type(value) is not Untracked:
+                    reached += [value] if type(value) is not Function else []
+                    if is_assigned:
+                        self.heap.write(owner, name, LOST)
+                    break
+        return reached
+
     def expose(self, cell: Cell) -> None:
         """Note that any call that is not followed may change a cell."""
         if cell not in self.facts.exposed:
@@ -322,6 +340,9 @@ class Memory(Joiner):
                 self.escape(value)
             if name in changes.rebound and type(value) is not Untracked:
                 self.heap.write(module, name, LOST)
+        for name, members in changes.changed_members.items():
+            if isinstance(owner := module.slots.get(name), (Class, Function)):
+                self.escape(Items(tuple(self._release_members(owner, members))))
 
 
 _LEAD_TO_CELLS: Final = frozenset(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
@@ -52,7 +52,7 @@ class Cell(Reference):
         """Whether nothing can read it any more, as with the variables of a call that has returned."""
         self.is_many = False
         """Whether it stands for several objects at once, as the item of a long list does."""
-        self.members: tuple[Cell, ...] = ()
+        self.members: Sequence[Cell] = ()
         """If it stands for any one of several cells, those."""
         self.summaries: tuple[Cell, ...] = ()
         """The cells that have this one among their `members`."""
@@ -244,11 +244,16 @@ class Range(Reference):
 class Stream(Cell):
     """An iterator, or a view of a dictionary. Its `CONTENT` is what it has left to give."""
 
-    __slots__ = ("is_reusable",)
+    __slots__ = ("inputs", "is_reusable", "made_by", "remake")
 
     def __init__(self, content: Items | Repeated, is_reusable: bool = False) -> None:
         super().__init__({CONTENT: content})
         self.is_reusable = is_reusable
+        self.inputs: dict[tuple[Cell, Hashable], Value] = {}
+        """The slots from which its items were worked out, with what they held then."""
+        self.made_by: ast.AST | None = None
+        self.remake: Callable[[], Items | Repeated] | None = None
+        """Works out all its items again from its inputs as they are now, if that runs none of the program's code."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
