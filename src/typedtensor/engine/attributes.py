@@ -243,6 +243,8 @@ def _of_super(frame: Frame, value: Super, name: str, node: ast.AST) -> Value:
     cls = receiver if type(receiver) is Class else getattr(receiver, "cls", None)
     if not isinstance(cls, Class):
         return LOST
+    if type(receiver) is Instance and not receiver.is_exact and frame.run.is_mixed_in(cls, name):
+        return LOST
     member = class_member(cls, name, after=value.after)
     if member is ABSENT:
         return External(f"builtins.object.{name}", () if name == "__new__" else (receiver,))
@@ -282,6 +284,8 @@ def set_attribute(frame: Frame, receiver: Value, name: str, value: Value, node: 
         run.pure_calls.clear()
         run.impurities += 1
         run.heap.write(receiver, name, value)
+        if frame.function is not None and not isinstance(receiver, Module):
+            run.expose(receiver if type(receiver) is Class else receiver.scope.module)
     elif type(receiver) is Array:
         _set_on_array(frame, receiver, name, value, node)
     elif type(receiver) is OneOf:

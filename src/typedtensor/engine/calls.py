@@ -3,7 +3,7 @@
 import ast
 from typing import Final
 
-from typedtensor.engine import contracts
+from typedtensor.engine import contracts, names
 from typedtensor.engine.arguments import evaluate_arguments
 from typedtensor.engine.attributes import store_attribute
 from typedtensor.engine.classes import instantiate
@@ -15,7 +15,7 @@ from typedtensor.engine.rows import apply_row, call_library
 from typedtensor.engine.run import ANY_EXCEPTION
 from typedtensor.engine.unknowns import verdict_on
 from typedtensor.libraries import UNREAD, library_of
-from typedtensor.values.kinds import LOST, External, OneOf, Reason, Untracked, Value
+from typedtensor.values.kinds import LOST, Array, External, OneOf, Reason, Untracked, Value
 from typedtensor.values.objects import (
     Class,
     Descriptor,
@@ -38,6 +38,8 @@ _EXPECT_FAILURE: Final = (
     "unittest.TestCase.assertRaises",
     "unittest.IsolatedAsyncioTestCase.assertRaises",
 )
+_STOP_EARLY: Final = frozenset(("builtins.next", "builtins.any", "builtins.all", "itertools.islice"))
+_READ_LATER: Final = ("builtins.iter", "builtins.zip", "builtins.enumerate", "itertools.")
 SUPPRESSING: Final = External("contextlib.suppress()")
 """A context manager that may swallow any exception."""
 
@@ -51,9 +53,16 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
             run.observer.note_callee(callee)
     else:
         callee = frame.evaluate(node.func)
+    if type(callee) is External and node.args:
+        if callee.name in _STOP_EARLY:
+            frame.partly_read = node.args[0]
+        elif type(node.args[0]) is ast.GeneratorExp and not callee.name.startswith(_READ_LATER):
+            frame.wholly_read = node.args[0]
     call = evaluate_arguments(frame, node)
     if type(callee) is Untracked and type(node.func) is ast.Attribute:
         _call_unknown_method(frame, receiver, node.func.attr)
+        if type(receiver) is Untracked and receiver.guards is None and type(frame.statement) is ast.Expr:
+            _remember_shapes(frame, node.func.value, receiver, call)
     if call.args and _expects_failure(callee, call):
         return _call_expecting_failure(frame, callee, call)
     return call_value(frame, callee, call)
@@ -66,6 +75,15 @@ def _call_unknown_method(frame: Frame, receiver: Value, name: str) -> None:
         return  # It is no method, but a function that the object holds.
     if type(receiver) is not Module:
         frame.run.escape(receiver, is_kept=type(receiver) is not Instance)
+
+
+def _remember_shapes(frame: Frame, node: ast.expr, receiver: Untracked, call: Call) -> None:
+    """After `seen.add(x.shape)`, a test of `seen` may be a test of shapes."""
+    guards = verdict_on(value for value in call.values if type(value) is not Array).guards
+    if guards is None and int in map(type, call.args) and frame.has_measured:
+        guards = frozenset()
+    if guards is not None:
+        names.refine(frame, node, Untracked(receiver.reasons, receiver.hint, guards))
 
 
 def _expects_failure(callee: Value, call: Call) -> bool:

@@ -326,9 +326,8 @@ class Engine:
 def _has_class_data(module: Module) -> bool:
     """Whether a class or function has an attribute that is a number, an array or a container."""
     owners = (value for value in module.slots.values() if isinstance(value, (Class, Function)))
-    return any(
-        isinstance(member, (int, Array, ListObject, DictObject)) for one in owners for member in one.slots.values()
-    )
+    members = (member for owner in owners for member in owner.slots.values())
+    return any(isinstance(member, (int, Array, ListObject, DictObject)) for member in members)
 
 
 def _may_export(file: SourceFile, name: str) -> bool:

@@ -15,10 +15,12 @@ from typedtensor.values.objects import (
     ABSENT,
     Class,
     Descriptor,
+    DictObject,
     Field,
     Function,
     FunctionNode,
     Instance,
+    ListObject,
     Scope,
     Subscripted,
 )
@@ -38,6 +40,9 @@ def make_function(frame: Frame, node: FunctionNode) -> Function:
     for parameter, keyword_default in zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True):
         if keyword_default is not None:
             defaults[parameter.arg] = frame.evaluate(keyword_default)
+    for name, value in defaults.items():
+        if isinstance(value, (ListObject, DictObject, Instance)) and name in run.info_of(node).changed_in_place:
+            run.escape(value)  # Each call finds it as the one before has left it.
     scope = frame.scope.parent if frame.defining is not None and frame.scope.parent else frame.scope
     function = run.heap.add(Function(node, _with_type_parameters(frame, node, scope), defaults))
     function.cls = frame.defining

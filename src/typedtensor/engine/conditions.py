@@ -11,6 +11,7 @@ from typedtensor.engine.comparisons import OPPOSITES, ORDERS, SYMBOLS, flag, is_
 from typedtensor.engine.frame import ON_DATA, ON_FLAG, ON_SHAPES, Call, Frame
 from typedtensor.engine.measuring import learn_size
 from typedtensor.engine.memory import State
+from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.libraries import library_of
 from typedtensor.shapes.dims import ANY_SHAPE, Pattern, Poly, show
 from typedtensor.shapes.unify import split
@@ -70,12 +71,21 @@ def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bo
     doubt = ON_DATA if type(value) is Array and not value.history.is_about_counts else ON_FLAG
     if type(value) is Untracked and value.guards is not None:
         doubt, run.facts = ON_SHAPES, run.facts.forget(value.guards)
+    elif doubt == ON_FLAG and not frame.given and _hands_over_shapes(frame, condition):
+        doubt = ON_SHAPES
     before = run.snapshot()
     assume(False)
     when_false = run.snapshot()
     run.restore(before)
     assume(True)
     return Outcome(run.snapshot(), when_false, doubt, value)
+
+
+def _hands_over_shapes(frame: Frame, condition: ast.expr) -> bool:
+    """Whether a test gives known shapes to a function. Where there are no parameters, it has only one outcome."""
+    calls = (part for part in ast.walk(condition) if isinstance(part, (ast.Call, ast.FormattedValue)))
+    given = (part for call in calls for argument in getattr(call, "args", [call]) for part in ast.walk(argument))
+    return any(type(part) is ast.Name and shows_shapes(frame.scope.slots.get(part.id)) for part in given)
 
 
 def _connect(frame: Frame, is_and: bool, parts: list[Callable[[], Outcome]]) -> Outcome:

@@ -21,9 +21,11 @@ from typedtensor.values.kinds import LOST, External, Value
 from typedtensor.values.objects import (
     ABSENT,
     Class,
+    DictObject,
     Function,
     Import,
     Instance,
+    ListObject,
     Module,
     Scope,
     Subscripted,
@@ -52,11 +54,14 @@ def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iter
 
 
 def forget_reassigned(run: Run, module: Module) -> None:
-    """A function may be called between two assignments to a global variable, so it cannot rely on either."""
+    """A function may be called between two changes to a global variable, so it cannot rely on either."""
     for name, count in run.info_of(module.node).bindings.items():
         if count > 1 and not isinstance(value := module.slots.get(name, ABSENT), _DEFINITIONS):
             run.escape(value)
             run.heap.write(module, name, LOST)
+    for name in sorted(run.info_of(module.node).changed_in_place):
+        if isinstance(value := module.slots.get(name), (ListObject, DictObject, Instance)):
+            run.escape(value)
 
 
 def run_definitions(run: Run, definitions: list[Definition], state: State | None = None) -> None:

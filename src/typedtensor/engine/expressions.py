@@ -14,6 +14,7 @@ from typedtensor.engine.frame import ON_DATA, ON_SHAPES, Call, Frame
 from typedtensor.engine.loops import run_for
 from typedtensor.engine.memory import State
 from typedtensor.engine.sequences import concatenate, item_of
+from typedtensor.engine.streams import has_effects, watch_code
 from typedtensor.values.joins import without
 from typedtensor.values.kinds import (
     FALSE,
@@ -31,7 +32,7 @@ from typedtensor.values.kinds import (
     Untracked,
     Value,
 )
-from typedtensor.values.objects import CONTENT, Entries, Scope, Subscripted, TypeVariable
+from typedtensor.values.objects import CONTENT, Cell, Entries, Scope, Subscripted, TypeVariable
 from typedtensor.values.sequences import as_kind, from_size
 from typedtensor.values.substitution import sizes_in
 
@@ -129,7 +130,11 @@ def _dictionary(frame: Frame, node: ast.Dict) -> Value:
 def _comprehension(frame: Frame, node: Comprehension) -> Value:
     run = frame.run
     first = frame.evaluate(node.generators[0].iter)
+    before = run.snapshot()
     made = run.new_dict(Entries({})) if type(node) is ast.DictComp else run.new_list(Items((), True))
+
+    is_lazy = type(node) is ast.GeneratorExp and frame.wholly_read is not node
+    is_partly_read, observer, states = frame.partly_read is node, run.observer, [run.snapshot()]
 
     def add() -> None:
         if type(node) is ast.DictComp:
@@ -137,8 +142,11 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
         else:
             item = frame.evaluate(node.elt)  # type: ignore[union-attr]
             run.update(made, CONTENT, concatenate(frame, [made.content, Items((item,))], is_list=True))
+        if is_lazy:
+            states.append(run.snapshot())
+            frame.is_excused |= is_partly_read  # The item before may be the one that its reader was looking for.
 
-    outer = frame.scope, frame.defining, frame.doubt, frame.is_tentative
+    outer = frame.scope, frame.defining, frame.doubt, frame.is_tentative, frame.is_excused
     parent = frame.scope.parent if frame.defining is not None else frame.scope  # A class's names are not visible.
     frame.scope, frame.defining = Scope({}, node, parent), None
     frame.scope.owner = run.heap
@@ -146,17 +154,23 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
         # Its reader may stop early, and unless that is the call that it stands in, may start much later.
         is_kept = getattr(frame.statement, "value", None) is node
         frame.doubt, frame.is_tentative = max(frame.doubt, ON_SHAPES if is_kept else ON_DATA), True
-    before = run.snapshot()
+        run.observer = None if is_kept else observer
     _generate(frame, node, 0, first, add)
     frame.scope.is_finished = not frame.scope.is_captured
-    frame.scope, frame.defining, frame.doubt, frame.is_tentative = outer
+    scope, run.observer = frame.scope, observer
+    frame.scope, frame.defining, frame.doubt, frame.is_tentative, frame.is_excused = outer
     if not run.is_reachable and type(node) is ast.GeneratorExp:
         run.restore(before)
         return LOST
     if type(node) is ast.SetComp:
         return _make_set(frame, node, made)
     if type(node) is ast.GeneratorExp and not isinstance(made.content, Entries):
-        return run.new_stream(as_kind(made.content, is_list=False))
+        items = as_kind(made.content, is_list=False)
+        if not is_lazy:
+            return run.new_stream(items)
+        if before is not None and has_effects(run, before, scope):
+            run.merge_all(reversed(states))  # Any number of its rounds may have run.
+        return watch_code(run, run.new_stream(items), (first,), (node, frame.scope))
     return made
 
 
@@ -269,8 +283,13 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = frame.evaluate_optional(node.value)
     items = frame.iterate(value, node) if type(node) is ast.YieldFrom else Items((value,))
     if frame.yielded is not None:
+        for name in frame.info.changed_in_place:
+            if isinstance(held := frame.scope.slots.get(name), Cell) and held in (value, *getattr(value, "items", ())):
+                run.escape(held)  # Its reader gets it as it is now, and not as the generator leaves it.
         run.update(frame.yielded, CONTENT, concatenate(frame, [frame.yielded.content, items], is_list=True))
         return LOST
+    if frame.depth and frame.may_be_abandoned:  # Only this `yield` inside an expression makes it a generator.
+        frame.is_abandoned, run.is_reachable = True, False
     if not frame.depth and node.value is not None:
         contracts.check_yield(frame, node.value, item_of(frame, items))
     return _suspend(frame, items)

@@ -92,6 +92,9 @@ class Frame(abc.ABC):
         self.skips = 0
         """The same for `break` and `continue`."""
         self.yielded: ListObject | None = None
+        self.partly_read: ast.AST | None = None
+        self.wholly_read: ast.AST | None = None
+        """The latest iterators to be made for a function that may stop at any item, and for one that reads them all."""
         self.defining: Class | None = None
         """The class whose body is running."""
         self.step_cost = 1

@@ -301,10 +301,10 @@ class Memory(Joiner):
                     self.expose(function)
         return reached
 
-    def _release_members(self, owner: Cell, changed: Mapping[str, bool] | None) -> list[Value]:
+    def _release_members(self, owner: Cell, changed: Mapping[str, bool]) -> list[Value]:
         """Forget the members that functions may assign, and give those that they may change."""
         reached = []
-        for name, is_assigned in (changed or {}).items():
+        for name, is_assigned in changed.items():
             for holder in getattr(owner, "mro", (owner,)):
                 value = holder.slots.get(name, LOST)
                 if type(value) is not Untracked:

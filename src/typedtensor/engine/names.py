@@ -74,7 +74,11 @@ def store(frame: Frame, name: str, value: Value, node: ast.AST, is_walrus: bool 
             value = contracts.assign_variable(frame, name, annotation, value, node)
     if type(scope) is Module and type(scope.slots.get(name)) in _UNCHANGING:
         run.pure_calls.clear()
-    run.heap.write(scope, name, value)
+    held = value
+    if type(scope) is Module and scope.stars and name not in scope.slots and (frame.undecided or frame.is_in_loop):
+        starred = run.modules.from_stars(run, scope, name)  # Other paths still have this.
+        held = value if starred is ABSENT or starred is LOST else run.join(starred, value)
+    run.heap.write(scope, name, held)
     return value
 
 

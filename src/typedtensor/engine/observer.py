@@ -36,6 +36,7 @@ MAX_SEEN: Final = 16
 _MAX_VALUES: Final = 4
 _LONGEST_NAME: Final = 60
 _TELLING: Final = frozenset((Array, Items, Repeated, Sizes, OneOf, ListObject, Instance, Poly, int, Number, DType))
+_VIEWS: Final = frozenset(("T", "mT", "real", "imag"))
 _CONSTANTS: Final = (ast.Constant, ast.JoinedStr, ast.Slice, ast.Lambda)
 
 
@@ -73,6 +74,7 @@ class Observer:
     def _explained(self, frame: Frame, node: ast.expr, value: Value) -> Value:
         if type(value) is Untracked:
             is_array = self._has_arrays and type(node) in (ast.BinOp, ast.Call, ast.Subscript, ast.UnaryOp)
+            is_array |= self._has_arrays and type(node) is ast.Attribute and node.attr in _VIEWS
             if not value.reasons or (is_array and not value.hint):
                 reasons = value.reasons or self._reasons or _new_reason(frame, node)
                 return Untracked(reasons, value.hint or ("array" if is_array else ""), value.guards)
@@ -96,11 +98,29 @@ class Observer:
             _add_seen(frame, observation, value)
             return
         plain, values = _plain(value, 4), observation.values
+        plain = frame.run.facts.narrow(plain) if frame.run.facts.reshapes else plain
         if plain not in values:
             values.append(plain if len(values) < _MAX_VALUES else join(values.pop(), plain))
         elif type(plain) is Untracked and plain.hint:
             values[values.index(plain)] = plain
         observation.reasons = both_reasons(observation.reasons, _reasons_of(value))
+
+
+class OwnValueObserver(Observer):
+    """Records only `Observation.values`, which takes a fraction of the time: no reasons, and no followed calls."""
+
+    def evaluate(self, frame: Frame, node: ast.expr, evaluator: Callable[[Frame, Any], Value]) -> Value:
+        value = evaluator(frame, node)
+        if not frame.depth and type(node) not in _CONSTANTS:
+            super().record(frame, node, value)
+        return value
+
+    def note_callee(self, callee: Value) -> None:
+        """Only reasons depend on the callee."""
+
+    def record(self, frame: Frame, node: ast.AST, value: Value, is_target: bool = False) -> None:
+        if not frame.depth:
+            super().record(frame, node, value, is_target)
 
 
 def _add_seen(frame: Frame, observation: Observation, value: Value) -> None:

@@ -7,6 +7,7 @@ from typing import Final
 from typedtensor.engine.dictionaries import keys_of
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.rows import apply_method
+from typedtensor.engine.streams import items_left
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly
 from typedtensor.shapes.slicing import Span, slice_length
@@ -93,13 +94,14 @@ def iterate(frame: Frame, value: Value, node: ast.AST) -> Sequence:
         return Repeated(frame.run.item_for(sorted(value.items, key=repr)), len(value.items))
     if type(value) is Class and value.kind == "enum":
         return iterate(frame, frame.call(External("enum.EnumType.__iter__"), Call(node, (value,))), node)
+    if frame.run.facts.exposed:
+        frame.run.run_unknown_code()  # It may be a generator.
     unknown = unknown_from(value)
     return ANYTHING if unknown is LOST else Repeated(unknown, UNKNOWN)
 
 
 def _consume(frame: Frame, stream: Stream) -> Sequence:
-    content = stream.slots[CONTENT]
-    assert isinstance(content, (Items, Repeated))
+    content = items_left(frame.run, stream)
     if not stream.is_reusable and length_of(content) not in (0, UNKNOWN):
         # Whoever reads it may stop early, so any of the items may be left.
         frame.run.update(stream, CONTENT, Repeated(item_of(frame, content), UNKNOWN))

@@ -50,6 +50,23 @@ def targets_of(statement: ast.AST) -> list[ast.expr]:
     return found
 
 
+def _changed_by(statement: ast.AST) -> list[ast.expr]:
+    """The expressions whose objects a statement may change in place, other than by handing them to a function."""
+    changed = [target.value for target in targets_of(statement) if isinstance(target, (ast.Attribute, ast.Subscript))]
+    if type(statement) is ast.AugAssign:
+        changed.append(statement.target)
+    call = getattr(statement, "value", None)
+    if type(call) is ast.Call and type(call.func) is ast.Attribute:
+        changed += [call.func.value] if type(statement) is ast.Expr or call.func.attr in _CHANGES_AND_GIVES else []
+    return changed
+
+
+def _root(node: ast.expr) -> ast.expr:
+    while type(node) is ast.Attribute or type(node) is ast.Subscript:
+        node = node.value
+    return node
+
+
 def parameters_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> list[ast.arg]:
     given = function.args
     starred = [parameter for parameter in (given.vararg, given.kwarg) if parameter]
@@ -96,6 +113,17 @@ class ScopeInfo:
         return frozenset(part.id for part in ast.walk(self.node) if type(part) is ast.Name)
 
     @functools.cached_property
+    def attributes(self) -> tuple[str, ...]:
+        """The same for the names of attributes."""
+        return tuple(part.attr for part in ast.walk(self.node) if type(part) is ast.Attribute)
+
+    @functools.cached_property
+    def changed_in_place(self) -> frozenset[str]:
+        """The variables whose objects its own statements may change."""
+        changed = (part for statement in self.statements for part in _changed_by(statement))
+        return frozenset(root.id for root in map(_root, changed) if type(root) is ast.Name)
+
+    @functools.cached_property
     def nonlocals_inside(self) -> frozenset[str]:
         """The names that the functions inside it declare `nonlocal`."""
         inner = [ScopeInfo(part) for part in self.statements if isinstance(part, (*_FUNCTIONS, ast.ClassDef))]
@@ -125,6 +153,12 @@ def receiver_name(node: ast.AST) -> str | None:
     return next((parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)), None)
 
 
+def takes_class(method: ast.AST) -> bool:
+    """Whether a method's first parameter is its class."""
+    is_special = getattr(method, "name", "") in ("__new__", "__init_subclass__", "__class_getitem__")
+    return is_special or any(getattr(part, "id", "") == "classmethod" for part in getattr(method, "decorator_list", ()))
+
+
 class ModuleChanges:
     """What a module's functions may change, whenever they are called."""
 
@@ -137,6 +171,8 @@ class ModuleChanges:
         """The same for attributes, of any object."""
         self.set_from_outside: set[str] = set()
         """Attributes that are assigned other than on `self` in a method."""
+        self.changed_members: dict[str, dict[str, bool]] = {}
+        """By the name of a class or function, its members that may change, and whether they are assigned."""
         self.imported: set[str] = set()
         """The top-level packages that it imports."""
         self.members: defaultdict[str, set[str]] = defaultdict(set)
@@ -144,6 +180,8 @@ class ModuleChanges:
         self._bases: defaultdict[str, set[str]] = defaultdict(set)
         self._subclasses: defaultdict[str, set[str]] = defaultdict(set)
         self._relatives: dict[str, set[str]] = {}
+        self._classes: dict[ast.AST, ScopeInfo] = {}
+        """The class of each method."""
         waiting: list[tuple[ast.AST, str | None]] = [(tree, None)]
         for node, this in waiting:
             info = info_of(node)
@@ -158,6 +196,9 @@ class ModuleChanges:
                     self._add(statement, info, this)
         self.changing = sorted(self.rebound | (self.mutated & info_of(tree).bindings.keys()))
         """The global variables of both kinds."""
+        for name, members in list(self.changed_members.items()):
+            for subclass in sorted(self.descendants(name) - {name}):
+                self.changed_members[subclass] = members | self.changed_members.get(subclass, {})
 
     def _add_class(self, node: ast.ClassDef, info_of: Callable[[ast.AST], ScopeInfo]) -> None:
         info = info_of(node)
@@ -165,16 +206,21 @@ class ModuleChanges:
         for method in info.statements:
             if isinstance(method, _FUNCTIONS):
                 self.members[node.name] |= info_of(method).stored_on_self
+                self._classes[method] = info
         for base in node.bases:
             named = base.value if type(base) is ast.Subscript else base
             if type(named) is ast.Name:
                 self._bases[node.name].add(named.id)
                 self._subclasses[named.id].add(node.name)
 
+    def descendants(self, name: str) -> set[str]:
+        """A class and the subclasses that it has in the module."""
+        return _closure({name}, self._subclasses)
+
     def relatives(self, name: str) -> set[str]:
         """The subclasses that a class has in the module, and their ancestors."""
         if name not in self._relatives:
-            self._relatives[name] = _closure(_closure({name}, self._subclasses), self._bases)
+            self._relatives[name] = _closure(self.descendants(name), self._bases)
         return self._relatives[name]
 
     def _add(self, statement: ast.AST, info: ScopeInfo, this: str | None) -> None:
@@ -182,26 +228,42 @@ class ModuleChanges:
             self.imported.update(alias.name.partition(".")[0] for alias in statement.names)
         elif type(statement) is ast.ImportFrom and statement.module and not statement.level:
             self.imported.add(statement.module.partition(".")[0])
-        changed: list[ast.expr] = []
+        is_in_function = isinstance(info.node, _FUNCTIONS)
         for target in targets_of(statement):
-            if type(target) is ast.Attribute or type(target) is ast.Subscript:
-                changed.append(target.value)
             if type(target) is ast.Attribute and getattr(target.value, "id", "") != this:
                 self.set_from_outside.add(target.attr)
-        if type(statement) is ast.AugAssign:
-            changed.append(statement.target)
-        if type(call := getattr(statement, "value", None)) is ast.Call:
-            is_for_effect = type(statement) is ast.Expr
-            changed += call.args if is_for_effect else ()
-            if type(call.func) is ast.Attribute and (is_for_effect or call.func.attr in _CHANGES_AND_GIVES):
-                changed.append(call.func.value)
+            if type(target) is ast.Attribute and is_in_function:
+                self._add_member(target, info, this, is_assigned=True)
+        changed = _changed_by(statement)
+        if type(statement) is ast.Expr and type(statement.value) is ast.Call:
+            changed += statement.value.args
         for part in changed:
             while type(part) is ast.Attribute or type(part) is ast.Subscript:
                 if type(part) is ast.Attribute:
                     self.mutated_attributes.add(part.attr)
+                    if is_in_function:
+                        self._add_member(part, info, this, is_assigned=False)
                 part = part.value
-            if type(part) is ast.Name and isinstance(info.node, _FUNCTIONS) and part.id not in info.bindings:
+            if type(part) is ast.Name and is_in_function and part.id not in info.bindings:
                 self.mutated.add(part.id)
+
+    def _add_member(self, member: ast.Attribute, info: ScopeInfo, this: str | None, is_assigned: bool) -> None:
+        """Note a change by a function, if it may be to a member of a class, a function or a module."""
+        owner, cls = member.value, self._classes.get(info.node)
+        if type(owner) is ast.Name and owner.id not in info.bindings:
+            name = owner.id
+        elif cls is None:
+            return
+        elif type(owner) is ast.Name and owner.id == this:
+            if not (takes_class(info.node) if is_assigned else member.attr in cls.bindings):
+                return
+            name = getattr(cls.node, "name", "")
+        elif getattr(owner, "attr", "") == "__class__" or getattr(getattr(owner, "func", None), "id", "") == "type":
+            name = getattr(cls.node, "name", "")
+        else:
+            return
+        members = self.changed_members.setdefault(name, {})
+        members[member.attr] = is_assigned or members.get(member.attr, False)
 
 
 def _closure(names: set[str], edges: Mapping[str, set[str]]) -> set[str]:

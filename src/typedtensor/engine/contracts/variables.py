@@ -25,7 +25,7 @@ from typedtensor.notation.forms import (
 )
 from typedtensor.notation.syntax import LazyAlias, Namespace, parse_annotation
 from typedtensor.values.kinds import LOST, Array, Reason, Untracked, Value
-from typedtensor.values.objects import DictObject, Instance, ListObject, Subscripted
+from typedtensor.values.objects import ABSENT, DictObject, Instance, ListObject, Subscripted
 
 
 class _Slot(enum.Enum):
@@ -74,7 +74,8 @@ def read_attribute(frame: Frame, instance: Instance, name: str) -> Value:
     line = getattr(owner.annotations.get(name), "lineno", 1)
     value = value_of(frame, declared, Reason("attribute", name, owner.scope.module.path, line))
     declare_items(frame, value, without_none(declared))
-    return value
+    default = next((field.default for field in owner.fields or () if field.name == name), owner.slots.get(name, ABSENT))
+    return frame.run.join(value, None) if default is None else value  # As in `weights: np.ndarray = None`.
 
 
 def declare_items(frame: Frame, value: Value, declared: Declared) -> None:

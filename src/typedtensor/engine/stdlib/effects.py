@@ -6,7 +6,7 @@ import builtins
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import CONSTANTS, HARMLESS, models
 from typedtensor.engine.stdlib.signatures import function
-from typedtensor.values.kinds import LOST, TRUE, External, Value
+from typedtensor.values.kinds import LOST, External, Untracked, Value
 from typedtensor.values.objects import Class, Entries, Function, Import, Module, Scope, TypeVariable
 
 HARMLESS.update(
@@ -27,7 +27,8 @@ HARMLESS.update(
     for name, cls in vars(builtins).items()
     if isinstance(cls, type) and issubclass(cls, BaseException)
 )
-CONSTANTS["typing.TYPE_CHECKING"] = TRUE
+# Which arm is for the Python at hand is not known, and the other need not work.
+CONSTANTS["sys.version_info"] = Untracked(guards=frozenset())
 
 
 @models("builtins.print")

@@ -150,7 +150,7 @@ def _starmap(frame: Frame, node: ast.AST, callee: Value, iterable: Value, /) -> 
         args = unrolled(sequence)
         return frame.call(callee, Call(node, (sequence,), starred=(0,)) if args is None else Call(node, args))
 
-    return frame.run.new_stream(each_lazily(frame, frame.iterate(iterable, node), call_with))
+    return frame.run.new_stream(each_lazily(frame, node, frame.iterate(iterable, node), call_with))
 
 
 @function("itertools.filterfalse")

@@ -8,6 +8,7 @@ from typedtensor.engine.frame import Frame
 from typedtensor.engine.sequences import item_of, range_length
 from typedtensor.engine.stdlib.signatures import UNREAD, function, raises, unless_guarded
 from typedtensor.engine.stdlib.traversal import apply, each_lazily, is_iterator, some_of, unrolled
+from typedtensor.engine.streams import items_left
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, minimum
 from typedtensor.values.joins import members_of
@@ -95,9 +96,9 @@ def _next(frame: Frame, node: ast.AST, iterator: Value, default: Value = ABSENT,
     if type(iterator) is Instance and default is ABSENT:
         item = frame.call_method(iterator, "__next__", node)
         return UNREAD if item is ABSENT else item
-    left = iterator.slots[CONTENT] if type(iterator) is Stream else None
-    if not isinstance(iterator, Stream) or not isinstance(left, (Items, Repeated)):
+    if type(iterator) is not Stream:
         return UNREAD
+    left = items_left(run, iterator)
     if length_of(left) == 0:
         return raises(frame) if default is ABSENT else default
     if isinstance(left, Items):
@@ -154,7 +155,9 @@ def _zip(frame: Frame, node: ast.AST, /, *iterables: Value, strict: Value = None
 @function("builtins.map")
 def _map(frame: Frame, node: ast.AST, callee: Value, first: Value, /, *others: Value, strict: Value = None) -> Value:
     rows = side_by_side(frame, node, (first, *others))
-    return frame.run.new_stream(each_lazily(frame, rows, lambda row: apply(frame, node, callee, *arguments_in(row))))
+    return frame.run.new_stream(
+        each_lazily(frame, node, rows, lambda row: apply(frame, node, callee, *arguments_in(row)))
+    )
 
 
 def select(frame: Frame, node: ast.AST, predicate: Value, iterable: Value, wanted: bool) -> Value:
@@ -163,7 +166,7 @@ def select(frame: Frame, node: ast.AST, predicate: Value, iterable: Value, wante
     def test(item: Value) -> Value:
         return Items((item, item if predicate is None else apply(frame, node, predicate, item)))
 
-    tested = each_lazily(frame, frame.iterate(iterable, node), test)
+    tested = each_lazily(frame, node, frame.iterate(iterable, node), test)
     kept: list[Value] = []
     is_exact = isinstance(tested, Items)
     for pair in items_of(tested):

@@ -7,9 +7,10 @@ from typing import Final, TypeVar
 
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import models
+from typedtensor.engine.streams import watch_code, watch_containers
 from typedtensor.engine.unknowns import unknown_from
-from typedtensor.values.kinds import LOST, Untracked, Value
-from typedtensor.values.objects import Absent
+from typedtensor.values.kinds import LOST, External, Untracked, Value
+from typedtensor.values.objects import Absent, Function, Instance, Partial, Stream
 
 F = TypeVar("F", bound=Callable[..., Value])
 
@@ -29,6 +30,8 @@ def function(*names: str, receiver: type | tuple[type, ...] = object) -> Callabl
             is_read = call.is_plain and _accepts(body, len(call.args), tuple(call.keywords))
             if is_read and (not call.args or isinstance(call.args[0], receiver)):
                 result = body(frame, call.node, *call.args, **call.keywords)
+                if type(result) is Stream and result not in call.args and not result.inputs:
+                    _watch(frame, result, call, model)
                 if result is not UNREAD:
                     return result
             return frame.call_unknown(LOST, call)
@@ -36,6 +39,17 @@ def function(*names: str, receiver: type | tuple[type, ...] = object) -> Callabl
         return body
 
     return register
+
+
+def _watch(frame: Frame, stream: Stream, call: Call, model: Callable[[Frame, Call], Value]) -> None:
+    """Note what an iterator that a model has made depends on."""
+    if any(isinstance(value, (Function, Partial, Instance)) for value in call.values):
+        watch_code(frame.run, stream, call.values)
+        return
+    watch_containers(stream, call.values)
+    if not any(type(value) is External or (type(value) is Stream and not value.is_reusable) for value in call.values):
+        stream.made_by = call.node
+        stream.remake = lambda: frame.iterate(model(frame, call), call.node)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -65,15 +65,21 @@ def each(frame: Frame, sequence: Sequence, action: Callable[[Value], Value]) -> 
     return Repeated(frame.run.item_for(results), length_of(sequence))
 
 
-def each_lazily(frame: Frame, sequence: Sequence, action: Callable[[Value], Value]) -> Sequence:
+def each_lazily(frame: Frame, node: ast.AST, sequence: Sequence, action: Callable[[Value], Value]) -> Sequence:
     """The same for an iterator, which may not yet have done what the action does to other objects, or may never."""
-    run, states = frame.run, []
+    run, states, doubt = frame.run, [], frame.doubt
 
     def recorded(item: Value) -> Value:
         states.append(run.snapshot())
-        return action(item)
+        result = action(item)
+        if frame.partly_read is node:
+            frame.doubt = ON_SHAPES
+            if not run.is_reachable:
+                run.restore(states[-1])
+        return result
 
     results = each(frame, sequence, recorded)
+    frame.doubt = doubt
     run.merge_all(reversed(states))
     return results
 
