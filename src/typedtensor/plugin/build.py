@@ -85,8 +85,10 @@ class Build:
     def _run(self, path: str) -> FileResult:
         if self._engine is None:
             from typedtensor.engine.checker import Engine
+            from typedtensor.engine.observer import OwnValueObserver
 
             self._engine = Engine(self.project, observes=True)
+            self._engine.observer_class = OwnValueObserver
         result = self._engine.check(self.project.file(path))
         self._failures[result.path] = result.failures, result.dependencies
         return result

@@ -1,7 +1,7 @@
 """The comparisons of types that one of mypy's errors may have come from, found by the error's position."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from mypy.nodes import (
     AssignmentExpr,
@@ -30,16 +30,15 @@ from mypy.nodes import (
     YieldFromExpr,
 )
 from mypy.operators import op_methods
-from mypy.types import CallableType, Instance, TupleType, Type, TypedDictType, get_proper_type
+from mypy.types import CallableType, Instance, TupleType, Type, TypedDictType, UnionType, get_proper_type
 
-from typedtensor.plugin import names
-from typedtensor.plugin.bodies import Body, arguments_as
+from typedtensor.plugin.bodies import Body
 from typedtensor.plugin.findings import span_of
 from typedtensor.plugin.internals.checker import get_subexpressions
 from typedtensor.plugin.internals.messages import Message, code_of
 from typedtensor.plugin.module import Module
 from typedtensor.plugin.syntax import functions_of, targets_of
-from typedtensor.plugin.types.sizes import ANY, is_instance
+from typedtensor.plugin.types.sizes import ANY
 
 
 class Flow(NamedTuple):
@@ -57,6 +56,8 @@ class Invocation(NamedTuple):
     callee: Expression
     method: str | None
     arguments: Sequence[Expression]
+    has_failed: bool = False
+    """Whether it is known to be the one that failed, though a check of the arguments' types alone may pass."""
 
 
 Comparison: TypeAlias = Flow | Invocation
@@ -81,7 +82,9 @@ class Locator:
         is_return = code == "return-value" and isinstance(statement, ReturnStmt)
         if is_return and isinstance(statement, ReturnStmt) and statement.expr and self.is_at(statement, statement.expr):
             yield Flow(statement.expr, self._body.returned_type or ANY)
-        for part in get_subexpressions(statement):
+        parts = get_subexpressions(statement)
+        given_to_numpy = {each: part for part in parts if _calls_numpy(part) for each in part.args}
+        for part in parts:
             if not part.line <= self._error.line <= (part.end_line or part.line):
                 continue
             if code == "assignment":
@@ -91,7 +94,9 @@ class Locator:
                 yield from self._lambda_result(part)
             else:
                 yield from self._invocations(part)
-                yield from self._items(part)
+                yield from (
+                    self._list_argument(given_to_numpy[part], part) if part in given_to_numpy else self._items(part)
+                )
 
     def _type(self, expression: Expression) -> Type:
         return self._module.checker.type_of(expression) or ANY
@@ -115,13 +120,24 @@ class Locator:
         elif isinstance(part, IndexExpr) and self.is_at(part) and part not in targets_of(self.statement):
             yield Invocation(part, part.base, "__getitem__", [part.index])
 
+    def _list_argument(self, call: CallExpr, argument: Expression) -> Iterator[Comparison]:
+        """mypy holds the items of a list to the shape that is wanted of NumPy's result, which is not theirs."""
+        if isinstance(argument, (ListExpr, ListComprehension)) and any(self._items(argument)):
+            items = argument.items if isinstance(argument, ListExpr) else [argument.generator.left_expr]
+            item = UnionType.make_union([self._body.erase(self._type(each)) for each in items])
+            listed = self._like(argument, self._body.refine.sizes.instance("builtins.list", item))
+            arguments = [listed if each is argument else each for each in call.args]
+            yield Invocation(call, call.callee, None, arguments, has_failed=True)
+
     def _items(self, part: Expression) -> Iterator[Comparison]:
         """The items of a display or comprehension, and yielded values."""
         typ = get_proper_type(self._type(part))
         if isinstance(part, YieldExpr) and part.expr is not None and self.is_at(part):
             yield Flow(part.expr, self._body.yielded_type or ANY)
         elif isinstance(part, YieldFromExpr) and self.is_at(part):
-            yield Flow(self._like(part.expr, self._item_type(part.expr)), self._body.yielded_type or ANY)
+            yield Flow(
+                self._like(part.expr, self._module.checker.item_type_of(part.expr)), self._body.yielded_type or ANY
+            )
         elif isinstance(typ, TypedDictType) and isinstance(part, DictExpr):
             values = [(getattr(key, "value", ""), value) for key, value in part.items if self.is_at(value)]
             yield from (Flow(value, typ.items.get(key, ANY)) for key, value in values)
@@ -187,21 +203,17 @@ class Locator:
         typ = get_proper_type(self._type(source))
         if isinstance(typ, TupleType) and len(typ.items) == len(targets):
             return list(map(self._like, targets, typ.items))
-        return [self._like(target, self._item_type(source)) for target in targets]
-
-    def _item_type(self, iterable: Expression) -> Type:
-        typ = self._type(iterable)
-        return (
-            self._body.erase(typ)
-            if is_instance(typ, names.NDARRAY)
-            else (arguments_as(typ, "typing.Iterable") or (ANY,))[0]
-        )
+        return [self._like(target, self._module.checker.item_type_of(source)) for target in targets]
 
     def _like(self, target: Expression, typ: Type) -> Expression:
         """A value that has no expression of its own. It stands at its target, where the engine observes it."""
         node = TempNode(typ)
         node.set_line(target)
         return node
+
+
+def _calls_numpy(node: Expression) -> TypeGuard[CallExpr]:
+    return isinstance(node, CallExpr) and getattr(node.callee, "fullname", "").startswith("numpy.")
 
 
 def _call(call: CallExpr) -> Invocation:

@@ -109,5 +109,8 @@ class Findings:
 
     def fails_within(self, node: Context | Message) -> bool:
         """Whether the engine found a mistake on one of the lines of a node."""
+        return self.fails_between(node.line, node.end_line or node.line)
+
+    def fails_between(self, first_line: int, last_line: int) -> bool:
         lines = self._failing_lines
-        return bisect.bisect_left(lines, node.line) < bisect.bisect_right(lines, node.end_line or node.line)
+        return bisect.bisect_left(lines, first_line) < bisect.bisect_right(lines, last_line)

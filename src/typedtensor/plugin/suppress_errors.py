@@ -6,15 +6,19 @@ value. Where the engine knows too little, the types are the same as before, and 
 """
 
 import enum
+import functools
 from typing import Final
 
 from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import (
     AssignmentStmt,
     CallExpr,
+    Context,
     Expression,
     FuncDef,
+    IfStmt,
     IndexExpr,
+    MatchStmt,
     MemberExpr,
     NameExpr,
     RefExpr,
@@ -31,6 +35,7 @@ from typedtensor.plugin.bodies import Body, is_declared, store_key
 from typedtensor.plugin.comparisons import Flow, Invocation, Locator
 from typedtensor.plugin.corrected_types import CorrectedTypes
 from typedtensor.plugin.internals import markers
+from typedtensor.plugin.internals.checker import get_subexpressions
 from typedtensor.plugin.internals.messages import Message, code_of, is_failed_comparison, is_failed_unpacking
 from typedtensor.plugin.module import Module
 from typedtensor.plugin.syntax import functions_of, source_of
@@ -98,12 +103,40 @@ class _Review:
         if function is None or signature is None or not states_sizes(signature):
             return False
         if value is UNKNOWN:
-            return self._findings.fails_within(function)
+            return self._findings.fails_between(function.line, result.line) or self._is_ruled_out
         declared = self._body.returned_type or ANY
         if isinstance(value, Number) or (isinstance(value, Array) and not value.shape):
             scalar = self._module.elements.of_tensor(value.element)
             return scalar is not None and is_subtype(scalar, declared)
         return isinstance(value, Array) and holds_shapes(declared)
+
+    def _is_excused(self, node: Context) -> bool:
+        """Whether shapes do not matter at a node: one mistake gives one error, and code that cannot run gives none."""
+        findings, function = self._findings, self._body.function
+        if findings.fails_within(node):
+            return True
+        if findings.was_run(node):
+            is_array = (
+                isinstance(node, Expression)
+                and isinstance(typ := self._types.own(node), Instance)
+                and states_sizes(typ)
+            )
+            is_lost = is_array and findings.value(node) is UNKNOWN
+            return is_lost and function is not None and findings.fails_between(function.line, node.line)
+        return self._is_ruled_out
+
+    @functools.cached_property
+    def _is_ruled_out(self) -> bool:
+        """Whether the engine did not run the statement, and had tested a shape before it."""
+        if any(map(self._findings.was_run, get_subexpressions(self._statement))):
+            return False
+        earlier = (each for each in self._body.statements if each.line < self._statement.line)
+        tests = (
+            each.expr[0] if isinstance(each, IfStmt) else each.subject
+            for each in earlier
+            if isinstance(each, (IfStmt, MatchStmt))
+        )
+        return any(self._module.is_measured(test, self._body) for test in tests)
 
     def _overrides_once_simplified(self, method: FuncDef) -> bool:
         """Whether a method fits those it overrides, given that `Add[L[2], L[1]]` in a base class is `L[3]`."""
@@ -122,7 +155,7 @@ class _Review:
         types, (source, expected, target) = self._types, flow
         if is_subtype(types.own(source), expected):
             return _Verdict.PASSED
-        if self._findings.fails_within(source) or (target and self._findings.fails_within(target)):
+        if self._is_excused(source) or (target and self._findings.fails_within(target)):
             fits = is_subtype(types.shapeless(source), self._body.erase(expected))
         else:
             fits = types.fits(source, expected)
@@ -147,14 +180,15 @@ class _Review:
         if not self._findings.was_run(value):
             return True
         typ, known = self._types.own(value), self._findings.value(value)
-        return not states_sizes(typ) or has_exact_sizes(typ) or has_known_axes(known) or has_known_sizes(known)
+        return not states_sizes(typ) or has_exact_sizes(typ) or isinstance(known, Array) or has_known_sizes(known)
 
     def _invocation(self, invocation: Invocation, is_only_one: bool) -> _Verdict:
         call = invocation.node if isinstance(invocation.node, CallExpr) else None
         own = [self._callee_type(invocation), *map(self._types.own, invocation.arguments)]
         corrected = self._corrected_operands(invocation, own)
         # The result has the type that was wanted of it, which mypy may have held the arguments to.
-        wanted = self._types.own(call) if call and self._code in ("arg-type", "return-value") else None
+        is_about_argument = invocation.has_failed or self._code in ("arg-type", "return-value")
+        wanted = self._types.own(call) if call and is_about_argument else None
         still_wanted: Type | None = wanted
         if call and wanted and states_sizes(wanted) and self._gives(call, wanted):
             still_wanted = self._body.erase(wanted)
@@ -162,6 +196,9 @@ class _Review:
         def is_accepted(operands: list[Type], result: Type | None) -> bool:
             return self._module.checker.accepts(operands[0], invocation.method, operands[1:], call, result)
 
+        if invocation.has_failed:
+            is_checked = self._is_excused(invocation.node) or self._is_computed_by_row(invocation, own[0])
+            return _Verdict.MISTAKEN if is_checked and is_accepted(corrected, still_wanted) else _Verdict.STANDS
         if still_wanted is wanted and list(map(get_proper_type, own)) == list(map(get_proper_type, corrected)):
             # Trying NumPy's long lists of overloads again is slow, and most errors have nothing to do with shapes.
             return _Verdict.PASSED if not is_only_one and is_accepted(own, wanted) else _Verdict.STANDS
@@ -171,20 +208,23 @@ class _Review:
 
     def _corrected_operands(self, invocation: Invocation, own: list[Type]) -> list[Type]:
         """The types of the callee or receiver, and then of the arguments."""
-        types, (node, callee, method, arguments) = self._types, invocation
+        types, (node, callee, method, arguments, _) = self._types, invocation
         if self._is_inferred_container(callee) and all(map(self._is_followed, arguments)):
             return [without_sizes(typ, self._body) for typ in (own[0], *map(types.corrected, arguments))]
-        if self._findings.fails_within(node):
+        if self._findings.fails_within(node) or self._is_ruled_out:
             return [self._body.erase(own[0]), *map(types.shapeless, arguments)]
         if self._is_computed_by_row(invocation, own[0]):
             return [self._body.erase(own[0]) if method else own[0], *map(types.shapeless, arguments)]
-        given = (types.shapeless(each) if types.was_compared(each) else types.corrected(each) for each in arguments)
+        given = (
+            types.shapeless(each) if types.was_compared(each) or self._is_excused(each) else types.corrected(each)
+            for each in arguments
+        )
         return [types.corrected(callee) if method else own[0], *given]
 
     def _gives(self, call: CallExpr, wanted: Type) -> bool:
         """Whether the engine has the last word on the shape of a call's result."""
         types = self._types
-        return self._findings.fails_within(call) or (types.is_covered(call) and types.fits(call, wanted))
+        return self._is_excused(call) or (types.is_covered(call) and types.fits(call, wanted))
 
     def _callee_type(self, invocation: Invocation) -> Type:
         """As it was before the call: mypy keeps a function's type with its variables solved."""

@@ -64,7 +64,8 @@ def widen_parameters(module: Module, body: Body) -> None:
     """Those that are assigned, at the start of a function: a loop may take a later value back to an earlier line."""
     for argument in body.function.arguments if body.function else ():
         variable, first = argument.variable, argument.variable.type
-        if first is None or variable.name not in body.stores:
+        may_have_sizes = first and any(is_integer_variable(part) or has_exact_sizes(part) for part in parts(first))
+        if first is None or not may_have_sizes or variable.name not in body.stores:
             continue
         if has_exact_sizes(first):
             values = [_stored(module, *store) for store in body.stores[variable.name]]
@@ -110,10 +111,13 @@ def _widened(
         value = _stored(module, statement, target)
         arrays = [part for part in parts(first) if isinstance(part, Instance) and part.type.fullname == names.NDARRAY]
         ranks = {rank_of(read_shape(array.args[0])) for array in arrays}
-        is_stale = isinstance(value, Array) and has_known_axes(value) and ranks != {rank_of(value.shape)}
+        if isinstance(value, Array) and has_known_axes(value):
+            is_stale = ranks != {rank_of(value.shape)}
+        else:
+            is_stale = isinstance(value, Array) and new is not None and not is_subtype(new, first)
         return body.erase(first) if is_stale else first
-    proper, stores = get_proper_type(first), _stores(module, body, target)
-    if body.is_parameter(variable) or not _is_measurement(proper) or len(stores) == 1:
+    proper = get_proper_type(first)
+    if not _is_measurement(proper) or body.is_parameter(variable) or len(stores := _stores(module, body, target)) == 1:
         return first
     ranks = {rank_of(as_shape(_stored(module, *store))) for store in stores}
     if isinstance(proper, TupleType) and ranks == {len(proper.items)}:

@@ -170,3 +170,14 @@ def unrolled_methods(v: Vector[L[3], float]) -> None:
     assert_type(motion.inverse().shift, Vector[L[3], float])
     assert_type(motion.spread(tt.ones(2)), tt.Matrix[L[2], L[3], float])
     assert_type(Motion.inverse(motion).shift, Vector[L[3], float])
+
+
+def lists_given_to_numpy(a: Vec[N], b: Vec[M], f: Callable[[Vec[N]], Vec[M]]) -> Vec[tt.Add[N, M]]:  # not run
+    pair: Mat[L[2], M] = np.array([f(row) for row in np.stack([a, a])])
+    return np.concatenate([a, pair[0]])
+
+
+def branch_that_the_shape_rules_out(x: Mat[M, N]) -> tuple[float, Mat[N, M]]:
+    if x.ndim == 1:
+        return 0.0, x[None]
+    return np.linalg.norm(x), x.T

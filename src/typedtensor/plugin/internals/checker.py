@@ -85,6 +85,13 @@ class Checker:
         with self._trial(None):
             return self._checker.expr_checker.check_op(method, self.type_of(left) or ANY, operand, Context(), True)[0]
 
+    def item_type_of(self, iterable: Expression) -> Type:
+        """The type of the items of an expression that mypy has checked."""
+        with self._trial(None):
+            return self._checker.analyze_iterable_item_type_without_expression(
+                self.type_of(iterable) or ANY, Context()
+            )[1]
+
     def accepts(
         self,
         callee: Type,
