@@ -256,7 +256,7 @@ class Memory(Joiner):
                 waiting += self._release_closure(part)
             elif isinstance(part, Class):
                 waiting += self._release_members(
-                    part, self.changes_of(part.scope.module).changed_members.get(part.name)
+                    part, self.changes_of(part.scope.module).changed_members.get(part.name, {})
                 )
             elif isinstance(part, (ListObject, DictObject, Stream, Instance)):
                 if not isinstance(part, Instance) or part.cls.kind != "enum":
