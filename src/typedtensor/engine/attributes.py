@@ -192,7 +192,8 @@ def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node:
     if is_open or cls.is_open:
         frame.run.escape(member)
         return Untracked(
-            (Reason("attribute", f"{cls.name}.{name}", cls.scope.module.path, getattr(cls.node, "lineno", 1)),)
+            (Reason("attribute", f"{cls.name}.{name}", cls.scope.module.path, getattr(cls.node, "lineno", 1)),),
+            "number" if type(member) is Number and member.element == "float64" else "",
         )
     return ABSENT
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from typedtensor import libraries
-from typedtensor.engine.entry_points import TOP_LEVEL, entry_point, forget_reassigned, run_definitions
+from typedtensor.engine.entry_points import SCRIPT, TOP_LEVEL, entry_point, forget_reassigned, run_definitions
 from typedtensor.engine.heap import Slot
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.observer import Observer
@@ -87,7 +87,7 @@ class Engine:
         for (cell, key), value in loaded.fresh.items():
             run.heap.write(cell, key, value)
         run.expose(module)
-        with entry_point(run, module, module.node, TOP_LEVEL):
+        with entry_point(run, module, module.node, SCRIPT):
             Interpreter(run, module).execute([part for block in _main_blocks(file.tree) for part in block.body])
         run_definitions(run, self._with_globals_forgotten(run, module, list(run.definitions.values())))
         run.restore(imported)

@@ -32,6 +32,9 @@ from typedtensor.values.objects import (
     TypeVariable,
 )
 
+SCRIPT: Final = Budget(start=40_000, least=40_000, reward=300, most=300_000)
+"""For the top level of a file that is in no package, and for `if __name__ == "__main__":`."""
+SCRIPT_FUNCTION: Final = Budget(start=2_000, least=40, reward=40, most=40_000)
 TOP_LEVEL: Final = Budget(start=1_000, least=1_000, reward=300, most=300_000)
 CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
 FUNCTION: Final = Budget(start=200, least=12, reward=10, most=20_000)
@@ -41,7 +44,10 @@ _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscrip
 @contextmanager
 def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iterator[None]:
     """Give a function or a top level its budget, and keep a fault in it from stopping the others."""
-    run.begin(budget, "" if budget is FUNCTION else f"{module.name}:{getattr(node, 'lineno', 0)}:")
+    entry = "" if budget is FUNCTION else f"{module.name}:{getattr(node, 'lineno', 0)}:"
+    if "." not in module.name and not run.modules.file_of(module).is_package:
+        budget = SCRIPT if budget is TOP_LEVEL or budget is SCRIPT else SCRIPT_FUNCTION
+    run.begin(budget, entry)
     observer = run.observer
     try:
         yield

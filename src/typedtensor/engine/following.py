@@ -7,7 +7,7 @@ from typing import Final
 
 from typedtensor.engine import contracts
 from typedtensor.engine.arguments import argument_nodes, bind
-from typedtensor.engine.frame import ON_SHAPES, Call, Frame
+from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.streams import has_effects, watch_code
 from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.shapes.dims import ANY_SHAPE
@@ -68,7 +68,7 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
     if not frame.depth and not is_model and _is_part_of_definition(frame, call, given):
         return _not_followed(frame, function, call, "budget")
     is_idle = not is_model and _is_idle(frame, given)
-    allowance = min(run.limit - run.steps, _IDLE_STEPS) if is_idle else run.limit - run.steps
+    allowance = min(run.limit - run.steps, _idle_steps(frame)) if is_idle else run.limit - run.steps
     # A function that has used up an allowance before would most likely do so again.
     if not is_model and allowance <= run.overspent.get((function.node, is_idle), 0):
         return _not_followed(frame, function, call, "budget")
@@ -138,8 +138,15 @@ def _is_within(node: ast.AST, outer: ast.expr) -> bool:
 
 def _is_idle(frame: Frame, given: dict[str, Value]) -> bool:
     """Whether a call is of a decorator, or nothing is known of the shapes or sizes that it is given."""
-    is_decorating = not frame.depth and isinstance(frame.statement, (ast.FunctionDef, ast.ClassDef))
-    return is_decorating or not any(map(_is_promising, given.values()))
+    return _is_decorating(frame) or not any(map(_is_promising, given.values()))
+
+
+def _is_decorating(frame: Frame) -> bool:
+    return not frame.depth and isinstance(frame.statement, (ast.FunctionDef, ast.ClassDef))
+
+
+def _idle_steps(frame: Frame) -> int:
+    return _IDLE_STEPS if _is_decorating(frame) else max(_IDLE_STEPS, frame.run.budget.start // 8)
 
 
 def _is_promising(value: Value) -> bool:
@@ -227,7 +234,8 @@ def _run_later(callee: Frame, call: Call) -> Value:
     before = run.snapshot()
     if before is None or type(function.node) is ast.AsyncFunctionDef:
         return caller.call_unknown(function, call)
-    callee.yielded, callee.doubt = run.new_list(Items((), True)), ON_SHAPES
+    callee.yielded = run.new_list(Items((), True))
+    callee.is_excused |= call.node not in (caller.wholly_read, getattr(caller.statement, "iter", None))  # It may wait.
     run_body(callee)
     if run.is_reachable and not has_effects(run, before, callee.scope):
         stream = run.new_stream(as_kind(callee.yielded.content, is_list=False))

@@ -42,13 +42,12 @@ from typedtensor.notation.forms import (
     SizeType,
     Spread,
     has_shapes,
-    parts,
     union_of,
 )
 from typedtensor.notation.signatures import Signature, parameter_nodes
 from typedtensor.notation.substitution import Bindings
 from typedtensor.notation.vocabulary import tuple_type
-from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, show
+from typedtensor.shapes.dims import show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch
 from typedtensor.values.kinds import LOST, Array, External, Items, OneOf, Reason, Repeated, Untracked, Value
@@ -110,10 +109,8 @@ def _call_contract(
     conformer = check(frame, contract.claims, node)
     if conformer is None:
         return _after_mismatch(frame, given)
-    # The function's own run has already checked its body for all the values that a complete signature allows.
-    is_silent = all(_is_complete(typ) for _, _, typ in contract.signature.parameters[bool(function.cls) :])
     _prepare_body(frame, function, contract, conformer, given)
-    result, declared = follow(is_silent), conformer.solved(contract.signature.result)
+    result, declared = follow(False), conformer.solved(contract.signature.result)
     if has_shapes(declared) and frame.run.is_reachable and not _keeps_promise(frame, function, declared, result, node):
         frame.run.escape(result)
         return LOST
@@ -134,13 +131,6 @@ def _keeps_promise(frame: Frame, function: Function, declared: Declared, result:
             report(callee, exits[0].value, with_hint(mismatch), (note,))
         return False
     return True
-
-
-def _is_complete(declared: Declared) -> bool:
-    """Whether a parameter's type leaves a caller's shapes no way to matter but through its variables."""
-    return declared != ANYTHING and not any(
-        isinstance(part, ArrayType) and (UNKNOWN in part.shape or ANY_AXES in part.shape) for part in parts(declared)
-    )
 
 
 def _after_mismatch(frame: Frame, given: Mapping[str, Value]) -> Value:
