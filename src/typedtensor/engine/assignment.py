@@ -1,13 +1,14 @@
 """Binding values to names, attributes, subscripts and the targets of unpacking."""
 
 import ast
+from dataclasses import replace
 
 from typedtensor.engine import names
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.measuring import learn_size, measured_by
 from typedtensor.engine.sequences import item_of, pick
 from typedtensor.shapes.decide import differ
-from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, show
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Repeated, Sizes, Slice, Untracked, Value
 from typedtensor.values.sequences import ANYTHING, Sequence, as_kind, as_shape, length_of
@@ -33,10 +34,21 @@ def _assign_name(frame: Frame, target: ast.Name, value: Value, source: ast.AST) 
     if (measured and measured[2] is not None) or (value == SOME_INT and type(source) is not ast.AugAssign):
         value = frame.run.new_size(target.id)
         learn_size(frame, source, value)
+    elif type(source) is ast.Subscript and type(value) is Array and value.shape[:1] == (UNKNOWN,):
+        value = _with_counted_rows(frame, target.id, value, source.slice)
     value = names.store(frame, target.id, value, source)
     if frame.run.observer is not None:
         frame.run.observer.record(frame, target, value, is_target=True)
     return value
+
+
+def _with_counted_rows(frame: Frame, name: str, selected: Array, index: ast.expr) -> Array:
+    """How many rows a mask selects depends on the data, but it is one size from then on."""
+    index = index.elts[0] if type(index) is ast.Tuple and index.elts else index
+    mask = frame.scope.slots.get(index.id) if type(index) is ast.Name else None
+    if type(index) is not ast.Compare and not (type(mask) is Array and mask.element == "bool"):
+        return selected
+    return replace(selected, shape=(frame.run.new_size(f"len({name})"), *selected.shape[1:]))
 
 
 def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: Value, source: ast.AST) -> None:

@@ -39,7 +39,10 @@ _EXPECT_FAILURE: Final = (
     "unittest.IsolatedAsyncioTestCase.assertRaises",
 )
 _STOP_EARLY: Final = frozenset(("builtins.next", "builtins.any", "builtins.all", "itertools.islice"))
-_READ_LATER: Final = ("builtins.iter", "builtins.zip", "builtins.enumerate", "itertools.")
+_READ_ALL: Final = frozenset(
+    f"builtins.{name}"
+    for name in ("dict", "list", "list.extend", "max", "min", "set", "sorted", "str.join", "sum", "tuple")
+)
 SUPPRESSING: Final = External("contextlib.suppress()")
 """A context manager that may swallow any exception."""
 
@@ -56,7 +59,7 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     if type(callee) is External and node.args:
         if callee.name in _STOP_EARLY:
             frame.partly_read = node.args[0]
-        elif type(node.args[0]) is ast.GeneratorExp and not callee.name.startswith(_READ_LATER):
+        elif callee.name in _READ_ALL:
             frame.wholly_read = node.args[0]
     call = evaluate_arguments(frame, node)
     if type(callee) is Untracked and type(node.func) is ast.Attribute:

@@ -202,7 +202,7 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
     else:
         instance = run.heap.add(Instance(cls))
     run.instances_made += 1
-    instance.made_at = _users_call(frame, call.node)
+    instance.made_at = (*_users_call(frame, call.node), call.values)
     return initialise(frame, instance, call, alias)
 
 

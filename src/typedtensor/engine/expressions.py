@@ -129,12 +129,13 @@ def _dictionary(frame: Frame, node: ast.Dict) -> Value:
 
 def _comprehension(frame: Frame, node: Comprehension) -> Value:
     run = frame.run
+    is_lazy = type(node) is ast.GeneratorExp and frame.wholly_read is not node
+    is_partly_read = frame.partly_read is node
     first = frame.evaluate(node.generators[0].iter)
     before = run.snapshot()
     made = run.new_dict(Entries({})) if type(node) is ast.DictComp else run.new_list(Items((), True))
 
-    is_lazy = type(node) is ast.GeneratorExp and frame.wholly_read is not node
-    is_partly_read, observer, states = frame.partly_read is node, run.observer, [run.snapshot()]
+    observer, states = run.observer, [run.snapshot()]
 
     def add() -> None:
         if type(node) is ast.DictComp:
@@ -283,7 +284,8 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = frame.evaluate_optional(node.value)
     items = frame.iterate(value, node) if type(node) is ast.YieldFrom else Items((value,))
     if frame.yielded is not None:
-        for name in frame.info.changed_in_place:
+        frame.is_excused = True  # Its reader may stop here.
+        for name in sorted(frame.info.changed_in_place):
             if isinstance(held := frame.scope.slots.get(name), Cell) and held in (value, *getattr(value, "items", ())):
                 run.escape(held)  # Its reader gets it as it is now, and not as the generator leaves it.
         run.update(frame.yielded, CONTENT, concatenate(frame, [frame.yielded.content, items], is_list=True))

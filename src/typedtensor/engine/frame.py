@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Final, Self
 
 from typedtensor.engine.memory import State
+from typedtensor.engine.origins import where_sizes_were_set
 from typedtensor.engine.results import SHAPE, SHAPE_INDEX, Failure, Note, Step, place_of
 from typedtensor.engine.run import Run
 from typedtensor.shapes.errors import ShapeError
@@ -135,6 +136,8 @@ class Frame(abc.ABC):
         run.impurities += 1
         if not run.is_reachable or (run.catching and run.is_caught(raised)):
             return
+        if not notes and not self.is_guarded:
+            notes = where_sizes_were_set(self, node, str(error))
         self.report(node, SHAPE_INDEX if isinstance(error, IndexError) else SHAPE, str(error), error.hint, notes)
         if self.is_guarded or self.is_tentative:
             run.excused += 1

@@ -4,8 +4,8 @@ import ast
 
 from typedtensor.engine import names
 from typedtensor.engine.conditions import branch
-from typedtensor.engine.frame import ON_FLAG, Call, Frame
-from typedtensor.values.kinds import LOST, Array, External, Items, Value
+from typedtensor.engine.frame import ON_FLAG, ON_SHAPES, Call, Frame
+from typedtensor.values.kinds import LOST, Array, External, Items, Untracked, Value
 from typedtensor.values.objects import ListObject
 from typedtensor.values.substitution import sizes_in
 
@@ -16,6 +16,8 @@ def run_match(frame: Frame, node: ast.Match) -> None:
     if type(subject) is not Array:
         run.facts = run.facts.forget(sizes_in(subject))
     unmatched, ends, is_undecided = run.snapshot(), [], False
+    jumps = frame.jumps + frame.skips
+    doubt = ON_SHAPES if type(subject) is Untracked and subject.guards is not None else ON_FLAG
     for case in node.cases:
         run.restore(unmatched)
         matches = _enter(frame, case.pattern, subject) if unmatched else False
@@ -23,11 +25,11 @@ def run_match(frame: Frame, node: ast.Match) -> None:
             continue
         if case.guard is not None:
             outcome = branch(frame, case.guard)
-            matches = None if outcome.when_false else matches
+            matches, doubt = None if outcome.when_false else matches, max(doubt, outcome.doubt)
             run.restore(outcome.when_true)
         is_undecided |= matches is None
         if is_undecided:
-            with frame.doubting(ON_FLAG):
+            with frame.doubting(doubt):
                 frame.execute(case.body)
         else:
             frame.execute(case.body)
@@ -35,6 +37,8 @@ def run_match(frame: Frame, node: ast.Match) -> None:
         unmatched = None if matches else unmatched
     run.restore(unmatched)
     run.merge_all(ends)
+    if is_undecided and frame.jumps + frame.skips != jumps:
+        frame.doubt = max(frame.doubt, doubt)  # What follows is reached only in some cases.
 
 
 def _enter(frame: Frame, pattern: ast.pattern, subject: Value) -> bool | None:
@@ -50,6 +54,8 @@ def _enter(frame: Frame, pattern: ast.pattern, subject: Value) -> bool | None:
         matches = [_enter(frame, option, subject) for option in pattern.patterns]
         _capture_unknowns(frame, pattern, subject)  # Any option may be the one that binds the names.
         return True if True in matches else None if None in matches else False
+    if type(pattern) is ast.MatchSequence and (subject is None or type(subject) in (str, int, Array)):
+        return False
     content = subject.content if type(subject) is ListObject else subject
     if type(pattern) is ast.MatchSequence and type(content) is Items:
         count, has_star = len(pattern.patterns), ast.MatchStar in map(type, pattern.patterns)

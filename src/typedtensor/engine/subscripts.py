@@ -55,11 +55,7 @@ def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
         _check_axis(frame, node, base, index)
         return pick(frame, base, index)
     if type(base) is Range and type(index) is Slice:
-        bounds, window = constant_slice(Slice(base.start, base.stop, base.step)), constant_slice(index)
-        if bounds is None or window is None:
-            return Range(SOME_INT, SOME_INT, SOME_INT)
-        part = range(bounds.start, bounds.stop, bounds.step)[window]
-        return Range(part.start, part.stop, part.step)
+        return _part_of_range(base, index)
     if type(base) is ListObject or type(base) is Range:
         item = pick(frame, frame.iterate(base, node), index)
         if type(index) is Slice and isinstance(item, (Items, Repeated)):
@@ -86,6 +82,14 @@ def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
         given = index.items if type(index) is Items else (index,)
         return Subscripted(base, tuple(part.content if type(part) is ListObject else part for part in given))
     return LOST
+
+
+def _part_of_range(whole: Range, index: Slice) -> Range:
+    bounds, window = constant_slice(Slice(whole.start, whole.stop, whole.step)), constant_slice(index)
+    if bounds is None or window is None:
+        return Range(SOME_INT, SOME_INT, SOME_INT)
+    part = range(bounds.start, bounds.stop, bounds.step)[window]
+    return Range(part.start, part.stop, part.step)
 
 
 def _subscript_text(text: Value, index: Value) -> Value:

@@ -204,8 +204,8 @@ class Instance(Cell):
         """False if no call was seen to make it, so that it may be of a subclass and have any other attribute."""
         self.arguments: tuple[Value, ...] = ()
         """What the type parameters of a generic class stand for."""
-        self.made_at: tuple[str, ast.AST] | None = None
-        """The path and the call in the user's code that made it."""
+        self.made_at: tuple[str, ast.AST, tuple[Value, ...]] | None = None
+        """The path and the call in the user's code that made it, and what its class was given."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -80,7 +80,7 @@ def each_lazily(frame: Frame, node: ast.AST, sequence: Sequence, action: Callabl
 
     results = each(frame, sequence, recorded)
     frame.doubt = doubt
-    run.merge_all(reversed(states))
+    run.merge_all(reversed(states) if frame.wholly_read is not node else ())
     return results
 
 
