@@ -12,7 +12,7 @@ import pytest
 from tests.checker.running import ENVIRONMENT, config_file, differences, parse, run_mypy
 
 CASES = Path(__file__).parent / "cases"
-SAMPLES = ("numpy_signatures.py", "tensor_flow.py")
+SAMPLES = ("mypy_verdicts.py", "numpy_locals.py", "tensor_flow.py")
 HAS_WORKERS = int(mypy.version.__version__.split(".")[0]) >= 2
 
 LIBRARY = """

@@ -3,7 +3,6 @@
 import bisect
 import functools
 import itertools
-from collections.abc import Sequence
 
 from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import (
@@ -24,6 +23,7 @@ from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import syntax
 from typedtensor.plugin.internals.markers import is_marker
+from typedtensor.plugin.internals.messages import Scopes
 from typedtensor.plugin.types.elements import Elements
 from typedtensor.plugin.types.erasing import Eraser
 from typedtensor.plugin.types.parameters import parts, size_variables
@@ -50,10 +50,8 @@ def arguments_as(typ: Type | None, base: str) -> tuple[Type, ...]:
 class Body:
     """`scopes` are the module, classes and functions around it, with its own last."""
 
-    def __init__(
-        self, scopes: Sequence[MypyFile | TypeInfo | FuncItem], modules: dict[str, MypyFile], elements: Elements
-    ) -> None:
-        self._scopes, self._modules, self._elements = tuple(scopes), modules, elements
+    def __init__(self, scopes: Scopes, modules: dict[str, MypyFile], elements: Elements) -> None:
+        self.scopes, self._modules, self._elements = tuple(scopes), modules, elements
         node = scopes[-1]
         self.function = node if isinstance(node, FuncItem) else None
         self.block = node.body.body if isinstance(node, FuncItem) else node.defs if isinstance(node, MypyFile) else []
@@ -68,7 +66,7 @@ class Body:
         """The types that bring type variables into scope."""
         types = (
             fill_typevars(scope) if isinstance(scope, TypeInfo) else scope.type
-            for scope in self._scopes
+            for scope in self.scopes
             if not isinstance(scope, MypyFile)
         )
         return [typ for typ in types if typ is not None]

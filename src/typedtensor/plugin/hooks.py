@@ -137,7 +137,7 @@ class ShapePlugin(Plugin):
     def _uses_arrays(self, tree: MypyFile) -> bool:
         if os.path.isfile(tree.path):
             return self._build.uses_arrays(tree.path)
-        return tree.path == "<string>" and "numpy" in self._loaded  # Text given with `-c`, which is refused.
+        return tree.path == names.TEXT_PATH and "numpy" in self._loaded
 
     def _at_marker(self, method: str, context: FunctionContext) -> Type:
         session = self._session(context.api)

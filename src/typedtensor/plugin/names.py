@@ -17,6 +17,9 @@ FLOOR_DIV: Final = "typedtensor.runtime.tensors.dimensions.FloorDiv"
 SIZE: Final = "typedtensor.runtime.tensors.dimensions.Size"
 ARITHMETIC: Final = frozenset((ADD, SUB, MUL, FLOOR_DIV, SIZE))
 
+TEXT_PATH: Final = "<string>"
+"""The path of a program that is given to mypy with `-c`."""
+
 OURS: Final = "typedtensor."
 LIBRARIES: Final = ("numpy.", OURS)
 OPERATIONS: Final = ("typedtensor.runtime.tensors.", "typedtensor.runtime.linalg.")

@@ -48,7 +48,7 @@ def correct_revealed_types(module: Module, body: Body) -> None:
             if error:
                 messages.reword(error, text)
             else:
-                messages.add(span_of(node), ASSERT_TYPE, text)
+                messages.add(span_of(node), ASSERT_TYPE, text, within=body.scopes)
     if mistaken:
         messages.remove(mistaken.__contains__)
 

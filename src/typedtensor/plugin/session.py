@@ -10,7 +10,7 @@ from typing import Final, TypeVar
 from mypy.nodes import Context
 
 from typedtensor.engine.results import SHAPE
-from typedtensor.plugin import errors
+from typedtensor.plugin import errors, names
 from typedtensor.plugin.bodies import Body
 from typedtensor.plugin.build import Build, Checked
 from typedtensor.plugin.codes import SHAPE_CODES
@@ -51,6 +51,8 @@ class Session:
         return self._checked.dependencies if self._checked else set()
 
     def _run_engine(self, libraries: Libraries) -> None:
+        if self.checker.tree.path == names.TEXT_PATH:
+            raise SourceError(names.TEXT_PATH, 0, "it reads files, and not a program given with -c")
         self._checked = self._build.check(self.checker.tree.path)
         file = self._build.project.file(self.checker.tree.path)
         self._has_inspections = "assert_type" in file.text or "reveal_type" in file.text
@@ -95,15 +97,14 @@ class Session:
 
     def at_end(self, marker: Context) -> None:
         """Report on all that mypy has checked of the module. From mypy 2, that is the top level, then the bodies."""
-        if self.checker.has_work_left():
-            self.checker.schedule_end()
+        if self.checker.postpone_end():
             return
         self._guarded(marker, None, self._report)
         messages = self.checker.messages
         errors.mark_finished(messages)
         for description, line in self._faults.items():
             errors.report_fault(messages, line, description)
-        if not self.checker.options.fine_grained_incremental:
+        if not self.checker.options.fine_grained_incremental and not self.checker.has_deferred_functions:
             for body in self._started:
                 markers.remove_markers(body.block)
         self._is_scheduled, self._faults, self._started = False, {}, {}
@@ -116,8 +117,8 @@ class Session:
             self._has_reported = True
             errors.report_errors(messages, self._build.project, self._checked)
         while self._types.operands.rejected:
-            span, error = self._types.operands.rejected.popitem()
-            messages.add(span, SHAPE_CODES[SHAPE], str(error))
+            span, (error, scopes) = self._types.operands.rejected.popitem()
+            messages.add(span, SHAPE_CODES[SHAPE], str(error), within=scopes)
         for body in self._started:
             self.checker.require_types(body.block)
             if self._has_inspections:

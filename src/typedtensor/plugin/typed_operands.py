@@ -13,7 +13,7 @@ from mypy.types import Instance, NoneType, ProperType, Type, get_proper_type
 from typedtensor.libraries import AnyRow, find_attribute, find_row
 from typedtensor.plugin import names
 from typedtensor.plugin.findings import span_of
-from typedtensor.plugin.internals.messages import Span
+from typedtensor.plugin.internals.messages import Scopes, Span
 from typedtensor.plugin.module import Module
 from typedtensor.plugin.types.refining import read_tensor
 from typedtensor.plugin.types.sizes import ANY
@@ -40,7 +40,7 @@ class _Argument(NamedTuple):
 class TypedOperands:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.rejected: dict[Span, ShapeError] = {}
+        self.rejected: dict[Span, tuple[ShapeError, Scopes]] = {}
         """The operations that the engine could not check, and that mypy without the plugin would have rejected."""
 
     def result(self, operation: Operation) -> Value:
@@ -56,7 +56,7 @@ class TypedOperands:
             return row((*[receiver] * bool(receiver), *positional), keywords)
         except ShapeError as error:
             if self._is_unchecked(operation) and not self._fits_written_signature(operation, arguments):
-                self.rejected[span_of(operation.node)] = error
+                self.rejected[span_of(operation.node)] = error, self._module.current_body().scopes
             return UNKNOWN
 
     def _row(self, operation: Operation, receiver: Array | None) -> AnyRow | None:

@@ -69,7 +69,7 @@ def integer_that_is_no_size(packet: Packet[bool], version: Version) -> Version: 
 
 def ranks(x: Flat, xs: list[Flat]) -> None:  # not run
     try:
-        _corner(x)  # from mypy  # error
+        _corner(x)  # either  # error
     except Exception:
         raise
     list(map(_corner, xs))  # either  # error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from mypy.checker import TypeChecker
+from mypy.checker import DeferredNode, TypeChecker
 from mypy.nodes import (
     ARG_POS,
     Block,
@@ -15,11 +15,9 @@ from mypy.nodes import (
     ExpressionStmt,
     FuncDef,
     FuncItem,
-    MypyFile,
     NameExpr,
     Statement,
     TempNode,
-    TypeInfo,
     Var,
 )
 from mypy.plugin import CheckerPluginInterface
@@ -27,7 +25,7 @@ from mypy.server.subexpr import get_subexpressions as get_subexpressions
 from mypy.types import CallableType, NoneType, ProperType, Type, get_proper_type
 
 from typedtensor.plugin.internals import markers
-from typedtensor.plugin.internals.messages import Messages
+from typedtensor.plugin.internals.messages import Messages, Scopes
 from typedtensor.plugin.types.sizes import ANY
 
 
@@ -37,7 +35,7 @@ class Checker:
     def __init__(self, api: CheckerPluginInterface) -> None:
         assert isinstance(api, TypeChecker)
         self._checker = api
-        self._queue: Sequence[object] = []
+        self._queue: list[DeferredNode] = []
         self._place = 0
         self.tree, self.options, self.modules = api.tree, api.options, api.modules
         self.messages = Messages(api.errors, api.tree)
@@ -56,7 +54,7 @@ class Checker:
         return self._checker.in_checked_function() and not self._checker.current_node_deferred
 
     @property
-    def scopes(self) -> Sequence[MypyFile | TypeInfo | FuncItem]:
+    def scopes(self) -> Scopes:
         """The module, classes and functions around what mypy is checking now, outermost first.
 
         It checks a copy of a function for each value of a constrained type variable. This gives the copy.
@@ -137,15 +135,30 @@ class Checker:
         No hook runs at the end of a module. But mypy revisits the functions that it had to defer, in every mode
         it runs in, so this defers one that is in no syntax tree.
         """
+        self._checker.defer_node(self._end_function(), None)
+        self._queue = self._checker.deferred_nodes
+        self._place = len(self._queue)
+
+    def postpone_end(self) -> bool:
+        """At the marker `END`: if this pass has more functions, put another `END` behind them, and say so.
+
+        The daemon makes no further pass over a file that was edited.
+        """
+        if len(self._queue) == self._place:
+            return False
+        self._queue.append(DeferredNode(self._end_function(), None))
+        self._place = len(self._queue)
+        return True
+
+    @property
+    def has_deferred_functions(self) -> bool:
+        return bool(self._checker.deferred_nodes)
+
+    def _end_function(self) -> FuncDef:
         function_class = self._checker.named_type("builtins.function")
         body = Block([markers.marker(markers.END, 1, function_class)])
         function = FuncDef("end", [], body, CallableType([], [], [], NoneType(), function_class))
         function._fullname = markers.END
         if hasattr(function, "def_or_infer_vars"):  # mypy 2 checks only such bodies with the top level.
             function.def_or_infer_vars = True
-        self._checker.defer_node(function, None)
-        self._queue, self._place = self._checker.deferred_nodes, len(self._checker.deferred_nodes)
-
-    def has_work_left(self) -> bool:
-        """At the marker `END`: whether mypy deferred any function behind it."""
-        return len(self._queue) > self._place or bool(self._checker.deferred_nodes)
+        return function

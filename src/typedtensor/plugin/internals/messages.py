@@ -1,14 +1,16 @@
 """Reading, adding and removing the messages of one module, and recognising mypy's own by their wording."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final, TypeAlias
 
 from mypy.errorcodes import ErrorCode
 from mypy.errors import ErrorInfo, Errors
-from mypy.nodes import MypyFile
+from mypy.nodes import FuncDef, FuncItem, MypyFile, TypeInfo
 from mypy.scope import Scope
 
 Message: TypeAlias = ErrorInfo
+Scopes: TypeAlias = Sequence[MypyFile | TypeInfo | FuncItem]
+"""A module, and the classes and functions in it down to some code."""
 Span: TypeAlias = tuple[int, int, int | None, int | None]
 
 WHOLE_FILE: Final[Span] = (-1, -1, None, None)
@@ -63,14 +65,15 @@ class Messages:
     def all(self) -> list[Message]:
         return list(self._errors.error_info_map.get(self._path, ()))
 
-    def add(self, span: Span, code: ErrorCode, error: str | None, notes: Iterable[str] = ()) -> None:
-        """They belong to the top level, which the daemon therefore checks again after any change."""
+    def add(self, span: Span, code: ErrorCode, error: str, notes: Iterable[str] = (), within: Scopes = ()) -> None:
+        """After any edit the daemon checks again the function that an error is `within`, or else the top level."""
+        function = next((scope for scope in within if isinstance(scope, FuncDef)), None)
+        owner = function.info or None if function else None
         errors, (line, column, end_line, end_column) = self._errors, span
-        texts = [("error", error)] if error else []
         current, errors.scope = errors.scope, Scope()
         try:
-            with errors.scope.module_scope(self._module):
-                for severity, text in (*texts, *(("note", note) for note in notes)):
+            with errors.scope.saved_scope((self._module, owner, function)):
+                for severity, text in (("error", error), *(("note", note) for note in notes)):
                     errors.report(line, column, text, code, severity=severity, end_line=end_line, end_column=end_column)
         finally:
             errors.scope = current
