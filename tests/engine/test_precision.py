@@ -46,6 +46,28 @@ SOUND = {
             return result
         add(1), add(2)
     """,
+    "a closure that was called before": """
+        def hold(kept):
+            def exchange(new):
+                nonlocal kept
+                kept, old = new, kept
+                return old
+            return exchange
+        held = hold(x)
+        def swap():
+            return held(image)
+        swap()
+    """,
+    "a subclass that intercepts attributes": """
+        class Base:
+            def __init__(self):
+                self.pixels = np.zeros((2, 3))
+                print(self.pixels)
+        class Turning(Base):
+            def __setattr__(self, name, value):
+                super().__setattr__(name, value.T)
+        Turning()
+    """,
     "one arm fails": """
         def apply(a):
             if os.getpid() < 0:

@@ -144,6 +144,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, node: ast.AST) -> 
     if value is not ABSENT and not (type(value) is OneOf and ABSENT in value.members):
         is_declared = type(value) is Untracked and has_annotation(cls, name)
         return contracts.read_attribute(frame, instance, name) if is_declared else value
+    if value is not ABSENT and member is ABSENT and not (instance.is_exact or ESCAPED in slots):
+        return value  # A method such as `fit` sets it, and may not have been called.
     inherited = _inherited(frame, instance, name, member, node)
     value = inherited if value is ABSENT else frame.run.join(without(value, ABSENT), inherited)
     if type(member) is Descriptor and member.kind == "cached_property" and frame.run.is_reachable:
@@ -279,6 +281,9 @@ def set_attribute(frame: Frame, receiver: Value, name: str, value: Value, node: 
     if type(receiver) is Instance:
         if type(hook := class_member(receiver.cls, "__setattr__")) is Function:
             frame.call(hook, Call(node, (receiver, name, value)))
+        elif not receiver.is_exact and run.is_overridden(receiver.cls, "__setattr__"):
+            run.escape(value)
+            store_attribute(frame, receiver, name, LOST, node)
         else:
             store_attribute(frame, receiver, name, value, node)
     elif isinstance(receiver, (Class, Module, Function)):

@@ -50,6 +50,10 @@ def _load_outer(frame: Frame, name: str) -> Value:
             if name in own.bindings and name not in own.nonlocals and name not in own.globals:
                 return LOST  # It is a local variable that this path has not assigned.
         scope = scope.parent
+    if scope.owner is not run.heap and type(scope) is not Module and name in run.info_of(scope.node).nonlocals_inside:  # noqa: SIM102
+        if (scope, name) not in run.heap.originals:
+            run.escape(value)
+            return LOST  # A closure that was made before this run may have been called any number of times.
     if scope is not frame.scope and not (type(value) in _UNCHANGING and type(scope) is Module):
         run.impurities += not (scope.owner is not run.heap and is_immutable(value))
     return value

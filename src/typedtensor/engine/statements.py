@@ -74,6 +74,8 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
             delete_item(frame, frame.evaluate(target.value), frame.evaluate(target.slice), target)
         elif type(target) is ast.Attribute and type(owner := frame.evaluate(target.value)) is Instance:
             frame.run.update(owner, target.attr, ABSENT)
+        elif type(target) is ast.Name and frame.defining is not None:
+            frame.run.heap.write(frame.scope, target.id, ABSENT)
 
 
 def _return(frame: Frame, node: ast.Return) -> None:
@@ -142,7 +144,7 @@ def _if(frame: Frame, node: ast.If, unmet: tuple[ast.If, Outcome] | None = None)
             _check_refusal(frame, *decisive, text, raised)
         frame.execute(body)
         return
-    jumps, doubt = frame.jumps + frame.skips, outcome.doubt
+    jumps, raises, doubt = frame.jumps + frame.skips, run.raises, outcome.doubt
     exits, excused = (run.raises, frame.skips, len(frame.returns)), run.excused
     with frame.doubting(doubt):
         start = frame.doubt
@@ -160,7 +162,7 @@ def _if(frame: Frame, node: ast.If, unmet: tuple[ast.If, Outcome] | None = None)
             run.restore(outcome.when_true)
             frame.execute(node.body)
             return
-    if frame.jumps + frame.skips != jumps:
+    if frame.jumps + frame.skips != jumps or (run.catching and run.raises != raises):
         frame.doubt = doubt  # What follows is reached only on some outcomes.
 
 
@@ -219,7 +221,8 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
     for alias in node.names:
         if alias.name == "*":
             module.stars.append(Import(module, node.module or "", node.level))
-            for name, value in list(module.slots.items()):
+            # A name that the module binds later is set now, as it may be bound on only some paths.
+            for name, value in (dict.fromkeys(frame.info.bindings, LOST) | module.slots).items():
                 is_data = type(name) is str and not isinstance(value, _TYPES)
                 if is_data and (starred := frame.run.modules.from_stars(frame.run, module, str(name))) is not ABSENT:
                     frame.run.heap.write(module, name, value if starred is LOST else starred)
