@@ -26,6 +26,8 @@ OPERATIONS = {
 FURTHER = {
     "From three numbers": ("tt.tensor([1.0, 0, 2.5])", "np.array([1.0, 0, 2.5])"),
     "From nested lists, checked against a type": ("Matrix(rows)", "np.array(rows)"),
+    "`zeros`": ("tt.zeros((4, 4))", "np.zeros((4, 4))"),
+    "`reshape`": ("a.reshape(2, 8)", "a.reshape(2, 8)"),
     "`concat`": ("tt.concat([a, b])", "np.concatenate([a, b])"),
     "Unpacking the rows": ("p, q, r, s = a", "p, q, r, s = a"),
     "A changed copy": ("a.at[1, 2].set(0.5)", "c = a.copy()\nc[1, 2] = 0.5"),

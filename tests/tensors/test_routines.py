@@ -119,6 +119,17 @@ def test_construction():
         assert_agrees(tt.tensor, [draw_tensor(rng, shape, rng.choice([float, int])) for _ in range(2)], **options)
 
 
+def test_constants_and_reshaping():
+    for rng in draws():
+        sizes = rng.choices([1, 2, 2, 3, 4, 15, -1, -1, 0, -2, 201, np.int64(2), 1.0], k=rng.choice([0, 1, 2, 2, 3]))
+        shape = rng.choice([sizes, tuple(sizes), *sizes[:1]])
+        for make in (tt.zeros, tt.ones, tt.eye):
+            assert_agrees(make, shape)
+        tensor = draw_tensor(rng)
+        assert_agrees(Tensor.reshape, tensor, rng.choice([shape, tensor.shape[::-1], -1]))
+        assert_agrees(Tensor.reshape, tensor, *sizes, -1)
+
+
 def test_indexing_and_iteration():
     for rng in draws():
         tensor = draw_tensor(rng)

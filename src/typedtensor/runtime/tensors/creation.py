@@ -10,6 +10,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.tensors.aliases import AnyTensor, ElementType, Int, Ints, NDArray, S, Scalar, T, U
 from typedtensor.runtime.tensors.conversion import from_elements, to_array, to_elements_of
 from typedtensor.runtime.tensors.elements import resolve_element
@@ -31,6 +32,7 @@ def zeros(shape: Ints) -> Tensor[Any, float]: ...
 def zeros(shape: Ints, dtype: type[T]) -> Tensor[Any, T]: ...
 @overload
 def zeros(shape: Ints, dtype: ElementType | None) -> AnyTensor: ...
+@with_routine("shaping.zeros")
 @explained("zeros")
 def zeros(shape: Any, dtype: Any = None) -> AnyTensor:
     """All zeros."""
@@ -43,6 +45,7 @@ def ones(shape: Ints) -> Tensor[Any, float]: ...
 def ones(shape: Ints, dtype: type[T]) -> Tensor[Any, T]: ...
 @overload
 def ones(shape: Ints, dtype: ElementType | None) -> AnyTensor: ...
+@with_routine("shaping.ones")
 @explained("ones")
 def ones(shape: Any, dtype: Any = None) -> AnyTensor:
     """All ones."""
@@ -97,6 +100,7 @@ def eye(n_rows: Int, n_cols: Int | None = None, /, k: Int = 0) -> Tensor[Any, fl
 def eye(n_rows: Int, n_cols: Int | None = None, /, k: Int = 0, *, dtype: type[T]) -> Tensor[Any, T]: ...
 @overload
 def eye(n_rows: Int, n_cols: Int | None = None, /, k: Int = 0, *, dtype: ElementType | None) -> AnyTensor: ...
+@with_routine("shaping.eye")
 @explained("eye")
 def eye(n_rows: Any, n_cols: Any = None, /, k: Any = 0, *, dtype: Any = None) -> AnyTensor:
     """Ones on the `k`th diagonal, and zeros elsewhere."""

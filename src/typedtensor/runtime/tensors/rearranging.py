@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.storage import Storage
 from typedtensor.runtime.tensors.aliases import AnyTensor, Axis, Data, E, Int, Ints, NDArray, Operand, S
 from typedtensor.runtime.tensors.conversion import PLAIN_SCALARS, to_array, to_elements_of, to_indices
@@ -23,6 +24,7 @@ class Rearrangements(Storage, Generic[S, E]):
 
     __slots__ = ()
 
+    @with_routine("shaping.reshape")
     @explained("Tensor.reshape")
     def reshape(self, /, shape: Ints, *more: Int) -> Tensor[Any, E]:
         """The same elements in another shape, given as a tuple or size by size. One size may be -1."""
