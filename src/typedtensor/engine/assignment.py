@@ -46,7 +46,8 @@ def _with_counted_rows(frame: Frame, name: str, selected: Array, index: ast.expr
     """How many rows a mask selects depends on the data, but it is one size from then on."""
     index = index.elts[0] if type(index) is ast.Tuple and index.elts else index
     mask = frame.scope.slots.get(index.id) if type(index) is ast.Name else None
-    if type(index) is not ast.Compare and not (type(mask) is Array and mask.element == "bool"):
+    is_test = type(index) is ast.Compare or isinstance(getattr(index, "op", None), (ast.Invert, ast.BitAnd, ast.BitOr))
+    if not is_test and not (type(mask) is Array and mask.element == "bool"):
         return selected
     return replace(selected, shape=(frame.run.new_size(f"len({name})"), *selected.shape[1:]))
 

@@ -9,7 +9,7 @@ from typing import Final
 from typedtensor.engine import contracts, names
 from typedtensor.engine.comparisons import OPPOSITES, ORDERS, SYMBOLS, flag, is_about_data
 from typedtensor.engine.frame import ON_DATA, ON_FLAG, ON_SHAPES, Call, Frame
-from typedtensor.engine.measuring import learn_size
+from typedtensor.engine.measuring import learn_size, measured_by
 from typedtensor.engine.memory import State
 from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.libraries import library_of
@@ -85,7 +85,9 @@ def _hands_over_shapes(frame: Frame, condition: ast.expr) -> bool:
     """Whether a test gives known shapes to a function. Where there are no parameters, it has only one outcome."""
     calls = (part for part in ast.walk(condition) if isinstance(part, (ast.Call, ast.FormattedValue)))
     given = (part for call in calls for argument in getattr(call, "args", [call]) for part in ast.walk(argument))
-    return any(type(part) is ast.Name and shows_shapes(frame.scope.slots.get(part.id)) for part in given)
+    values = (frame.scope.slots.get(part.id) for part in given if type(part) is ast.Name)
+    is_measured = any(measured_by(frame, part) for part in ast.walk(condition))
+    return any((is_measured or type(value) is not Array) and shows_shapes(value) for value in values)
 
 
 def _connect(frame: Frame, is_and: bool, parts: list[Callable[[], Outcome]]) -> Outcome:

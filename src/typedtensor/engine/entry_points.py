@@ -2,6 +2,7 @@
 
 import ast
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final
@@ -68,6 +69,14 @@ def forget_reassigned(run: Run, module: Module) -> None:
     for name in sorted(run.info_of(module.node).changed_in_place):
         if isinstance(value := module.slots.get(name), (ListObject, DictObject, Instance)):
             run.escape(value)
+        elif isinstance(value, (Class, Function)):
+            for member in sorted(run.changes_of(module).set_from_outside & value.slots.keys()):
+                run.escape(value.slots[member])
+                run.heap.write(value, member, LOST)
+    plain = [top.name for top in getattr(module.node, "body", ()) if not getattr(top, "decorator_list", True)]
+    for name, count in Counter(plain).items():
+        if count > 1 and not getattr(module.slots.get(name), "overloads", ()):
+            run.heap.write(module, name, LOST)
 
 
 def run_definitions(run: Run, definitions: list[Definition], state: State | None = None) -> None:

@@ -14,7 +14,7 @@ from typedtensor.engine.memory import State
 from typedtensor.engine.run import ANY_EXCEPTION
 from typedtensor.source.scopes import statements_in
 from typedtensor.values.kinds import LOST, External, Untracked, Value
-from typedtensor.values.objects import ABSENT, BORN, Function, Import, Instance
+from typedtensor.values.objects import ABSENT, BORN, Function, Import, Instance, Partial, Stream
 
 _ANYTHING: Final = frozenset((ANY_EXCEPTION,))
 _FROM_SHAPES: Final = frozenset(
@@ -138,6 +138,8 @@ def run_with(frame: Frame, node: ast.With | ast.AsyncWith, place: int = 0) -> No
     run, item = frame.run, node.items[place]
     manager = frame.evaluate(item.context_expr)
     entered = frame.call_method(manager, "__enter__", item.context_expr) if type(manager) is Instance else LOST
+    if type(manager) is Stream:
+        run.escape(manager)
     if item.optional_vars is not None:
         frame.assign(item.optional_vars, LOST if entered is ABSENT else entered, item.context_expr)
     if _may_suppress(frame, manager, item.context_expr):
@@ -160,9 +162,23 @@ def _may_suppress(frame: Frame, manager: Value, node: ast.expr) -> bool:
         return any(result and getattr(result, "value", True) for result in results)
     if type(manager) is not Untracked:
         return manager == SUPPRESSING
+    if type(node) is ast.Name:
+        node = _only_value_of(frame, node)
     # What the libraries and Python itself provide is known not to, unless it is told which exceptions to expect.
     callee = frame.evaluate_in(frame.scope, node.func) if type(node) is ast.Call and _is_dotted(node.func) else None
+    callee = callee.function if type(callee) is Partial else callee
+    if type(callee) is Function and frame.run.info_of(callee.node).is_generator:
+        return False  # The model of `contextmanager` leaves a generator as it is only if it swallows nothing.
     return type(callee) is not External and (type(node) is not ast.Attribute)
+
+
+def _only_value_of(frame: Frame, name: ast.Name) -> ast.expr:
+    """The call whose result a variable always holds, or else the variable."""
+    info = frame.info if name.id in frame.info.bindings else frame.run.info_of(frame.scope.module.node)
+    for statement in info.statements if info.bindings[name.id] == 1 else ():
+        if type(statement) is ast.Assign and getattr(statement.targets[0], "id", "") == name.id:
+            return statement.value if type(statement.value) is ast.Call else name
+    return name
 
 
 def _is_dotted(node: ast.expr) -> bool:

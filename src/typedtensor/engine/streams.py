@@ -18,6 +18,7 @@ from typedtensor.values.objects import (
     Descriptor,
     DictObject,
     Function,
+    Import,
     Instance,
     ListObject,
     Module,
@@ -49,18 +50,25 @@ class _Inputs:
             scope = around
             while name not in scope.slots and scope.parent is not None:
                 scope = scope.parent
-            self._read(scope, name)
+            if name in scope.slots:
+                self._read(scope, name)
+            elif scope.module.stars:
+                self.found[scope, name] = ABSENT
+                self._waiting.append(self._run.modules.from_stars(self._run, scope.module, name))
 
     def add_values(self, values: Iterable[Value]) -> None:
         self._waiting += values
         while self._waiting and len(self.found) < _MOST_INPUTS:
             self._visit(self._waiting.pop())
             for owner in self._owners if not self._waiting else ():
-                for name in filter(owner.slots.__contains__, self._attributes):
-                    self._read(owner, name)
+                for name in self._attributes:
+                    if name in owner.slots:
+                        self._read(owner, name)
+                    elif type(owner) is Instance and any(name in cls.slots for cls in owner.cls.mro):
+                        self.found[owner, name] = ABSENT  # Setting it would hide the member of its class.
 
     def _read(self, cell: Cell, key: Hashable) -> None:
-        if key in cell.slots and (cell, key) not in self.found:
+        if (cell, key) not in self.found:
             self.found[cell, key] = cell.slots[key]
             self._waiting.append(cell.slots[key])
 
@@ -75,6 +83,8 @@ class _Inputs:
             self._waiting += value.members if isinstance(value, OneOf) else value.bound
         elif type(value) is Partial:
             self._waiting += (value.function, *value.args)
+        elif type(value) is Import:
+            self._waiting.append(self._run.modules.resolve(self._run, value))
         elif type(value) is Descriptor:
             self._waiting.append(value.function)
 

@@ -182,6 +182,8 @@ class ModuleChanges:
         self._relatives: dict[str, set[str]] = {}
         self._classes: dict[ast.AST, ScopeInfo] = {}
         """The class of each method."""
+        self._called: set[tuple[str, str]] = set()
+        """Global variables, each with a method of it that a function calls for its result."""
         waiting: list[tuple[ast.AST, str | None]] = [(tree, None)]
         for node, this in waiting:
             info = info_of(node)
@@ -194,6 +196,12 @@ class ModuleChanges:
                     waiting.append((statement, receiver_name(statement) if type(node) is ast.ClassDef else None))
                 else:
                     self._add(statement, info, this)
+        writers = {
+            getattr(method, "name", "")
+            for method in (self._classes if self._called else ())
+            if receiver_name(method) in info_of(method).changed_in_place
+        }
+        self.mutated.update(name for name, method in self._called if method in writers)
         self.changing = sorted(self.rebound | (self.mutated & info_of(tree).bindings.keys()))
         """The global variables of both kinds."""
         for name, members in list(self.changed_members.items()):
@@ -235,8 +243,13 @@ class ModuleChanges:
             if type(target) is ast.Attribute and is_in_function:
                 self._add_member(target, info, this, is_assigned=True)
         changed = _changed_by(statement)
-        if type(statement) is ast.Expr and type(statement.value) is ast.Call:
-            changed += statement.value.args
+        if type(call := getattr(statement, "value", None)) is ast.Call:
+            if type(statement) is ast.Expr:
+                changed += call.args
+            elif is_in_function and type(call.func) is ast.Attribute:
+                owner = getattr(call.func.value, "id", None)
+                if owner is not None and owner not in info.bindings:
+                    self._called.add((owner, call.func.attr))
         for part in changed:
             while type(part) is ast.Attribute or type(part) is ast.Subscript:
                 if type(part) is ast.Attribute:

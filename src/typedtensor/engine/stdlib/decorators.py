@@ -146,3 +146,10 @@ def _progress_bar(frame: Frame, node: ast.AST, /, iterable: Value = None, *optio
 @function(*(f"{module}.trange" for module in _PROGRESS_BARS))
 def _progress_range(frame: Frame, node: ast.AST, /, *bounds: Value, **options: Value) -> Value:
     return make_range(frame, node, *bounds) if 1 <= len(bounds) <= 3 else UNREAD
+
+
+@function("contextlib.contextmanager", receiver=Function)
+def _context_manager(frame: Frame, node: ast.AST, generator: Function, /) -> Value:
+    """A generator that cannot swallow an exception stands for its own context manager."""
+    statements = frame.run.info_of(generator.node).statements
+    return UNREAD if any(isinstance(part, (ast.ExceptHandler, ast.With)) for part in statements) else generator
