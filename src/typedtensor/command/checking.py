@@ -18,6 +18,7 @@ HELD_CHARACTERS: Final = 12_000_000
 LEAST_HELD_CHARACTERS: Final = 5_000_000
 """One process keeps at least this much, or it would read a package's core again for every file."""
 
+_FILES_BETWEEN_WEIGHINGS: Final = 8
 _RECURSION_LIMIT: Final = 2**14
 _YOUNG_OBJECTS: Final = 200_000
 _NEVER: Final = 2**30
@@ -42,12 +43,14 @@ class FileChecker:
 
     def __init__(self, sources: Sources, observes: bool, processes: int = 1) -> None:
         self._sources, self._observes = sources, observes
+        self._checked = 0
         self._listed = frozenset(sources.paths)
         self._most_held = max(HELD_CHARACTERS // processes, LEAST_HELD_CHARACTERS)
         self._start_afresh()
 
     def check(self, path: str) -> Outcome:
-        if self._project.parsed_size() > self._most_held:
+        self._checked += 1
+        if self._checked % _FILES_BETWEEN_WEIGHINGS == 0 and self._project.parsed_size() > self._most_held:
             self._start_afresh()
             gc.collect()
         if path.endswith(".ipynb"):  # Its JSON would parse as a Python dictionary, and pass.
@@ -64,6 +67,7 @@ class FileChecker:
                 raise
             self._start_afresh()
             return unchecked(path, f"{type(error).__name__}: {error}")
+        self._engine.release(file)
         observations = {
             place: observation
             for place, observation in result.observations.items()

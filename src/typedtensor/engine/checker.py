@@ -37,6 +37,7 @@ from typedtensor.values.objects import (
 )
 
 _RECURSION_LIMIT: Final = 20_000
+_SCOPES: Final = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ALIASES: Final = {"typing_extensions": "typing"}
 
 
@@ -47,6 +48,7 @@ class _Loaded:
     file: SourceFile
     result: FileResult
     is_model: bool = False
+    is_imported: bool = False
     definitions: list[Definition] = field(default_factory=list)
     effects: dict[Slot, Value] = field(default_factory=dict)
     """What its top level wrote to other modules' objects."""
@@ -97,6 +99,21 @@ class Engine:
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result
 
+    def release(self, file: SourceFile) -> None:
+        """Free a file that has been checked, unless another has imported it. Its syntax tree is then of no use."""
+        module = self._modules.get(file.path)
+        if module is None or self._loaded[module].is_imported:
+            return
+        del self._modules[file.path], self._loaded[module]
+        # The tree is full of reference cycles, which are cut so that it need not wait for the collector.
+        waiting = [module.node]
+        for node in waiting:
+            info = self._infos.pop(node, None)
+            waiting += [part for part in info.statements if isinstance(part, _SCOPES)] if info else ()
+            vars(node).clear()
+        module.slots.clear()
+        file.release_tree()
+
     def _with_globals_forgotten(self, run: Run, module: Module, definitions: list[Definition]) -> list[Definition]:
         prepared = []
         for value, state in definitions:
@@ -134,6 +151,7 @@ class Engine:
                     self._run_top_level(module)
         if outer is not None and not is_model:
             outer.result.dependencies.add(file.path)
+            self._loaded[module].is_imported |= file.path != outer.result.path
             effects = self._loaded[module].effects
             if effects and Key.IMPORTED not in module.slots and file.path != outer.result.path:
                 outer.heap.write(module, Key.IMPORTED, TRUE)
@@ -216,7 +234,10 @@ class Engine:
             file = self.project.find(imported.module, self.file_of(imported.importer), imported.level)
             package = imported.module.partition(".")[0] if not imported.level else ""
             is_described = package in libraries.PACKAGES or package in _ALIASES
-            is_unread = file is not None and package in libraries.UNREAD and file.is_installed
+            is_own = imported.importer.name.partition(".")[0] == package or (
+                file and not file.is_package and "." not in file.name
+            )
+            is_unread = file is not None and package in libraries.UNREAD and (file.is_installed or not is_own)
             is_shadowed = is_described and file is not None and not file.is_installed and not file.is_package
             self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
         return self._found[imported]

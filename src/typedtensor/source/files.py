@@ -61,6 +61,10 @@ class SourceFile:
             raise self._tree.with_traceback(None)
         return self._tree
 
+    def release_tree(self) -> None:
+        """Parse the text again if the tree is needed again."""
+        self._tree = None
+
     @property
     def parsed_size(self) -> int:
         """The number of characters for which a tree is held."""
