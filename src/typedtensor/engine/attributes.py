@@ -98,7 +98,10 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
 
 
 def _of_array(frame: Frame, array: Array, name: str, node: ast.AST) -> Value:
-    frame.has_measured |= name in _MEASURES
+    if name in _MEASURES:
+        if array.history.is_assumed and array.shape == ():
+            return LOST
+        frame.has_measured = True
     if row := member_row_name(array.family, name, True):
         return apply_row(frame, node, row, (array,))
     if row := member_row_name(array.family, name):
@@ -113,6 +116,8 @@ def _of_number(frame: Frame, number: Value, name: str, node: ast.AST) -> Value:
     kind = "float" if isinstance(number, Number) and number.element != "int64" else "int"
     if f"builtins.{kind}.{name}" in MODELS:
         return External(f"builtins.{kind}.{name}", (number,))
+    if type(number) is Number and number.is_hinted:
+        return LOST
     # It may be one of NumPy's scalars, so it may or may not have their attributes.
     if frame.run.is_caught(frozenset(("AttributeError",))):
         return LOST

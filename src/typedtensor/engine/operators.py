@@ -212,7 +212,8 @@ def _on_numbers(symbol: str, left: Value, right: Value) -> Value:
     if first is not None and second is not None and symbol not in "/&|^":
         return _on_sizes(symbol, first, second)
     floor = "float64" if symbol == "/" else "bool" if symbol in "&|^" else "int64"
-    return Number(_WIDENING[max(map(_WIDENING.index, (str(one.element), str(other.element), floor)))])
+    element = _WIDENING[max(map(_WIDENING.index, (str(one.element), str(other.element), floor)))]
+    return Number(element, None, one.is_hinted or other.is_hinted)
 
 
 def _constant(value: complex) -> Value:

@@ -71,6 +71,7 @@ class _Freezer:
 
     def freeze(self, value: Value, depth: int = 0) -> Value:
         if type(value) in _AS_THEY_ARE:
+            self.is_assumed |= type(value) is Number and value.is_hinted
             return value
         if type(value) is Array:
             if value.history is not NO_HISTORY:
@@ -161,7 +162,8 @@ def apply_row(
         if result is UNKNOWN and row is not None:
             result = row(frozen, named)
     except ShapeError as error:
-        if row is None or not freezer.is_assumed or _rests_on_inferred_sizes(row, frozen, named):
+        is_doubtful = freezer.has_assumed_axes or (freezer.is_assumed and _has_only_scalars(frozen))
+        if row is None or not is_doubtful or _rests_on_inferred_sizes(row, frozen, named):
             frame.fail(node, error, library.raises(name))
         # Variables that differ may still be equal in some run. With none, only the handler's path goes on.
         is_certain = not freezer.is_assumed and not any(sizes_in(Items((*frozen, *named.values()))))
@@ -179,6 +181,10 @@ def apply_row(
         if len(result.shape) == 2 == len(frozen) and result.shape[0] == result.shape[1] and row is not None:
             check_broadcast(frame, node, library, row, frozen, result)
     return thaw(frame, result, _history(frame, freezer, frozen, result))
+
+
+def _has_only_scalars(args: tuple[Value, ...]) -> bool:
+    return all(value.shape == () for value in args if type(value) is Array)
 
 
 def _after_callbacks(frame: Frame, function: Value) -> None:

@@ -76,6 +76,8 @@ class Number:
 
     element: Element
     value: complex | None = None
+    is_hinted: bool = field(default=False, compare=False, repr=False)
+    """Whether only a hint such as `float` says that it is a scalar. People write those of arrays too."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
