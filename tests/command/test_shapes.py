@@ -22,7 +22,7 @@ def test_the_listing(project):
 
         def f(x: np.ndarray[tuple[N, Literal[3]]], path):
             n, _ = x.shape
-            kept = x[x[:, 0] > 0]
+            kept = x[(x > 0).all(1)]
             low, high = np.split(x.T, [1])
             x @ x
             return kept.T, np.loadtxt(path)
@@ -39,7 +39,7 @@ def test_the_listing(project):
         "    5",
         "    6  def f(x: np.ndarray[tuple[N, Literal[3]]], path):  # x: (N, 3)",
         "    7      n, _ = x.shape                                 # n = N",
-        "    8      kept = x[x[:, 0] > 0]                          # kept: (?, 3)",
+        "    8      kept = x[(x > 0).all(1)]                       # kept: (?, 3)",
         "    9      low, high = np.split(x.T, [1])                 # low: (1, N)  high: (2, N)",
         "   10      x @ x                                          # x @ x: (...)",
         "    >      error: Cannot multiply (N, 3) @ (N, 3): inner sizes 3 and N differ  [shape]",
@@ -47,7 +47,7 @@ def test_the_listing(project):
         "   11      return kept.T, np.loadtxt(path)                # kept.T: (3, ?)  np.loadtxt(path): (...)",
         "",
         "Annotate these first (array expressions that depend on each):",
-        "    3  listed.py:8   result of x[x[:, 0] > 0]",
+        "    3  listed.py:8   result of x[(x > 0).all(1)]",
         "    1  listed.py:11  data read by numpy.loadtxt",
         "",
         "The full shape is known for 9 of 14 array expressions (64%) in 1 file",
