@@ -17,10 +17,10 @@ from typedtensor.values.kinds import (
     TRUE,
     Array,
     DType,
+    External,
     Family,
     Items,
     Number,
-    Other,
     Repeated,
     Sizes,
     Slice,
@@ -31,7 +31,8 @@ N, BATCH = variable("N"), VariadicDim("Batch")
 SHAPES = [(), (0,), (1,), (2,), (N,), (2, 2), (N, 3), (0, 2), (UNKNOWN, 1), (2, N, 3), (BATCH, 2), ANY_SHAPE, (10**30,)]
 ARRAYS = [Array(shape, element) for shape in SHAPES for element in ("float64", "int64", "bool", None)]
 ATOMS = [
-    *(0, 1, 2, -1, -2, 10**30, -(10**30), N, -N, product([BATCH]), SOME_INT, TRUE, FALSE, None, ..., UNKNOWN, Other(1)),
+    *(0, 1, 2, -1, -2, 10**30, -(10**30), N, -N, product([BATCH]), SOME_INT, TRUE, FALSE, None, ...),
+    *(UNKNOWN, External("unknown.thing")),
     *(Number("float64", value) for value in (0.5, 0.0, math.inf, math.nan)),
     *("", "ij", "i,i", "0,2", "same", "raw", "{}", DType("int64"), DType(None), Sizes((2, ANY_AXES)), Sizes((BATCH,))),
     *(Array((2,), "object"), Array((2,), None, Family.ELEMS), Array((2, 2), "float64", Family.TENSOR)),
