@@ -6,6 +6,7 @@ import pytest
 
 from tests.engine.marked import check, marks, observation_at, programs_in, verify, write
 from typedtensor.engine import checker, entry_points
+from typedtensor.engine.run import Budget
 
 
 def reasons_at_mark(folder, program):
@@ -34,10 +35,12 @@ def test_an_unknown_carries_its_reason(program, reason, tmp_path):
 def test_a_call_tree_too_large_to_follow_is_unknown_and_the_rest_is_checked(tmp_path):
     levels = [f"def f{k}(log, x):\n    f{k + 1}(log, x)\n    return f{k + 1}(log, x)\n" for k in range(40)]
     program = "".join(levels) + "def f40(log, x):\n    log.append(x)\n    return x\n"
-    program += "log = []\nf0(log, zeros(2))  # why\nnp.stack(log)[2**40]\n"
-    assert reasons_at_mark(tmp_path, program) == [("budget", "f0")]
-    _, errors = check(tmp_path, write(tmp_path, program + "zeros(2) + ones(3)\n"))
-    assert len(errors) == 1
+    program += "log = []\nf0(log, zeros(2))  # why\nnp.stack(log)[2**39]\nzeros(2) + ones(3)\n"
+    (path,) = write(tmp_path, program)
+    results, errors = check(tmp_path, [path])
+    ((_, line),) = marks([path], r"# (why)")
+    assert [reason[:2] for reason in observation_at(results[path], line).reasons] == [("budget", "f0")]
+    assert [error.place.line for error in errors] == [line + 2]
 
 
 def test_equal_calls_without_effects_are_worked_out_once(tmp_path):
@@ -50,9 +53,11 @@ def test_equal_calls_without_effects_are_worked_out_once(tmp_path):
 @pytest.mark.parametrize("steps", [0, 6])
 @pytest.mark.parametrize("topic", ["mutation", "rebinding", "iterators", "guards", "calls"])
 def test_a_spent_budget_gives_no_error_and_no_wrong_shape(topic, steps, tmp_path, monkeypatch):
-    budget = entry_points.FUNCTION._replace(start=steps, least=steps, reward=0, most=steps)
-    for module, name in ((checker, "TOP_LEVEL"), (entry_points, "CLASS"), (entry_points, "FUNCTION")):
-        monkeypatch.setattr(module, name, budget)
+    for name, budget in list(vars(entry_points).items()):
+        if isinstance(budget, Budget):
+            small = budget._replace(start=steps, least=steps, reward=0, most=steps)
+            monkeypatch.setattr(entry_points, name, small)
+            monkeypatch.setattr(checker, name, small, raising=False)
     correct = [text for text in programs_in(topic).values() if "# error" not in text]
     for number, program in enumerate(correct):
         (folder := tmp_path.resolve() / str(number)).mkdir()
