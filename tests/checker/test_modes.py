@@ -106,7 +106,8 @@ def test_the_daemon_agrees_and_follows_edits(tmp_path):
 
     def daemon(*arguments):
         command = [sys.executable, "-m", "mypy.dmypy", *arguments]
-        return subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True).stdout
+        run = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, timeout=300)
+        return run.stdout
 
     def check():
         return parse(daemon("run", "--timeout=120", "--", f"--config-file={config_file()}", "."))

@@ -24,7 +24,7 @@ from typedtensor.plugin.types.elements import EXACT_ELEMENTS
 from typedtensor.plugin.types.erasing import erase_signature
 from typedtensor.plugin.types.parameters import has_sizes_to_solve, parts, states_sizes
 from typedtensor.plugin.types.sizes import ANY, read_shape
-from typedtensor.plugin.unrolled_methods import BIND, bind_unrolled
+from typedtensor.plugin.unrolled_methods import BIND, UNROLL, bind_unrolled, unrolled_type
 from typedtensor.plugin.values import as_shape, has_known_sizes, rank_of
 from typedtensor.shapes.dims import UNKNOWN, Poly
 from typedtensor.values.kinds import Array, Family, Items, Number, Repeated, Sizes, Value
@@ -71,6 +71,8 @@ class ResultTypes:
         node, default = context.context, context.default_return_type
         receiver = context.type if isinstance(context, MethodContext) else None
         name = fullname.rpartition(".")[2]
+        if fullname == UNROLL and isinstance(context, FunctionContext):
+            return unrolled_type(context)
         if fullname == BIND and isinstance(context, MethodContext):
             return bind_unrolled(context)
         if name == "__iter__" and receiver is not None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Final, TypeVar
 
-from mypy.nodes import Context
+from mypy.nodes import ClassDef, Context
 
 from typedtensor.engine.results import SHAPE
 from typedtensor.plugin import errors, names
@@ -17,7 +17,7 @@ from typedtensor.plugin.codes import SHAPE_CODES
 from typedtensor.plugin.findings import Findings
 from typedtensor.plugin.internals import markers
 from typedtensor.plugin.internals.checker import Checker
-from typedtensor.plugin.internals.definitions import Libraries
+from typedtensor.plugin.internals.definitions import Libraries, make_sizes_joinable
 from typedtensor.plugin.internals.messages import Message
 from typedtensor.plugin.module import Module
 from typedtensor.plugin.result_types import ResultTypes
@@ -119,6 +119,10 @@ class Session:
         while self._types.operands.rejected:
             span, (error, scopes) = self._types.operands.rejected.popitem()
             messages.add(span, SHAPE_CODES[SHAPE], str(error), within=scopes)
+        # Whether or not any was called: the daemon checks a class's users again for as long as the class changes.
+        for statement in module.top.statements:
+            if isinstance(statement, ClassDef):
+                make_sizes_joinable(statement.info)
         for body in self._started:
             self.checker.require_types(body.block)
             if self._has_inspections:
