@@ -14,7 +14,7 @@ from typedtensor.libraries.description import AnyRow as AnyRow
 from typedtensor.libraries.description import Library
 from typedtensor.values.kinds import Family
 
-PACKAGES: Final = {"numpy": "numpy", "typedtensor": "tensor"}
+PACKAGES: Final = {"numpy": "numpy", "torch": "torch", "typedtensor": "tensor"}
 """For the name that a library is imported by, its package here."""
 
 UNREAD: Final = frozenset(
@@ -26,7 +26,7 @@ UNREAD: Final = frozenset(
 )
 """Installed packages whose source would tell nothing, and whose functions leave their arguments as they are."""
 
-_FAMILY_BY_IMPORT: Final = {"numpy": Family.NDARRAY}
+_FAMILY_BY_IMPORT: Final = {"torch": Family.TORCH, "numpy": Family.NDARRAY}
 
 
 def library_of(name: str) -> Library | None:

@@ -101,6 +101,13 @@ def read_operands(value: Value, case: Case) -> list[Dims]:
 
 
 @_reader(Role.OPERANDS)
+def read_tensors(value: Value, case: Case) -> list[Dims]:
+    """The same as `*args`, which may also be one sequence of them."""
+    only = _unwrapped(value)
+    return read_operands(value if isinstance(only, Array) else only, case)
+
+
+@_reader(Role.OPERANDS)
 def read_blocks(value: Value, case: Case, room: int = MOST_ITEMS**2) -> Blocks:
     """Arrays in nested lists, if there is room to spell them out."""
     if isinstance(value, (Items, Repeated)):

@@ -29,6 +29,7 @@ class Family(enum.StrEnum):
     TENSOR = "typedtensor.Tensor"
     UNIT_VECTOR = "typedtensor.UnitVector"
     ELEMS = "typedtensor.Elems"
+    TORCH = "torch.Tensor"
 
     __hash__ = str.__hash__  # Enum's own is written in Python, and values are hashed all the time.
 
