@@ -97,3 +97,13 @@ def test_the_transpose_of_an_unknown_array_is_taken_for_an_array(tmp_path):
     ((_, line),) = marks([path], r"# (here)")
     (value,) = observation_at(check(tmp_path, [path])[0][path], line).values
     assert value.hint == "array"
+
+
+def test_a_file_that_is_reached_through_another_is_not_released(tmp_path):
+    (tmp_path / "a.py").write_text("import b\nclass A:\n    def f(self): return 1\ndef g(x): return b.make(x)\n")
+    (tmp_path / "b.py").write_text("from a import A\ndef make(x) -> A: return x.load()\ndef h(x): make(x).f()\n")
+    project = Project()
+    engine = Engine(project)
+    for name in ("a.py", "b.py"):
+        assert engine.check(project.file(tmp_path / name)).faults == []
+        engine.release(project.file(tmp_path / name))

@@ -13,9 +13,9 @@ from typedtensor.engine.expression_shapes import bears_on_shapes
 from typedtensor.engine.results import Fault, FileResult, Place
 from typedtensor.source.files import SourceError
 
-HELD_CHARACTERS: Final = 12_000_000
+HELD_CHARACTERS: Final = 9_000_000
 """How much parsed source all processes together keep between files. A tree takes some 40 bytes a character."""
-LEAST_HELD_CHARACTERS: Final = 5_000_000
+LEAST_HELD_CHARACTERS: Final = 4_000_000
 """One process keeps at least this much, or it would read a package's core again for every file."""
 
 _FILES_BETWEEN_WEIGHINGS: Final = 8

@@ -161,7 +161,13 @@ class Memory(Joiner):
         self.heap.write(cell, key, value if is_certain else self.join(cell.slots.get(key, ABSENT), value))
 
     def _aliases(self, cell: Cell) -> list[Cell]:
-        summaries = (summary for member in (cell, *cell.members) for summary in member.summaries)
+        # What an earlier run made of a module's objects is no part of this one.
+        summaries = (
+            summary
+            for member in (cell, *cell.members)
+            for summary in member.summaries
+            if summary.owner is self.heap or summary.owner is member.owner
+        )
         others = dict.fromkeys(itertools.chain(cell.members, summaries))
         return [other for other in others if other is not cell and BORN in other.slots]
 
@@ -228,7 +234,7 @@ class Memory(Joiner):
         for member in (*(() if first is summary else first.members), *second.members, first, second):
             if member is not summary and summary not in member.summaries:
                 members.append(member)
-                member.summaries = (*(old for old in member.summaries if old.owner is self.heap), summary)
+                member.summaries = (*(old for old in member.summaries if old.owner in (self.heap, member.owner)), summary)
         return summary
 
     @staticmethod

@@ -75,7 +75,7 @@ class LoadedModules(Importer):
                     self._run_top_level(module)
         if outer is not None and not is_model:
             outer.result.dependencies.add(file.path)
-            self._loaded[module].is_imported |= file.path != outer.result.path
+            self._loaded[module].is_imported = True
             effects = self._loaded[module].effects
             if effects and Key.IMPORTED not in module.slots and file.path != outer.result.path:
                 outer.heap.write(module, Key.IMPORTED, TRUE)
