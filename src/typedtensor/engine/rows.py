@@ -7,6 +7,7 @@ from typing import Final
 
 from typedtensor.engine.facts import Reshape
 from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.results import SHAPE
 from typedtensor.engine.silent_broadcasts import check_broadcast
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
@@ -173,6 +174,11 @@ def apply_row(
     finally:
         for function in freezer.functions:
             _after_callbacks(frame, function)
+    if name in library.warnings:
+        try:
+            library.warnings[name](frozen, named)
+        except ShapeError as warning:
+            frame.report(node, SHAPE, str(warning), warning.hint)
     if result is UNKNOWN:
         return unknown_from(*args)
     if type(result) is Array:

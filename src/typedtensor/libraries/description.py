@@ -24,6 +24,8 @@ class Library:
     """Other names for a module or a function."""
     exact: Mapping[str, AnyRow] = field(default_factory=dict)
     """Tried before `rows`: what a function gives beyond a shape, such as a known number, or else `UNKNOWN`."""
+    warnings: Mapping[str, AnyRow] = field(default_factory=dict)
+    """Tried after `rows`: they raise `ShapeError` for shapes that the library accepts, but warns of."""
     objects: Mapping[str, str] = field(default_factory=dict)
     """For a function that makes an object, the class under whose name the object's methods have their rows."""
     accessors: frozenset[str] = frozenset()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from typedtensor.libraries.description import Library
-from typedtensor.libraries.torch import arrangement, constructors, indexing, pointwise, tensor
+from typedtensor.libraries.torch import arrangement, constructors, functional, indexing, pointwise, tensor
 from typedtensor.libraries.torch.elements import DTYPES
 from typedtensor.values.kinds import SOME_FLOAT, SOME_INT, Family, Number, Value
 
@@ -22,6 +22,9 @@ def _named(prefix: str, *sections: Mapping[str, T]) -> dict[str, T]:
 _MODULES = (arrangement, constructors, indexing, pointwise, tensor)
 _SHARED = [module.SHARED for module in _MODULES]
 ROWS = {
+    **_named("torch.nn.functional", functional.ROWS),
+    **_named("torch.nn.init", functional.INIT_ROWS),
+    **_named("torch", functional.TOP_LEVEL_ROWS),
     **_named("torch", *_SHARED, *(module.FUNCTIONS for module in _MODULES)),
     **_named("torch.Tensor", *_SHARED, *(module.METHODS for module in _MODULES)),
 }
@@ -43,6 +46,7 @@ LIBRARY = Library(
     dtypes=_named("torch", DTYPES),
     constants=_named("torch", _CONSTANTS),
     exact=_named("torch", tensor.EXACT),
+    warnings=_named("torch.nn.functional", functional.WARNINGS),
     objects={"torch.finfo": "torch.finfo", "torch.iinfo": "torch.iinfo"},
     reshapers=frozenset(_named("torch.Tensor", {_RESHAPERS: None})),
     loaders=frozenset({"torch.load", "torch.from_file"}),
