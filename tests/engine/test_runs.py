@@ -7,6 +7,7 @@ import pytest
 from tests.engine.marked import check, marks, observation_at, programs_in, verify, write
 from typedtensor.engine import checker, entry_points
 from typedtensor.engine.run import Budget
+from typedtensor.source.project import Project
 
 
 def reasons_at_mark(folder, program):
@@ -103,7 +104,7 @@ def test_a_file_that_is_reached_through_another_is_not_released(tmp_path):
     (tmp_path / "a.py").write_text("import b\nclass A:\n    def f(self): return 1\ndef g(x): return b.make(x)\n")
     (tmp_path / "b.py").write_text("from a import A\ndef make(x) -> A: return x.load()\ndef h(x): make(x).f()\n")
     project = Project()
-    engine = Engine(project)
+    engine = checker.Engine(project)
     for name in ("a.py", "b.py"):
         assert engine.check(project.file(tmp_path / name)).faults == []
         engine.release(project.file(tmp_path / name))
