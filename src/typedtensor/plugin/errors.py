@@ -32,7 +32,7 @@ def report_fault(messages: Messages, line: int, description: str) -> None:
 def report_errors(messages: Messages, project: Project, checked: Checked) -> None:
     """Report what `typedtensor check` does for a file, in place of what was reported for it before."""
     result = checked.result
-    messages.remove(lambda message: message.code in SHAPE_CODES.values())
+    messages.remove(lambda message: message.code in SHAPE_CODES.values() and messages.is_of_top_level(message))
     for fault in result.faults:
         report_fault(messages, fault.place.line, fault.description)
     if not result.failures:

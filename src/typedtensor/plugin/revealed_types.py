@@ -25,7 +25,10 @@ from typedtensor.values.kinds import Array, External, Family, Items, Repeated, S
 def correct_revealed_types(module: Module, body: Body) -> None:
     """Correct what mypy has said of the calls of `assert_type` and `reveal_type` in a body."""
     messages = module.checker.messages
-    said = {(m.line, m.column, m.severity): m for m in messages.all() if is_reveal(m) or m.code == ASSERT_TYPE}
+    said: dict[tuple[int, int, str], list[Message]] = {}  # The daemon may check a function twice in one pass.
+    for message in messages.all():
+        if is_reveal(message) or message.code == ASSERT_TYPE:
+            said.setdefault((message.line, message.column, message.severity), []).append(message)
     mistaken: set[Message] = set()
     for node in _inspections(body):
         own = module.checker.type_of(node.expr) if node.expr else None
@@ -35,19 +38,18 @@ def correct_revealed_types(module: Module, body: Body) -> None:
         is_informative = _is_informative(module, body, node.expr, value, own)
         precise = _precise(body, own, value) if is_informative else own
         if isinstance(node, RevealExpr):
-            note = said.get((node.expr.line, node.expr.column, "note"))
-            if note is not None and precise != own:
+            for note in said.get((node.expr.line, node.expr.column, "note"), ()) if precise != own else ():
                 messages.reword(note, revealed(precise.str_with_options(module.checker.options)))
             continue
-        error = said.get((node.line, node.column, "error"))
+        errors = said.get((node.line, node.column, "error"), [])
         if _is_same(precise, node.type, body.refine.sizes):
-            mistaken.update([error] if error else ())
-        elif is_informative and (error or _contradicts(value, node.type)):
+            mistaken.update(errors)
+        elif is_informative and (errors or _contradicts(value, node.type)):
             actual, expected = format_type_distinctly(precise, node.type, options=module.checker.options)
             text = f"Expression is of type {actual}, not {expected}"
-            if error:
+            for error in errors:
                 messages.reword(error, text)
-            else:
+            if not errors:
                 messages.add(span_of(node), ASSERT_TYPE, text, within=body.scopes)
     if mistaken:
         messages.remove(mistaken.__contains__)

@@ -78,6 +78,9 @@ class Messages:
         finally:
             errors.scope = current
 
+    def is_of_top_level(self, message: Message) -> bool:
+        return message.target == self._module
+
     def reword(self, message: Message, text: str) -> None:
         message.message = text
 
