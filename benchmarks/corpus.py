@@ -1,6 +1,6 @@
-"""Check two million lines of public packages, tests included, and compare the cost with bare mypy's.
+"""Check millions of lines of public packages, tests included, and compare the cost with bare mypy's.
 
-    python benchmarks/corpus.py FOLDER [--packages NAME...] [--measure check mypy plugin scaling]
+    python benchmarks/corpus.py FOLDER [--set torch | --packages NAME...] [--measure check mypy plugin scaling]
 
 The packages are fetched once into FOLDER, which should lie outside the repository. No run has a cache. Every error
 is printed with its line, to be judged by eye. A fault in the checker ends the run with a status other than 0.
@@ -21,7 +21,7 @@ from pathlib import Path
 
 from processes import Error, Run, install, run_module
 
-REQUIREMENTS = {
+NUMPY_PACKAGES = {
     "astropy": "astropy==8.0.3",
     "sklearn": "scikit-learn==1.9.1",
     "statsmodels": "statsmodels==0.15.0",
@@ -38,6 +38,15 @@ REQUIREMENTS = {
     "pywt": "pywavelets==1.9.0",
     "skimage": "scikit-image==0.26.0",
 }
+TORCH_PACKAGES = {
+    "torchvision": "torchvision==0.29.1",
+    "timm": "timm==1.1.0",
+    "transformers": "transformers==5.27.1",
+    "transformer_lens": "transformer-lens==4.5.0",
+    "vit_pytorch": "vit-pytorch==1.26.14",
+}
+SETS = {"numpy": NUMPY_PACKAGES, "torch": TORCH_PACKAGES}
+REQUIREMENTS = NUMPY_PACKAGES | TORCH_PACKAGES
 """What to install, by the name of the folder that it gives."""
 MEASURES = ("check", "mypy", "plugin", "scaling")
 MYPY_SETTINGS = (
@@ -104,10 +113,12 @@ def print_cost(title: str, run: Run, peer: tuple[str, Run] | None = None) -> Non
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--packages", nargs="+", choices=REQUIREMENTS, default=list(REQUIREMENTS), metavar="NAME")
+    chosen = parser.add_mutually_exclusive_group()
+    chosen.add_argument("--set", choices=SETS, default="numpy", help="the packages that use this library")
+    chosen.add_argument("--packages", nargs="+", choices=REQUIREMENTS, metavar="NAME")
     parser.add_argument("--measure", nargs="*", choices=MEASURES, default=["check", "mypy", "scaling"])
     options = parser.parse_args()
-    folder, packages, measures = options.folder.resolve(), options.packages, options.measure
+    folder, packages, measures = options.folder.resolve(), options.packages or list(SETS[options.set]), options.measure
     print(f"{lay_out(folder, packages):,} lines in {len(packages)} packages", flush=True)
     checked = run_check(folder, packages) if "check" in measures else None
     if checked:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -37,10 +38,13 @@ class Run(NamedTuple):
 
 
 def run_module(folder: Path, *arguments: str) -> Run:
-    """Run `python -m` on a checker. Finding errors is no failure, but any other trouble ends the benchmark."""
+    """Run `python -m` on a checker. With -P, the checked packages cannot shadow the checker's own imports."""
+    return run_command(folder, sys.executable, "-P", "-m", *arguments)
+
+
+def run_command(folder: Path, *command: str) -> Run:
+    """Run a checker. Finding errors is no failure, but any other trouble ends the benchmark."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as complaints:
-        # With -P, the checked packages cannot shadow the checker's own imports.
-        command = [sys.executable, "-P", "-m", *arguments]
         started, has_ended = time.perf_counter(), threading.Event()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=complaints)
         with ThreadPoolExecutor(1) as watcher:
@@ -55,7 +59,7 @@ def run_module(folder: Path, *arguments: str) -> Run:
         complaints.seek(0)
         printed, complained = output.read(), complaints.read()
     if process.returncode not in (0, 1) or "Traceback" in complained:
-        raise SystemExit(f"{arguments[0]} failed in {folder}:\n{printed[-3000:]}{complained[-3000:]}")
+        raise SystemExit(f"{shlex.join(command)} failed in {folder}:\n{printed[-3000:]}{complained[-3000:]}")
     return Run(printed, seconds, usage.ru_utime + usage.ru_stime, max(peak.result(), usage.ru_maxrss * 1024))
 
 

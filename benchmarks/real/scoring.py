@@ -1,12 +1,12 @@
-"""Holding what the `typedtensor` command says of a program against the truth about it."""
+"""Holding what a checker says of a program against the truth about it."""
 
 import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from benchmarks.processes import run_module
 from benchmarks.real.recording import Shape, Span
@@ -30,23 +30,60 @@ class Claim(NamedTuple):
     seen: tuple[str, ...] = ()
 
 
-def score(source: Path) -> Iterator[Verdict]:
+Errors = dict[tuple[str, int], str]
+"""Messages, by file and line."""
+
+
+class Checker(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def claims(self, folder: Path, spans: Iterable[Span]) -> dict[Span, Claim]:
+        """What it says of these expressions, and perhaps of others."""
+
+    def errors(self, folder: Path) -> Errors: ...
+
+
+class Command:
+    """`typedtensor shapes` and `typedtensor check`."""
+
+    name = "typedtensor"
+
+    def claims(self, folder: Path, spans: Iterable[Span]) -> dict[Span, Claim]:
+        claims = {}
+        for file in json.loads(run_module(folder, "typedtensor", "shapes", ".", "--json").output)["files"]:
+            path = file["path"].removeprefix("./")
+            lines = (folder / path).read_text(encoding="utf-8-sig").split("\n")
+            for found in file["expressions"]:
+                # The report counts columns in characters.
+                start = len(lines[found["line"] - 1][: found["column"]].encode())
+                end = len(lines[found["end_line"] - 1][: found["end_column"]].encode())
+                span = Span(path, found["line"], start, found["end_line"], end)
+                claims[span] = Claim(found["shape"], tuple(found.get("seen", ())))
+        return claims
+
+    def errors(self, folder: Path) -> Errors:
+        found = run_module(folder, "typedtensor", "check", ".").errors
+        return {(path, line): message for path, line, message in found}
+
+
+def score(source: Path, checker: Checker) -> Iterator[Verdict]:
     """A verdict on each array, each error in the unchanged program, and each slip."""
     truth = Truth.load(source)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(source, Path(scratch, source.name)))
-        claims = _read_claims(folder)
+        claims = checker.claims(folder, truth.arrays)
         for span, shapes in truth.arrays.items():
             claim = claims.get(span, Claim())
             said = " ".join((claim.always, *claim.seen))
             yield Verdict(judge(claim, shapes), f"{span.path}:{span.line}: is {sorted(shapes)[:4]}, said {said}")
-        false = _read_errors(folder)
+        false = checker.errors(folder)
         for (path, line), message in false.items():
             yield Verdict("false", f"{path}:{line}: {message}")
         for slip in truth.slips:
             (folder / slip.span.path).write_text(slip.applied(source), encoding="utf-8")
-            outcome: Literal["caught", "missed"] = "caught" if _read_errors(folder).keys() - false.keys() else "missed"
-            yield Verdict(outcome, f"{slip.span.path}:{slip.span.line}: {slip.new} raises {slip.error}")
+            description = f"{slip.span.path}:{slip.span.line}: {slip.new} raises {slip.error}"
+            yield Verdict("caught" if checker.errors(folder).keys() - false.keys() else "missed", description)
             shutil.copy(source / slip.span.path, folder / slip.span.path)
 
 
@@ -78,21 +115,3 @@ def _constant_sizes(shapes: set[Shape]) -> set[Sizes]:
     """For each rank, the sizes that all the shapes of that rank share."""
     by_rank = [[shape for shape in shapes if len(shape) == rank] for rank in set(map(len, shapes))]
     return {tuple(axis[0] if len(set(axis)) == 1 else None for axis in zip(*alike, strict=True)) for alike in by_rank}
-
-
-def _read_claims(folder: Path) -> dict[Span, Claim]:
-    claims = {}
-    for file in json.loads(run_module(folder, "typedtensor", "shapes", ".", "--json").output)["files"]:
-        path = file["path"].removeprefix("./")
-        lines = (folder / path).read_text(encoding="utf-8-sig").split("\n")
-        for found in file["expressions"]:
-            # The report counts columns in characters.
-            start = len(lines[found["line"] - 1][: found["column"]].encode())
-            end = len(lines[found["end_line"] - 1][: found["end_column"]].encode())
-            span = Span(path, found["line"], start, found["end_line"], end)
-            claims[span] = Claim(found["shape"], tuple(found.get("seen", ())))
-    return claims
-
-
-def _read_errors(folder: Path) -> dict[tuple[str, int], str]:
-    return {(path, line): message for path, line, message in run_module(folder, "typedtensor", "check", ".").errors}

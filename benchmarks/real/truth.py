@@ -1,12 +1,14 @@
 """The truth about a program: the shapes of its arrays, and one-token slips that crash it. Kept in `truth.json`."""
 
 import ast
+import contextlib
 import json
 import multiprocessing
 import random
 import re
+import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +20,15 @@ from benchmarks.slips import token_slips
 
 TRUTH = "truth.json"
 SLIPS_KEPT, SLIPS_TRIED = 5, 60
+MOST_BYTES = 2 * 2**30  # A slip may make a layer enormous.
 PLOTTING = ("matplotlib", "matplotlib.pyplot", "matplotlib.patches", "mpl_toolkits", "mpl_toolkits.mplot3d")
 # No library has an exception class for shapes, so they are told from other failures by their words.
 ABOUT_SHAPES = re.compile(r"(?i)size|shape|dim|channels|elements|ax[ie]s|broadcast|subscript|indices|unpack|square")
 ABOUT_VALUES = re.compile(r"dtype|expected scalar|Boolean value|single memory|index out of range in self|zero-size")
 OTHER_EXCEPTIONS = ("TypeError", "AttributeError", "NameError", "KeyError")
+
+Setting = Callable[[], contextlib.AbstractContextManager[object]]
+"""Makes the context that a program runs in."""
 
 
 class Slip(NamedTuple):
@@ -59,7 +65,7 @@ class Truth(NamedTuple):
 
 def find_truth(folder: Path) -> Truth:
     """Run the program in a folder, delete the modules that it does not import, and try slips in the others."""
-    recording = _record_apart(folder, {})
+    recording = record_apart(folder, {})
     if recording.error:
         raise SystemExit(f"{folder.name} does not run: {recording.error}")
     for file in [*folder.rglob("*.py"), *folder.rglob("*.pyi")]:
@@ -70,7 +76,7 @@ def find_truth(folder: Path) -> Truth:
     kept: dict[tuple[str, int], Slip] = {}
     for slip in candidates[:SLIPS_TRIED]:
         if len(kept) < SLIPS_KEPT and (line := (slip.span.path, slip.span.line)) not in kept:
-            error = _record_apart(folder, {slip.span.path: slip.applied(folder)}).error
+            error = record_apart(folder, {slip.span.path: slip.applied(folder)}).error
             if error and _is_about_shapes(error):
                 kept[line] = slip._replace(error=error)
     return Truth(recording.arrays(), list(kept.values()))
@@ -89,12 +95,14 @@ def _is_about_shapes(error: str) -> bool:
     return kind not in OTHER_EXCEPTIONS and bool(ABOUT_SHAPES.search(message)) and not ABOUT_VALUES.search(message)
 
 
-def _record_apart(folder: Path, edits: dict[str, str]) -> Recording:
+def record_apart(folder: Path, edits: dict[str, str], setting: Setting = contextlib.nullcontext) -> Recording:
     """Record in a child process, as a slip may spoil a library's state."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        return child.submit(_record_without_plots, folder, edits).result()
+        return child.submit(_record_without_plots, folder, edits, setting).result()
 
 
-def _record_without_plots(folder: Path, edits: dict[str, str]) -> Recording:
+def _record_without_plots(folder: Path, edits: dict[str, str], setting: Setting) -> Recording:
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     sys.modules.update({name: mock.MagicMock() for name in PLOTTING})
-    return Recorder(folder / SCRIPT, edits).run()
+    with setting():
+        return Recorder(folder / SCRIPT, edits).run()
