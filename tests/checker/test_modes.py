@@ -121,7 +121,7 @@ def test_the_daemon_agrees_and_follows_edits(tmp_path):
         messages = check()
         assert (error_lines(messages, "user.py"), error_lines(messages, "script.py")) == ([8, 9, 13], [])
         write(tmp_path, "user.py", USER.replace("(4,)", "(3,)"))
-        assert error_lines(check(), "user.py") == [9]
+        assert error_lines(check(), "user.py") == [7, 9]
     finally:
         daemon("kill")
 

@@ -235,7 +235,8 @@ class Filter(Generic[N]):
         self.history = np.vstack([self.history, self.state])
 
     def second(self) -> Vec[N]:
-        return self.history[1] + np.zeros(self.n) + self.placeholder.sum()
+        self.placeholder.sum()
+        return self.history[1] + np.zeros(self.n)
 
 
 def attributes() -> None:
