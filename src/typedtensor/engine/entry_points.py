@@ -15,6 +15,7 @@ from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.memory import State
 from typedtensor.engine.own_calls import own_frame
 from typedtensor.engine.own_instances import generalise, run_initialiser
+from typedtensor.engine.relevance import MOST_BARREN_STEPS, is_near_arrays
 from typedtensor.engine.results import Fault, place_of
 from typedtensor.engine.run import Budget, Definition, Run
 from typedtensor.source.scopes import takes_class
@@ -46,7 +47,7 @@ _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscrip
 def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iterator[None]:
     """Give a function or a top level its budget, and keep a fault in it from stopping the others."""
     entry = "" if budget is FUNCTION else f"{module.name}:{getattr(node, 'lineno', 0)}:"
-    if "." not in module.name and not run.modules.file_of(module).is_package:
+    if _is_script(run, module):
         budget = SCRIPT if budget is TOP_LEVEL or budget is SCRIPT else SCRIPT_FUNCTION
     run.begin(budget, entry)
     observer = run.observer
@@ -58,6 +59,10 @@ def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iter
         run.result.faults.append(Fault(place_of(module.path, node), f"{type(fault).__name__}: {fault}"))
         run.recover(observer)
     run.finish()
+
+
+def _is_script(run: Run, module: Module) -> bool:
+    return "." not in module.name and not run.modules.file_of(module).is_package
 
 
 def forget_reassigned(run: Run, module: Module) -> None:
@@ -115,8 +120,12 @@ def _run_function(run: Run, function: Function, receiver: Value) -> None:
     outside, failures = Interpreter(run, module), len(run.result.failures)
     run.definitions = {}
     with entry_point(run, module, function.node, FUNCTION):
-        frame = own_frame(outside, function, receiver)
-        run_body(frame)
+        is_near = _is_script(run, module) or is_near_arrays(outside, function, receiver)
+        if not is_near and run.barren_steps > MOST_BARREN_STEPS:
+            return
+        run_body(own_frame(outside, function, receiver))
+        if not is_near:
+            run.barren_steps = 0 if run.is_rewarded else run.barren_steps + run.steps
     nested = list(run.definitions.values())
     if has_contract(outside, function):
         _run_at_ranks(outside, function, receiver, start, failures)

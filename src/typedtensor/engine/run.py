@@ -82,6 +82,7 @@ class Run(Memory):
         self.overspent: dict[tuple[ast.AST, bool], int] = {}
         """For a function whose call has run out of steps, the allowance with which it is not worth trying again."""
         self.fruitless_calls: set[Hashable] = set()
+        self.barren_steps = 0
         self.wasted = 0
         """The steps that calls have cost beyond what they earned."""
         self.impurities = 0
@@ -109,6 +110,10 @@ class Run(Memory):
     def recover(self, observer: Observer | None) -> None:
         """Go on after an exception in the engine itself."""
         self.observer, self.is_reachable, self.blank_instances, self._joining = observer, True, [], []
+
+    @property
+    def is_rewarded(self) -> bool:
+        return bool(self._rewarded)
 
     def reward(self, achievement: Hashable) -> None:
         if achievement not in self._rewarded:
