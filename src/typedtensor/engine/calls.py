@@ -4,6 +4,7 @@ import ast
 from typing import Final
 
 from typedtensor.engine import contracts, names
+from typedtensor.engine.any_arrays import call_on_any_arrays
 from typedtensor.engine.arguments import evaluate_arguments
 from typedtensor.engine.attributes import store_attribute
 from typedtensor.engine.classes import instantiate
@@ -159,6 +160,8 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
         if name.startswith(library.assertions):
             # `assert_equal(a.shape, b.shape)` is a guard that cannot be read.
             frame.run.facts = frame.run.facts.forget(size for value in call.values for size in sizes_in(value))
+        if library.operand_shapes is not None and name in library.rows:
+            return call_on_any_arrays(frame, library, callee, call)
         if name in library.rows or name in library.exact or name in library.objects or name in library.reshapers:
             value = call_library(frame, library, callee, call)
             return verdict_on(call.values) if name not in library.rows and type(value) is Untracked else value

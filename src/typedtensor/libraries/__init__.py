@@ -14,12 +14,13 @@ from typedtensor.libraries.description import AnyRow as AnyRow
 from typedtensor.libraries.description import Library
 from typedtensor.values.kinds import Family
 
-PACKAGES: Final = {"numpy": "numpy", "torch": "torch", "typedtensor": "tensor"}
+PACKAGES: Final = {"einops": "einops", "numpy": "numpy", "torch": "torch", "typedtensor": "tensor"}
 """For the name that a library is imported by, its package here."""
 
 UNREAD: Final = frozenset(
     """
     IPython PIL absl click cv2 cvxpy cupy dask h5py hypothesis imageio jax keras loguru matplotlib mlflow mpl_toolkits
+    beartype jaxtyping typeguard
     numba packaging pandas plotly polars pyarrow pytest _pytest requests rich scipy seaborn setuptools sympy tensorboard
     tensorboardX tensorflow torch tqdm typer wandb yaml
     """.split()  # noqa: SIM905
@@ -27,6 +28,7 @@ UNREAD: Final = frozenset(
 """Installed packages whose source would tell nothing, and whose functions leave their arguments as they are."""
 
 _FAMILY_BY_IMPORT: Final = {"torch": Family.TORCH, "numpy": Family.NDARRAY}
+_WITHOUT_FAMILY: Final = ("cupy", "dask", "flax", "jax", "keras", "mlx", "oneflow", "paddle", "tensorflow", "tinygrad")
 
 
 def library_of(name: str) -> Library | None:
@@ -49,6 +51,11 @@ def find_attribute(name: str) -> AnyRow | None:
 def likely_family(imported: Container[str]) -> Family | None:
     """What something with a `.shape` is taken to be in a module that imports these packages."""
     return next((family for package, family in _FAMILY_BY_IMPORT.items() if package in imported), None)
+
+
+def has_one_family(imported: Container[str]) -> bool:
+    """Whether these packages have only one array class among them."""
+    return sum(package in imported for package in (*_FAMILY_BY_IMPORT, *_WITHOUT_FAMILY)) == 1
 
 
 @functools.lru_cache(maxsize=1024)

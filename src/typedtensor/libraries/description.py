@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from typedtensor.shapes.dims import Pattern
 from typedtensor.values.kinds import Element, Family, Value
 
 AnyRow: TypeAlias = Callable[[tuple[Value, ...], Mapping[str, Value]], Value]
@@ -38,9 +39,15 @@ class Library:
     """The beginnings of the names of functions that raise unless their arguments agree."""
     inserts_axis: frozenset[str] = frozenset()
     """The functions and methods, by the last part of their names, that people call to add an axis on purpose."""
+    layouts: Mapping[str, str] = field(default_factory=dict)
+    """For a function that lays elements out in another shape, the method that would move axes instead."""
+    fills: frozenset[str] = frozenset()
+    """The functions, by the last part of their names, that fill a new array with constant or random numbers."""
     takes_iterators: Callable[[str], bool] = lambda _: False
     """Whether a function reads an iterator as it does a list."""
     raises: Callable[[str], frozenset[str]] = lambda _: frozenset(("ValueError", "IndexError", "TypeError"))
     """The classes, by their last names, of what a function may raise for shapes that do not fit."""
+    operand_shapes: Callable[[str, tuple[Value, ...], Mapping[str, Value]], list[Pattern]] | None = None
+    """For a library that takes the arrays of any other: what a call says of the shapes of its first arguments."""
     models: Mapping[str, str] = field(default_factory=dict)
     """For a class or function that is described by Python source for the engine to follow, the path of that source."""

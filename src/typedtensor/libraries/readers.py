@@ -306,6 +306,12 @@ def read_content(value: Value, case: Case) -> Value:
     return value
 
 
+@_reader(Role.OPERANDS)
+def read_contents(value: Value, case: Case) -> Value:
+    """The same, for a sequence of operands."""
+    return value
+
+
 def _unwrapped(args: Value) -> Value:
     return args.items[0] if isinstance(args, Items) and len(args.items) == 1 else args
 

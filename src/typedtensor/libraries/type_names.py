@@ -23,5 +23,7 @@ ABSTRACT_SCALARS: Final[dict[str, Element]] = {
     "numpy.floating": "floating",
     "numpy.complexfloating": "complexfloating",
 }
+SHAPED_BY_TYPE: Final = frozenset((Family.TENSOR, Family.UNIT_VECTOR, Family.ELEMS))
+"""The arrays whose shapes are part of their types."""
 SCALAR_FAMILY: Final = Family.NDARRAY
 """The arrays whose elements are numbers of their own library's, and whose other element types are all alike."""

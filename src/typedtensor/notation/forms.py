@@ -33,6 +33,8 @@ class ArrayType:
     shape: Pattern
     element: Declared
     family: Family
+    axes: Pattern | None = None
+    """Set if the shape was written as a string. It also names the axes that may be 1, which `shape` leaves unknown."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -191,8 +193,8 @@ def limited(shape: Pattern) -> Pattern:
 def map_children(declared: Declared, change: Callable[[Declared], Declared]) -> Declared:
     """A type with `change` applied to each type directly inside it."""
     match declared:
-        case ArrayType(shape, element, family):
-            return ArrayType(shape, change(element), family)
+        case ArrayType(shape, element, family, axes):
+            return ArrayType(shape, change(element), family, axes)
         case Spread(inner):
             return Spread(change(inner))
         case TupleType(items):
@@ -226,7 +228,7 @@ def parts(declared: Declared) -> Iterator[Declared]:
 def own_variables(declared: Declared) -> Iterator[Variable | VariadicDim]:
     """The variables that a type mentions, leaving aside the types inside it."""
     if isinstance(declared, (ArrayType, ShapeType)):
-        for dim in declared.shape:
+        for dim in (isinstance(declared, ArrayType) and declared.axes) or declared.shape:
             yield from variables_of(dim)
     elif isinstance(declared, SizeType):
         yield from variables_of(declared.size)
@@ -246,7 +248,7 @@ def has_shapes(declared: Declared) -> bool:
 
 def _says_shape(part: Declared) -> bool:
     if isinstance(part, (ArrayType, ShapeType)):
-        return part.shape != ANY_SHAPE
+        return part.shape != ANY_SHAPE or (isinstance(part, ArrayType) and part.axes not in (None, ANY_SHAPE))
     if isinstance(part, ClassType):
         return any(isinstance(argument, SizeType) and argument != INTEGER for argument in part.arguments)
     return isinstance(part, SizeType) and isinstance(part.size, Poly)

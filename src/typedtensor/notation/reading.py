@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Final
 
 from typedtensor.notation.arrays import array_type
+from typedtensor.notation.axis_strings import is_dtype_class, with_axes, without_axis_names
 from typedtensor.notation.forms import (
     ANYTHING,
     INTEGER,
@@ -57,6 +58,8 @@ class Reader:
         """False once it has met a name with no known value, which may be defined further down its module."""
         self._mentioned: list[TypeVariable] = []
         self._entered: list[object] = []
+        self._bounds: dict[TypeVariable, Declared] = {}
+        self._class_parameters: dict[Class, tuple[TypeVariable, ...]] = {}
         self._parts = self._depth = 0
 
     def annotation(self, node: ast.expr | None, namespace: Namespace) -> Declared:
@@ -80,18 +83,22 @@ class Reader:
         bases = [base for base in cls.bases if isinstance(base, Subscripted)]
         if not bases or cls.node in self._entered:
             return ()
-        with self._entering(cls.node), self._collecting() as parameters:
-            for base in [base for base in bases if base.origin in _GENERIC_BASES] or bases:
-                self.value(base, Namespace(cls.scope))
-        return tuple(parameters)
+        if cls not in self._class_parameters:
+            with self._entering(cls.node), self._collecting() as parameters:
+                for base in [base for base in bases if base.origin in _GENERIC_BASES] or bases:
+                    self.value(base, Namespace(cls.scope))
+            self._class_parameters[cls] = tuple(parameters)
+        return self._class_parameters[cls]
 
     def variable(self, variable: TypeVariable, namespace: Namespace) -> Declared:
         if variable.is_variadic:
             return ShapeType((VariadicDim(variable.name, variable.scope),))
         bound: Declared = ANYTHING
-        if variable.bound is not None and variable.scope not in self._entered:
+        if variable in self._bounds:
+            bound = self._bounds[variable]
+        elif variable.bound is not None and variable.scope not in self._entered:
             with self._entering(variable.scope), self._collecting():
-                bound = self.value(variable.bound, namespace)
+                bound = self._bounds[variable] = self.value(variable.bound, namespace)
         if bound == INTEGER:
             return SizeType(symbol(Variable(variable.name, variable.scope)))
         if bound in _SHAPE_BOUNDS:
@@ -119,6 +126,13 @@ class Reader:
         """`origin[*arguments]`, or `origin` alone."""
         if isinstance(origin, External) and (special := self._special_form(origin, arguments, namespace)):
             return special
+        if is_dtype_class(origin):
+            is_pair = arguments is not None and len(arguments) == 2
+            return (
+                with_axes(origin, self.value(arguments[0], namespace), arguments[1])
+                if arguments and is_pair
+                else ANYTHING
+            )
         if arguments == (Items(()),):
             arguments = ()
         given = None if arguments is None else [self.value(argument, namespace) for argument in arguments]
@@ -150,7 +164,7 @@ class Reader:
             return CallableType(None, ANYTHING)
         listed = arguments[0]
         parameters = tuple(self.value(item, namespace) for item in listed.items) if isinstance(listed, Items) else None
-        return CallableType(parameters, self.value(arguments[1], namespace))
+        return without_axis_names(CallableType(parameters, self.value(arguments[1], namespace)))
 
     def _literal(self, value: Value, namespace: Namespace) -> Declared:
         if isinstance(value, int):

@@ -30,8 +30,9 @@ def substitute(declared: Declared, bindings: Bindings) -> Declared:
     if not bindings:
         return declared
     match declared:
-        case ArrayType(shape, element, family):
-            return ArrayType(_in_shape(shape, bindings), substitute(element, bindings), family)
+        case ArrayType(shape, element, family, axes):
+            named = axes and _in_shape(axes, bindings)
+            return ArrayType(_in_shape(shape, bindings), substitute(element, bindings), family, named)
         case SizeType(size):
             return SizeType(_in_size(size, bindings))
         case ShapeType(shape):

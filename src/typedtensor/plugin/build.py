@@ -44,7 +44,7 @@ class Build:
         self.project = Project(self._targets, self._environment)
         for path, shadow in self._shadows.items():
             self.project.set_text(path, SourceFile(shadow, "").text)
-        self._array_imports = ArrayImports(self.project, PACKAGES, UNREAD)
+        self._array_imports = ArrayImports(self.project, (*PACKAGES, "jaxtyping"), UNREAD)
         self._engine: Engine | None = None
         self._failures: dict[str, tuple[list[Failure], set[str]]] = {}
         self._started = time.time()

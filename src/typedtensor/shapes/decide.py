@@ -6,9 +6,10 @@ A declared variable stands for every size, so `N` differs from `M`. An inferred 
 import functools
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 
-from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, Variable, VariadicDim, substitute, variables_of
+from typedtensor.shapes.dims import AXIS_SCOPE, UNKNOWN, Dim, Poly, Variable, VariadicDim, substitute, variables_of
 
 _MOST_SAMPLED_VARIABLES = 4
 
@@ -21,8 +22,29 @@ def differ(first: Dim, second: Dim) -> bool:
     if isinstance(gap, Poly):
         if gap.is_inferred:
             return False
+        if _has_axis_names(gap) and first != 1 and second != 1:
+            return _tells_names_apart(gap)
         return gap.nesting == 0 or _never_zero(gap)
     return gap is not UNKNOWN and gap != 0
+
+
+@functools.lru_cache(maxsize=1024)
+def _has_axis_names(gap: Poly) -> bool:
+    return any(name.scope.startswith(AXIS_SCOPE) for name in variables_of(gap))
+
+
+def _tells_names_apart(gap: Poly) -> bool:
+    """People name an axis `channels` that is always 3, or `d_model` that is `heads * d_head`. So only a gap that is
+    never zero counts, or one that is zero only if two names are the same or one is 1."""
+    if gap.nesting:
+        return False
+    factors = [factor for _, factor in gap.terms]
+    if min(factors) > 0 or max(factors) < 0:
+        return True
+    if len(factors) != 2 or sum(factors):
+        return False
+    left, right = (Counter(monomial) for monomial, _ in gap.terms)
+    return (left - right).total() == 1 or not right - left
 
 
 def merge(first: Dim, second: Dim) -> Dim:

@@ -45,6 +45,10 @@ class Unknown(enum.Enum):
 UNKNOWN: Final = Unknown.UNKNOWN
 
 
+AXIS_SCOPE: Final = "="
+"""Starts the scope of a name in a string of axes. It differs from other names, but may be any number except 1."""
+
+
 class Variable(NamedTuple):
     """A dimension variable. `scope` tells apart variables of one name.
 

@@ -14,21 +14,28 @@ from typedtensor.shapes.errors import ShapeError
 _TERM = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
 
-class _Term(NamedTuple):
+class Term(NamedTuple):
     """The labels of one array, around its ellipsis if it has one."""
 
-    head: str
-    ellipsis: str
-    tail: str
+    text: str
+    head: tuple[str, ...]
+    has_ellipsis: bool
+    tail: tuple[str, ...]
 
     @property
-    def labels(self) -> str:
+    def labels(self) -> tuple[str, ...]:
         return self.head + self.tail
 
 
 def einsum(subscripts: str, shapes: Sequence[Dims]) -> Dims:
     """Each label stands for one size, and `...` for axes that broadcast."""
-    terms, output = _parse(subscripts)
+    return contract(subscripts, *_parse(subscripts), shapes)
+
+
+def contract(
+    subscripts: str, terms: Sequence[Term], output: Term, shapes: Sequence[Dims], sums_ellipsis: bool = False
+) -> Dims:
+    """The same for subscripts that have been read. `sums_ellipsis` lets the output leave out the axes of `...`."""
     if len(terms) != len(shapes):
         raise _refusal(subscripts, f"it names {len(terms)} operands, but is given {len(shapes)}")
     sizes: dict[str, Dim] = {}
@@ -46,16 +53,18 @@ def einsum(subscripts: str, shapes: Sequence[Dims]) -> Dims:
             if stretched != known or label not in sizes:
                 sizes[label], sources[label] = stretched, shape
     batch = broadcast(*batches, operation=f'the "..." of einsum "{subscripts}"')
-    if batch and not output.ellipsis:
+    if sums_ellipsis and not output.has_ellipsis:
+        batch = ()
+    if batch and not output.has_ellipsis:
         raise _refusal(subscripts, f'the output has no "..." for the axes {show(batch)}')
     return (*(sizes[label] for label in output.head), *batch, *(sizes[label] for label in output.tail))
 
 
-def _label_axes(subscripts: str, term: _Term, shape: Dims) -> tuple[dict[str, Dim], Dims]:
+def _label_axes(subscripts: str, term: Term, shape: Dims) -> tuple[dict[str, Dim], Dims]:
     """The size of each label in one operand, and the axes that its ellipsis covers."""
     spare = len(shape) - len(term.labels)
-    if spare < 0 or (spare and not term.ellipsis):
-        named = f'"{"".join(term)}" names {count_axes(len(term.labels))}'
+    if spare < 0 or (spare and not term.has_ellipsis):
+        named = f'"{term.text}" names {count_axes(len(term.labels))}'
         raise _refusal(subscripts, f"{named}, but {show(shape)} has {len(shape)}")
     start = len(term.head)
     sizes: dict[str, Dim] = {}
@@ -68,12 +77,12 @@ def _label_axes(subscripts: str, term: _Term, shape: Dims) -> tuple[dict[str, Di
 
 
 @functools.lru_cache(maxsize=256)
-def _parse(subscripts: str) -> tuple[list[_Term], _Term]:
+def _parse(subscripts: str) -> tuple[list[Term], Term]:
     inputs, arrow, written = subscripts.replace(" ", "").partition("->")
     terms = [_parse_term(subscripts, text) for text in inputs.split(",")]
-    labels = "".join(term.labels for term in terms)
+    labels = [label for term in terms for label in term.labels]
     if not arrow:
-        return terms, _Term("", "...", "".join(sorted(label for label in set(labels) if labels.count(label) == 1)))
+        return terms, Term("", (), True, tuple(sorted(label for label in set(labels) if labels.count(label) == 1)))
     output = _parse_term(subscripts, written)
     for label in output.labels:
         if label not in labels:
@@ -83,11 +92,11 @@ def _parse(subscripts: str) -> tuple[list[_Term], _Term]:
     return terms, output
 
 
-def _parse_term(subscripts: str, text: str) -> _Term:
+def _parse_term(subscripts: str, text: str) -> Term:
     match = _TERM.fullmatch(text) if len(text) < 100 else None
     if match is None:
         raise _refusal(subscripts, f'"{text}" is not a run of letters with at most one "..."')
-    return _Term(*match.groups(""))
+    return Term(text, tuple(match[1]), bool(match[2]), tuple(match[3]))
 
 
 def _refusal(subscripts: str, reason: str) -> ShapeError:

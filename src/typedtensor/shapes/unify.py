@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typedtensor.shapes.decide import differ, merge
 from typedtensor.shapes.dims import (
     ANY_SHAPE,
+    AXIS_SCOPE,
     UNKNOWN,
     Dim,
     Pattern,
@@ -163,6 +164,8 @@ class Solver:
         if not name.name:
             return
         if not self._is_free(name):
+            if name.scope.startswith(AXIS_SCOPE) and name not in actual:
+                return  # Such a run may be meant for one number of axes only.
             if actual != (name,) and not any(map(_is_unknown_run, actual)):
                 raise fail(f"{show(actual)} stands where {name} should")
             return

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Final
 
+from typedtensor.engine.contracts.axis_names import argument_sizes
 from typedtensor.engine.contracts.checks import (
     Claim,
     ReportedError,
@@ -17,11 +18,11 @@ from typedtensor.engine.contracts.checks import (
     solve,
     with_hint,
 )
-from typedtensor.engine.contracts.conformance import Conformer, free_variables, with_free_arguments
+from typedtensor.engine.contracts.conformance import Conformer, with_free_arguments
 from typedtensor.engine.contracts.declarations import (
     BINDINGS,
     BoundVariables,
-    bindings_in,
+    bindings_around,
     class_parameters,
     closed,
     may_have_shapes,
@@ -44,6 +45,7 @@ from typedtensor.notation.forms import (
     has_shapes,
     union_of,
 )
+from typedtensor.notation.free_variables import free_variables
 from typedtensor.notation.signatures import Signature, parameter_nodes
 from typedtensor.notation.substitution import Bindings
 from typedtensor.notation.vocabulary import tuple_type
@@ -160,7 +162,8 @@ def awaited(value: Value) -> Value:
 
 def _contract(frame: Frame, function: Function, given: Mapping[str, Value], nodes: Mapping[str, ast.expr]) -> _Contract:
     signature = signature_of(frame, function)
-    bindings = free_variables(signature.types) | bindings_in(function.scope)
+    bindings = free_variables(signature.types) | bindings_around(function.scope)
+    bindings.update(argument_sizes(frame, function, signature, given))
     receiver, claims = None, []
     if function.cls and signature.parameters and signature.parameters[0].declared == ANYTHING:
         value = given.get(signature.parameters[0].name)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import enum
 import itertools
-from collections.abc import Iterable
 from typing import Final
 
 from typedtensor.engine.contracts.declarations import TypeValue, class_parameters, class_sizes, reader_of, signature_of
 from typedtensor.engine.contracts.description import DECLARED_CALLABLE, value_of
 from typedtensor.engine.contracts.instances import attribute_type, bindings_for, type_of_instance
 from typedtensor.engine.contracts.membership import belongs, fits_element, is_family_of
+from typedtensor.engine.contracts.stretching import StretchingRun, check_stretching, stretching_run, unstretched
 from typedtensor.engine.frame import Frame
 from typedtensor.libraries.type_names import SCALAR_FAMILY
 from typedtensor.notation import forms
@@ -33,6 +33,7 @@ from typedtensor.notation.forms import (
     has_shapes,
     variables_in,
 )
+from typedtensor.notation.free_variables import free_variables, is_free
 from typedtensor.notation.substitution import substitute
 from typedtensor.shapes import dims
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, Pattern, Poly, Variable, VariadicDim, symbol
@@ -42,8 +43,6 @@ from typedtensor.values.objects import ABSENT, CONTENT, Class, DictObject, Funct
 from typedtensor.values.sequences import as_shape, as_size, items_of
 from typedtensor.values.substitution import substitute_shape
 
-_FREE: Final = "'"
-"""Ends the scope of a variable that is to be solved for, as the caller may have values that use the same `TypeVar`."""
 _NO_REASON: Final = Reason("expression", "", "", 0)
 
 
@@ -54,23 +53,6 @@ class Fit(enum.IntEnum):
     SHAPES = 1
     """Its shapes fit, and nothing is said of the rest of its type."""
     WHOLLY = 2
-
-
-def free_variables(types: Iterable[Declared], mark: str = _FREE) -> dict[str, Declared]:
-    """Bindings that turn each variable of some types into one that a `Conformer` solves for.
-
-    With an empty `mark`, each stands for itself.
-    """
-    free: dict[str, Declared] = {}
-    for part in (part for declared in types for part in forms.parts(declared)):
-        for name in forms.own_variables(part):
-            if isinstance(part, TypeParameter):
-                free[name.scope] = TypeParameter(Variable(name.name, name.scope + mark), part.bound)
-            elif isinstance(name, Variable):
-                free.setdefault(name.scope, SizeType(symbol(Variable(name.name, name.scope + mark))))
-            elif name.name:
-                free.setdefault(name.scope, ShapeType((VariadicDim(name.name, name.scope + mark),)))
-    return free
 
 
 def with_free_arguments(frame: Frame, known: ClassType | Class) -> ClassType:
@@ -84,17 +66,14 @@ def with_free_arguments(frame: Frame, known: ClassType | Class) -> ClassType:
     )
 
 
-def _is_free(name: Variable | VariadicDim) -> bool:
-    return name.scope.endswith(_FREE)
-
-
 class Conformer:
     """`meet` each value with its type, then `finish`; either raises `Mismatch`. `solved` then fills in any type."""
 
     def __init__(self, frame: Frame) -> None:
         self._frame, self._facts = frame, frame.run.facts
-        self._solver = Solver(_is_free)
+        self._solver = Solver(is_free)
         self._elements: dict[str, Declared] = {}
+        self._stretching: list[StretchingRun] = []
         self.callbacks: list[tuple[CallableType, Value, str]] = []
         """The functions that met a `Callable`, and have to be called to see whether they fit it."""
 
@@ -129,6 +108,7 @@ class Conformer:
 
     def finish(self) -> None:
         self._solver.finish()
+        check_stretching(self._stretching, self._solver)
 
     def solved(self, declared: Declared) -> Declared:
         """A type with its free variables filled in. Those that nothing has met are left open."""
@@ -136,7 +116,7 @@ class Conformer:
         for scope, name in variables_in(declared).items():
             if scope in self._elements:
                 solution[scope] = self._elements[scope]
-            elif _is_free(name):
+            elif is_free(name):
                 size = self._solver.resolve_size(symbol(Variable(name.name, scope)))
                 shape = self._solver.resolve((VariadicDim(name.name, scope),))
                 is_size = size is not dims.UNKNOWN
@@ -150,10 +130,12 @@ class Conformer:
         return Fit.UNCHECKED if ANY_AXES in actual and declared != ANY_SHAPE else Fit.WHOLLY
 
     def _meet_array(self, declared: ArrayType, value: Array, source: str) -> Fit:
-        fit = self._match(declared.shape, value.shape, source)
+        fit = self._match(unstretched(declared, value.shape), value.shape, source)
+        if (run := stretching_run(declared, value.shape, source)) is not None:
+            self._stretching.append(run)
         if not is_family_of(value, declared) or value.history.is_assumed:
             return Fit.UNCHECKED
-        if isinstance(declared.element, TypeParameter) and _is_free(declared.element.variable):
+        if isinstance(declared.element, TypeParameter) and is_free(declared.element.variable):
             family = value.family if value.family is SCALAR_FAMILY else None
             element = ANYTHING if value.element is None else NumberType(value.element, family)
             scope = declared.element.variable.scope

@@ -4,13 +4,14 @@ import ast
 from collections.abc import Mapping
 
 from typedtensor.engine.contracts.checks import Claim, check, reason_at
-from typedtensor.engine.contracts.conformance import free_variables, with_free_arguments
+from typedtensor.engine.contracts.conformance import with_free_arguments
 from typedtensor.engine.contracts.declarations import class_parameters, field_type, is_built_in, type_from_value
 from typedtensor.engine.contracts.instances import arguments_of, attribute_type, type_of_instance
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.contracts.variables import declare_items
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.notation.forms import ClassType, Declared, has_shapes, without_none
+from typedtensor.notation.free_variables import free_variables
 from typedtensor.notation.substitution import substitute
 from typedtensor.values.kinds import LOST, Value
 from typedtensor.values.objects import ABSENT, Class, Field, Instance, Subscripted
@@ -38,7 +39,7 @@ def construct(
             declared = with_free_arguments(frame, named)
         else:
             declared = with_free_arguments(frame, type_of_instance(frame, instance))
-    types = {name: attribute_type(frame, declared, name) for name in fields or ()}
+    types = {name: attribute_type(frame, declared, name, keeps_axis_names=True) for name in fields or ()}
     for name, value in (fields or {}).items():
         claims.append(Claim(types[name], value, f'Argument "{name}" of "{cls.name}"', (nodes or {}).get(name)))
     if not declared.arguments and not any(map(has_shapes, types.values())):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Final, TypeVar, cast
 
 from typedtensor.engine.frame import Frame
+from typedtensor.notation.axis_strings import is_axis_name
 from typedtensor.notation.classes import size_parameters
 from typedtensor.notation.forms import ANYTHING, Declared, variables_in
 from typedtensor.notation.reading import Reader
@@ -51,6 +52,10 @@ def _remembered(frame: Frame, key: Hashable, module: Module, read: Callable[[Rea
         found, name_count = cast("tuple[T, int | None]", notes[key])
         if name_count is None or name_count == len(module.slots):
             return found
+    if isinstance(key, tuple) and getattr(getattr(key[1], "owner", None), "is_closed", False):
+        found = frame.run.remember(key, lambda: read(reader_of(frame)))
+        notes[key] = found, None
+        return found
     reader = reader_of(frame)
     found = read(reader)
     notes[key] = found, None if reader.is_complete else len(module.slots)
@@ -104,12 +109,17 @@ def field_type(frame: Frame, owner: Class, name: str) -> Declared:
 
 def local_type(frame: Frame, annotation: ast.expr) -> Declared:
     """A type that is written in the code that is running. Variables that nothing has bound are left open."""
+    return closed(written_type(frame, annotation), bindings_in(frame.scope))
+
+
+def written_type(frame: Frame, annotation: ast.expr) -> Declared:
+    """The same with its variables as they are written."""
     scope = frame.scope
 
     def read(reader: Reader) -> Declared:
         return reader.annotation(annotation, Namespace(scope))
 
-    return closed(_remembered(frame, (local_type, annotation, scope), scope.module, read), bindings_in(scope))
+    return _remembered(frame, (written_type, annotation, scope), scope.module, read)
 
 
 def type_from_value(frame: Frame, value: Value) -> Declared:
@@ -122,12 +132,18 @@ def closed(declared: Declared, bindings: Bindings) -> Declared:
     return substitute(declared, {scope: bindings.get(scope, ANYTHING) for scope in variables_in(declared) if scope})
 
 
-def bindings_in(scope: Scope | None) -> dict[str, Declared]:
-    """What the type variables of the functions around a scope stand for."""
+def bindings_in(scope: Scope) -> dict[str, Declared]:
+    """What the variables of a scope's own function stand for, and the type variables of those around it."""
+    own = scope.slots.get(BINDINGS)
+    return bindings_around(scope.parent) | (dict(own.pairs) if isinstance(own, BoundVariables) else {})
+
+
+def bindings_around(scope: Scope | None) -> dict[str, Declared]:
+    """What type variables stand for in a function that is defined in this scope. Names of axes are not passed on."""
     bindings: dict[str, Declared] = {}
     while scope is not None:
         bound = scope.slots.get(BINDINGS)
         if isinstance(bound, BoundVariables):
-            bindings = dict(bound.pairs) | bindings
+            bindings = {key: declared for key, declared in bound.pairs if not is_axis_name(key)} | bindings
         scope = scope.parent
     return bindings

@@ -61,7 +61,11 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
             born = frame.run.facts.reshapes[-1].number if frame.run.facts.reshapes else 0
             return Array(shape, element_of(declared), family, History(born, (reason,) if is_open else ()))
         case NumberType(element, family) if element != OBJECT:
-            return Number(element, None, element == "float64") if family is None else Array((), element, family, History(is_assumed=True))
+            return (
+                Number(element, None, element == "float64")
+                if family is None
+                else Array((), element, family, History(is_assumed=True))
+            )
         case SizeType(size):
             return from_size(size)
         case ShapeType(shape):

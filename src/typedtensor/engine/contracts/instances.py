@@ -22,6 +22,7 @@ from typedtensor.notation.forms import (
     as_size,
     has_shapes,
 )
+from typedtensor.notation.free_variables import new_names
 from typedtensor.notation.substitution import Bindings
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
 from typedtensor.values.kinds import LOST, Value
@@ -69,6 +70,10 @@ def bindings_for(frame: Frame, declared: ClassType, ancestor: Class) -> Bindings
     return {parameter.scope: argument for parameter, argument in zip(parameters, arguments, strict=False)}
 
 
-def attribute_type(frame: Frame, declared: ClassType, name: str) -> Declared:
+def attribute_type(frame: Frame, declared: ClassType, name: str, keeps_axis_names: bool = False) -> Declared:
+    """The names in a string of axes tie the fields together only while an instance is being made."""
     owner = next((cls for cls in declared.cls.mro if name in cls.annotations), None)
-    return ANYTHING if owner is None else closed(field_type(frame, owner, name), bindings_for(frame, declared, owner))
+    if owner is None:
+        return ANYTHING
+    written, bindings = field_type(frame, owner, name), bindings_for(frame, declared, owner)
+    return closed(written, {**new_names(written, {}), **bindings} if keeps_axis_names else bindings)

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import Final
 
+from typedtensor.engine.contracts.axis_names import argument_sizes, loose_names
 from typedtensor.engine.contracts.checks import Claim, check, parameter_reason
-from typedtensor.engine.contracts.conformance import free_variables
 from typedtensor.engine.contracts.declarations import (
     BINDINGS,
     BoundVariables,
+    bindings_around,
     bindings_in,
     class_parameters,
     may_have_shapes,
@@ -39,6 +40,7 @@ from typedtensor.notation.forms import (
     union_of,
     variables_in,
 )
+from typedtensor.notation.free_variables import free_variables
 from typedtensor.notation.signatures import Parameter, Signature, parameter_nodes
 from typedtensor.notation.substitution import Bindings, substitute
 from typedtensor.notation.syntax import is_variadic
@@ -54,17 +56,24 @@ def parameter_values(frame: Frame, function: Function, rank: int | None = None) 
     """The values of the annotated parameters. With a `rank`, each `*Batch` of the function has that many axes."""
     signature = signature_of(frame, function)
     bindings = _rigid_variables(frame, function, signature)
+    bindings.update(loose_names(frame, function, signature))
     if rank is None:
         _check_defaults(frame, function, signature)
     else:
         bindings |= {run.scope: _spelled_out(run, rank) for run in _own_runs(frame, function)}
-    return _values(frame, function, signature, bindings)
+    values = _values(frame, function, signature, bindings)
+    receiver = dict(list(frame.given.items())[:1]) if function.cls and _takes_instance(function) else {}
+    if sizes := argument_sizes(frame, function, signature, {**frame.given, **values, **receiver}):
+        filled = _values(frame, function, signature, {**bindings, **sizes})
+        sized = [name for name, _, declared in signature.parameters if variables_in(declared).keys() & sizes.keys()]
+        values |= {name: filled[name] for name in (*sized, BINDINGS)}
+    return values
 
 
 def assumed_values(frame: Frame, function: Function, instance: Instance) -> dict[str, Value]:
     """The same for a method that is run to learn what an instance holds. Its sizes are some sizes, not every size."""
     signature = signature_of(frame, function)
-    known = bindings_in(function.scope)
+    known = bindings_around(function.scope)
     if function.cls is not None:
         known |= bindings_for(frame, type_of_instance(frame, instance), function.cls)
     bindings: dict[str, Declared] = {}
@@ -91,7 +100,7 @@ def _rigid_variables(frame: Frame, function: Function, signature: Signature) -> 
     types = [parameter.declared for parameter in signature.parameters]
     if function.cls is not None and class_parameters(frame, function.cls) and _takes_instance(function):
         types.append(own_type(reader_of(frame), function.cls))
-    return free_variables(types, mark="") | bindings_in(function.scope)
+    return free_variables(types, mark="") | bindings_around(function.scope)
 
 
 def _takes_instance(function: Function) -> bool:
@@ -175,7 +184,7 @@ def batch_ranks(frame: Frame, function: Function) -> tuple[int, ...]:
 def _own_runs(frame: Frame, function: Function) -> list[VariadicDim]:
     """The `TypeVarTuple`s in the shapes of a function's parameters, but for those of what is around it."""
     outer = {
-        *bindings_in(function.scope),
+        *bindings_around(function.scope),
         *(p.scope for p in (function.cls and class_parameters(frame, function.cls)) or ()),
     }
     names = variables_in(*signature_of(frame, function).types[:-1]).values()

@@ -3,17 +3,20 @@
 import ast
 import enum
 
+from typedtensor.engine.contracts.axis_names import bind_names
 from typedtensor.engine.contracts.checks import Claim, check, reason_at
 from typedtensor.engine.contracts.declarations import (
     TypeValue,
+    bindings_in,
+    closed,
     is_built_in,
-    local_type,
+    written_type,
 )
 from typedtensor.engine.contracts.description import value_of
 from typedtensor.engine.contracts.instances import attribute_type, type_of_instance
 from typedtensor.engine.contracts.sharpening import sharpen
 from typedtensor.engine.frame import Frame
-from typedtensor.libraries.type_names import SCALAR_FAMILY
+from typedtensor.libraries.type_names import SHAPED_BY_TYPE
 from typedtensor.notation.forms import (
     ArrayType,
     CollectionType,
@@ -21,8 +24,10 @@ from typedtensor.notation.forms import (
     NamedType,
     RecordType,
     has_shapes,
+    parts,
     without_none,
 )
+from typedtensor.notation.free_variables import new_names
 from typedtensor.notation.syntax import LazyAlias, Namespace, parse_annotation
 from typedtensor.values.kinds import LOST, Array, Reason, Untracked, Value
 from typedtensor.values.objects import ABSENT, DictObject, Instance, ListObject, Subscripted
@@ -37,11 +42,28 @@ def assign_variable(frame: Frame, name: str, annotation: ast.expr, value: Value,
     """What an annotated variable holds once it is assigned a value."""
     if not isinstance(value, Untracked) and is_built_in(annotation):
         return value
-    declared = local_type(frame, annotation)
+    written, bindings = written_type(frame, annotation), bindings_in(frame.scope)
+    if any(isinstance(part, ArrayType) and part.axes is not None for part in parts(written)):
+        is_declaration = getattr(frame.statement, "annotation", None) is annotation
+        return _declare_with_axes(frame, name, written, value, node) if is_declaration else value
+    declared = closed(written, bindings)
     if declared == NamedType("typing.TypeAlias"):
         quoted = parse_annotation(value) if isinstance(value, str) else None
         return value if quoted is None else Subscripted(LazyAlias(quoted, Namespace(frame.scope), None), ())
     return _store(frame, declared, value, reason_at(frame, "variable", name, node), node)
+
+
+def _declare_with_axes(frame: Frame, name: str, written: Declared, value: Value, node: ast.AST) -> Value:
+    """A string of axes describes the value beside it, and not those that the variable is given later."""
+    bindings = bindings_in(frame.scope)
+    free = new_names(written, bindings)
+    declared = closed(written, {**bindings, **free})
+    conformer = check(frame, [Claim(declared, value, f'Value assigned to "{name}"', node)], node)
+    if conformer is None:
+        frame.run.escape(value)
+        return LOST
+    bind_names(frame, conformer, free)
+    return sharpen(frame, conformer.solved(declared), value, reason_at(frame, "variable", name, node))
 
 
 def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, node: ast.AST) -> Value:
@@ -58,7 +80,8 @@ def _store(frame: Frame, declared: Declared, value: Value, reason: Reason, node:
     if (
         isinstance(present, ArrayType)
         and isinstance(value, Array)
-        and SCALAR_FAMILY not in (present.family, value.family)
+        and present.axes is None
+        and {present.family, value.family} <= SHAPED_BY_TYPE
     ):
         # A tensor's annotation is its whole type, where an ndarray's is often there only for the element type.
         return value_of(frame, present, reason)

@@ -68,8 +68,11 @@ def _unchanged(frame: Frame, node: ast.AST, first: Value, /, *others: Value) -> 
 
 
 @models(
+    "beartype.beartype",
+    "jaxtyping.jaxtyped",
     "numba.jit",
     "numba.njit",
+    "typeguard.typechecked",
     "typing.dataclass_transform",
     "typing.deprecated",
     "warnings.deprecated",
