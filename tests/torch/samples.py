@@ -99,7 +99,9 @@ def spellings(operation, sample, maker):
     codes = [f"torch.{name}({arguments_of(args, sample.kwargs, maker)})"] if not name.startswith("__") else []
     for method in (name, f"{name}_"):
         if isinstance(sample.input, torch.Tensor) and hasattr(torch.Tensor, method):
-            codes.append(f"{source_of(sample.input, maker)}.{method}({arguments_of(sample.args, sample.kwargs, maker)})")
+            codes.append(
+                f"{source_of(sample.input, maker)}.{method}({arguments_of(sample.args, sample.kwargs, maker)})"
+            )
     return codes
 
 

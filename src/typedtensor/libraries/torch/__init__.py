@@ -8,7 +8,19 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from typedtensor.libraries.description import Library
-from typedtensor.libraries.torch import arrangement, constructors, functional, indexing, pointwise, tensor
+from typedtensor.libraries.torch import (
+    arrangement,
+    constructors,
+    fourier,
+    functional,
+    indexing,
+    joining,
+    linear_algebra,
+    pointwise,
+    products,
+    reductions,
+    tensor,
+)
 from typedtensor.libraries.torch.elements import DTYPES
 from typedtensor.values.kinds import SOME_FLOAT, SOME_INT, Family, Number, Value
 
@@ -19,14 +31,15 @@ def _named(prefix: str, *sections: Mapping[str, T]) -> dict[str, T]:
     return {f"{prefix}.{name}": row for section in sections for names, row in section.items() for name in names.split()}
 
 
-_MODULES = (arrangement, constructors, indexing, pointwise, tensor)
+_WITH_METHODS = (arrangement, constructors, indexing, pointwise, tensor)
+_MODULES = (*_WITH_METHODS, fourier, joining, linear_algebra, products, reductions)
 _SHARED = [module.SHARED for module in _MODULES]
 ROWS = {
     **_named("torch.nn.functional", functional.ROWS),
     **_named("torch.nn.init", functional.INIT_ROWS),
     **_named("torch", functional.TOP_LEVEL_ROWS),
     **_named("torch", *_SHARED, *(module.FUNCTIONS for module in _MODULES)),
-    **_named("torch.Tensor", *_SHARED, *(module.METHODS for module in _MODULES)),
+    **_named("torch.Tensor", *_SHARED, *(module.METHODS for module in _WITH_METHODS)),
 }
 _CONSTANTS: dict[str, Value] = {
     "newaxis": None,
@@ -51,6 +64,8 @@ LIBRARY = Library(
     reshapers=frozenset(_named("torch.Tensor", {_RESHAPERS: None})),
     loaders=frozenset({"torch.load", "torch.from_file"}),
     assertions=("torch.testing.", "torch._check"),
+    layouts=_named("torch", {"reshape Tensor.reshape Tensor.reshape_as Tensor.view Tensor.view_as": "permute"}),
+    fills=frozenset({"arange", "empty", "full", "linspace", "ones", "rand", "randint", "randn", "zeros"}),
     inserts_axis=frozenset({"reshape", "view", "unsqueeze", "atleast_2d", "vstack"}),
     raises=lambda _: _RAISED,
 )

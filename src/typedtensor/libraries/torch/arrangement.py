@@ -146,7 +146,9 @@ SHARED: dict[str, AnyRow] = {
     "unsqueeze unsqueeze_ unsqueeze_copy": TorchRow(
         "input: data, dim: axis", lambda shape, axis: insert_axis(shape, axis, 1)
     ),
-    "permute permute_copy": TorchRow("input: data, *dims: order", lambda shape, order: axes.permute(shape, order or ())),
+    "permute permute_copy": TorchRow(
+        "input: data, *dims: order", lambda shape, order: axes.permute(shape, order or ())
+    ),
     "transpose transpose_ transpose_copy swapdims swapdims_": TorchRow(
         "input: data, dim0: axis, dim1: axis", _transpose
     ),
@@ -164,7 +166,9 @@ SHARED: dict[str, AnyRow] = {
     "roll": TorchRow("input: data, shifts: shape, dims: axes?", _roll),
     "broadcast_to expand_copy": TorchRow("input: data, *shape: sizes", _expand),
     "tile": TorchRow("input: data, *shape: sizes", editing.tile),
-    "repeat_interleave": TorchRow("input: data, repeats: picks?, dim: axis?, *, output_size: size?", _repeat_interleave),
+    "repeat_interleave": TorchRow(
+        "input: data, repeats: picks?, dim: axis?, *, output_size: size?", _repeat_interleave
+    ),
     "unfold unfold_copy": TorchRow("input: data, dimension: axis, size: size, step: size", _unfold),
     "tril triu tril_ triu_": TorchRow("input: data, diagonal", lambda shape: require_rank(shape, "A triangle", 2)),
     "diag": TorchRow("input: data, diagonal: size = 0", creation.diag),

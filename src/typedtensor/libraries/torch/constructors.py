@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Final
 
-from typedtensor.libraries.cases import Case, Unreadable
+from typedtensor.libraries.cases import Case
 from typedtensor.libraries.description import AnyRow
 from typedtensor.libraries.elements import INTEGER, ElementRule, kind
 from typedtensor.libraries.operands import as_array, is_opaque, leaves
-from typedtensor.libraries.readers import read_data, read_operands, read_sizes
-from typedtensor.libraries.torch.elements import FLOAT, promoted, same
+from typedtensor.libraries.readers import read_data, read_sizes
+from typedtensor.libraries.torch.elements import FLOAT, promoted
 from typedtensor.libraries.torch.row import TorchRow, overloaded
 from typedtensor.shapes import creation
-from typedtensor.shapes.axes import require_rank, unchanged
+from typedtensor.shapes.axes import require_rank
 from typedtensor.shapes.broadcasting import broadcast
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, Poly, product, show
+from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, Poly, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.sizes import exceeds, require_sizes
 from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Repeated, Sizes, Value
@@ -53,7 +53,9 @@ def _legacy(args: Items, case: Case) -> Pattern:
     if isinstance(only, (int, Poly)) or only == SOME_INT:
         return require_sizes(read_sizes(args, case))
     is_tuple = isinstance(only, (Items, Repeated)) and not only.is_list
-    if isinstance(only, Sizes) or (is_tuple and all(kind(as_array(leaf).element) in (None, INTEGER) for leaf in leaves(only))):
+    if isinstance(only, Sizes) or (
+        is_tuple and all(kind(as_array(leaf).element) in (None, INTEGER) for leaf in leaves(only))
+    ):
         return ANY_SHAPE
     return ANY_SHAPE if isinstance(only, Array) and not only.shape else _convert(only, case)
 

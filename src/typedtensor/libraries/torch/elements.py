@@ -49,7 +49,9 @@ def promoted(operands: Operands) -> Element:
         own_kind = kind(operand.element)
         if own_kind is None:
             return None
-        weight = 0 if not isinstance(operand, Array) else 1 + (operand.shape != () or operand.family is not Family.TORCH)
+        weight = (
+            0 if not isinstance(operand, Array) else 1 + (operand.shape != () or operand.family is not Family.TORCH)
+        )
         ranked.append(((own_kind, weight), without_width(operand.element)))
     highest = max((rank for rank, _ in ranked), default=None)
     deciding = {element for rank, element in ranked if rank == highest}

@@ -34,7 +34,9 @@ def _read_index(value: Value, case: Case) -> list[IndexItem]:
         if any(isinstance(item, Array) or not is_scalar(item) for item in value.items):
             value = Items(value.items)
     parts = value.items if isinstance(value, Items) and not value.is_list else (value,)
-    masks = (Array(part.shape, "bool") if isinstance(part, Array) and part.element == "uint8" else part for part in parts)
+    masks = (
+        Array(part.shape, "bool") if isinstance(part, Array) and part.element == "uint8" else part for part in parts
+    )
     return read_index(Items(tuple(masks)), case)
 
 

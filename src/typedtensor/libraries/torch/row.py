@@ -17,7 +17,14 @@ _NO_SAY_IN_SHAPES: Final = frozenset(
     "device generator layout memory_format non_blocking out pin_memory requires_grad".split()  # noqa: SIM905
 )
 """Keywords that any row takes. An `out` is resized to fit the result."""
-_NUMPY_SPELLINGS: Final = {"axis": "dim", "keepdims": "keepdim", "a": "input", "x": "input", "x1": "input", "x2": "other"}
+_NUMPY_SPELLINGS: Final = {
+    "axis": "dim",
+    "keepdims": "keepdim",
+    "a": "input",
+    "x": "input",
+    "x1": "input",
+    "x2": "other",
+}
 _WHOLE_SEQUENCES: Final = ("size", "shape", "dims", "repeats")
 """Keywords that give at once what `*args` gives one by one."""
 
