@@ -37,7 +37,7 @@ from typedtensor.values.objects import (
 SCRIPT: Final = Budget(start=40_000, least=40_000, reward=300, most=300_000)
 """For the top level of a file that is in no package, and for `if __name__ == "__main__":`."""
 SCRIPT_FUNCTION: Final = Budget(start=2_000, least=40, reward=40, most=40_000)
-TOP_LEVEL: Final = Budget(start=1_000, least=1_000, reward=300, most=300_000)
+TOP_LEVEL: Final = Budget(start=400, least=400, reward=100, most=300_000)
 CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
 FUNCTION: Final = Budget(start=200, least=12, reward=10, most=20_000)
 _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscripted)
