@@ -6,7 +6,8 @@ import typedtensor.compiler.backend  # noqa: F401  (registers the compiler)
 from typedtensor import linalg
 from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
 from typedtensor.compiler.show_kernel import show_kernel
-from typedtensor.compiler.unrolling import Unrolled, UnrollError, unroll
+from typedtensor.compiler.transforms import jacobian, scan
+from typedtensor.compiler.unrolling import Unrolled, UnrollError, UnrollWarning, unroll
 from typedtensor.runtime.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
 from typedtensor.runtime.tensors.constructors import asarray, tensor
 from typedtensor.runtime.tensors.creation import (
@@ -169,6 +170,7 @@ __all__ = [
     "Tensor",
     "UnitVector",
     "UnrollError",
+    "UnrollWarning",
     "Unrolled",
     "Vector",
     "abs",
@@ -237,6 +239,7 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jacobian",
     "less",
     "less_equal",
     "linalg",
@@ -280,6 +283,7 @@ __all__ = [
     "reshape",
     "roll",
     "round",
+    "scan",
     "searchsorted",
     "sequence",
     "show_kernel",

@@ -1,6 +1,8 @@
 """Comparing what a kernel does with what the plain definition does."""
 
+import contextlib
 import dataclasses
+import re
 import warnings
 
 import numpy as np
@@ -46,6 +48,27 @@ def assert_unrolls(function, *args, **kwargs):
         assert len(unrolled.compiled) == 1
 
 
+def assert_compiled(function, calls):
+    """One kernel computes all of these calls by itself, and gives the plain function's results."""
+    unrolled = tt.unroll(function)
+    for args in calls:
+        with np.errstate(all="ignore"):
+            expected = function(*args)
+        assert_same(unrolled(*args), expected)
+        if CAN_COMPILE:
+            (kernel,) = unrolled.compiled
+            assert_same(kernel.run(args, {}), expected)
+
+
+@contextlib.contextmanager
+def expect_cliff(pattern):
+    """Exactly one warning that a function runs as plain Python; without llvmlite, none."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    messages = [str(warning.message) for warning in caught if warning.category is tt.UnrollWarning]
+    assert [bool(re.search(pattern, message)) for message in messages] == [True] * CAN_COMPILE, messages
+
+
 def outcome(function, *args):
     """The result or the class of the error, and the warnings."""
     with warnings.catch_warnings(record=True) as caught:
@@ -54,7 +77,7 @@ def outcome(function, *args):
             result = function(*args)
         except (ArithmeticError, TypeError, ValueError) as error:
             result = type(error)
-    return result, sorted({str(warning.message) for warning in caught})
+    return result, sorted({str(warning.message) for warning in caught if warning.category is not tt.UnrollWarning})
 
 
 def when_compiled(operation, *args, **kwargs):

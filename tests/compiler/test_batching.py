@@ -1,5 +1,8 @@
 """`f.batched` gives, bit for bit, what calling `f` on each row gives."""
 
+import contextlib
+import dataclasses
+import signal
 import threading
 from typing import NamedTuple
 
@@ -9,6 +12,7 @@ import pytest
 import typedtensor as tt
 from tests.compiler.comparing import assert_same, layouts, needs_llvmlite, outcome
 from typedtensor import L, Matrix, Vector
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE
 
 RNG = np.random.default_rng(0)
 
@@ -134,3 +138,53 @@ def test_another_thread_runs_during_the_loop():
     finally:
         done.set()
         thread.join()
+
+
+class Pose(NamedTuple):
+    rotation: Matrix[L[3], L[3], float]
+    shift: Vector[L[3], float]
+
+
+@dataclasses.dataclass
+class Particle:
+    pose: Pose
+    mass: float
+    name: str = "dust"
+
+
+def test_a_batch_takes_the_containers_that_it_returns():
+    make = tt.unroll(lambda shift: Particle(Pose(tt.eye(3) * 2, shift), shift[0]))
+    moment = tt.unroll(lambda particle, point: (particle.pose.rotation @ point + particle.pose.shift) * particle.mass)
+    for rows in (3, 7):
+        shifts, points = tt.tensor(RNG.normal(size=(2, rows, 3)))
+        particles = make.batched_over("shift")(shifts)
+        assert_same(moment.batched_over("particle")(particles, points[0]), (2 * points[0] + shifts) * shifts[:, :1])
+    assert_same(moment.batched(particles, points), (2 * points + shifts) * shifts[:, :1])
+    assert_same(moment.batched(make(shifts[0]), points), (2 * points + shifts[0]) * shifts[0, 0])
+
+
+def test_a_container_of_settings_is_shared():
+    weighted = tt.unroll(lambda settings, v: v * settings["weights"].sum())
+    assert_same(weighted.batched({"weights": np.ones(5)}, np.ones((9, 2))), np.full((9, 2), 5.0))
+
+
+@pytest.mark.parametrize("data", [[1.0, -999.0], [-999.0, 1.0], [[1.0, 2.0], [-999.0, 4.0]]])
+def test_a_mask_is_kept(data):
+    masked = np.ma.masked_equal(data, -999.0)
+    with pytest.warns(tt.UnrollWarning, match="subclass of ndarray") if CAN_COMPILE else contextlib.nullcontext():
+        assert tt.unroll(lambda x: x * 2).batched(masked).tolist() == (masked * 2).tolist()
+
+
+@needs_llvmlite
+def test_ctrl_c_stops_a_batch():
+    """The handler changes an input, which later rows see only if Python has run between two of them."""
+    slow = tt.unroll(lambda v, shared: np.sin(v * np.arange(200)).sum() * 0 + shared[0])
+    shared, rows = np.zeros(1), np.ones((100_000, 1))
+    slow.batched_over("v")(rows[:2], shared)
+    previous = signal.signal(signal.SIGVTALRM, lambda *_: shared.__iadd__(1))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
+    try:
+        assert np.ptp(slow.batched_over("v")(rows, shared))
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)

@@ -36,5 +36,5 @@ def test_shared_steps_are_merged_and_dead_ones_dropped():
 
 
 def test_a_call_without_a_kernel_says_so():
-    with pytest.raises(tt.UnrollError, match="too large"):
+    with pytest.raises(tt.UnrollError, match="large enough for NumPy"):
         tt.show_kernel(tt.linalg.inv, tt.eye(100))

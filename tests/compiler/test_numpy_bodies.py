@@ -4,6 +4,7 @@ import copy
 import functools
 import math
 import operator
+import re
 from math import cos
 
 import numpy as np
@@ -16,7 +17,6 @@ from tests.tensors.calls import TEMPLATES, calls
 from typedtensor import L, Matrix, Vector
 from typedtensor.compiler.interpreting import Interpreter
 from typedtensor.compiler.tracing.trace import Untraceable, trace
-from typedtensor.compiler.unrolling import MOST_NODES
 
 # Each group is traced as one function of a (3, 3) matrix `m`, a vector `v` in (0.1, 0.9), and a float `t`.
 NUMPY_GROUPS = {
@@ -174,7 +174,7 @@ def test_a_sum_of_negative_zeros_is_positive_as_in_numpy():
 
 def test_a_reshape_copies_where_numpy_must():
     def flattened(m):
-        doubled = m.T * 2
+        doubled = m.copy().T
         doubled.ravel()[0] = np.ascontiguousarray(doubled)[1, 1] = 0
         return doubled
 
@@ -185,11 +185,13 @@ def test_a_reshape_copies_where_numpy_must():
 def test_no_public_operation_unrolls_to_a_wrong_program():
     programs = 0
     for call in (call for template in TEMPLATES for call in calls(template, 2)):
+        if re.search(r"\b(eigh|svd)\(", call.text):  # Their vectors may have other signs.
+            continue
         names = call._names()
         inputs = [name for name, array in call.arrays.items() if array.dtype.kind == "f"]
         function, args = eval(f"lambda {', '.join(inputs)}: [{call.text}]", names), tuple(map(names.get, inputs))
         try:
-            result = Interpreter(trace(function, args, {}, MOST_NODES)).run(args)
+            result = Interpreter(trace(function, args, {})).run(args)
         except Untraceable:
             continue
         if result is not None:

@@ -13,7 +13,7 @@ import pytest
 import typedtensor as tt
 from tests.compiler.comparing import assert_same, assert_unrolls, needs_llvmlite
 from typedtensor import L, Vector
-from typedtensor.compiler.unrolling import MOST_KERNELS
+from typedtensor.compiler.limits import MOST_KERNELS
 
 THIS = sys.modules[__name__]
 V = np.array([1.0, 2.0, 4.0])
@@ -68,7 +68,7 @@ def test_a_global_that_decides_a_branch_or_a_count(rebind):
 def test_arrays_changed_in_place():
     weights, order = WEIGHTS.copy(), ORDER.copy()
     changes = (lambda: weights.fill(3.0), lambda: order.sort(), lambda: weights.__setitem__(0, 7.0))
-    assert_follows(lambda v: v[order] * weights, *changes, kernels=2)
+    assert_follows(lambda v: v[order] * weights, *changes, kernels=1)
 
 
 def test_a_constant_array_may_go_through_any_numpy_function():
@@ -217,8 +217,9 @@ def test_float_arguments_do_not_recompile():
 
 @needs_llvmlite
 def test_a_constant_that_keeps_changing_ends_in_the_plain_function():
-    unrolled = tt.unroll(lambda t, n: t * n)
-    assert [unrolled(0.5, n) for n in range(MOST_KERNELS + 5)] == [0.5 * n for n in range(MOST_KERNELS + 5)]
+    unrolled = tt.unroll(lambda t, text: t * len(text))
+    with pytest.warns(tt.UnrollWarning, match="64 kernels, and its shapes or constants keep changing"):
+        assert [unrolled(0.5, "x" * n) for n in range(MOST_KERNELS + 5)] == [0.5 * n for n in range(MOST_KERNELS + 5)]
     assert len(unrolled.compiled) == MOST_KERNELS
 
 

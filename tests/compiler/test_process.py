@@ -57,10 +57,13 @@ def test_llvmlite_is_imported_only_by_a_repeated_operation_which_then_has_no_pyt
     run_script(tmp_path, source)
 
 
-def test_everything_works_without_llvmlite(tmp_path):
-    source = """
-        import inspect, sys
-        sys.modules["llvmlite"] = None
+@pytest.mark.parametrize(
+    "cause", ["sys.modules['llvmlite'] = None", "os.uname = lambda: os.uname_result(['Linux', '', '', '', 'aarch64'])"]
+)
+def test_everything_works_without_llvmlite_or_on_arm(cause, tmp_path):
+    source = f"""
+        import inspect, os, sys
+        {cause}
         import numpy as np
         import typedtensor as tt
 
@@ -68,15 +71,27 @@ def test_everything_works_without_llvmlite(tmp_path):
         half = tt.unroll(lambda m: tt.linalg.inv(m + m))
         assert all(half(tt.eye(2)).equals(tt.eye(2) / 2) for _ in range(100))
         assert half.batched(tt.stack([tt.eye(2)] * 3)).shape == (3, 2, 2)
+        assert [tt.jacobian(lambda x: x**3 if x > 0 else -x)(x) for x in (2.0, 1.0, -1.0)] == [12, 3, -1]
+        assert tt.scan(lambda total, x: (total + x, total), 0.0, np.arange(4.0))[1].tolist() == [0, 0, 1, 3]
     """
     run_script(tmp_path, source)
 
 
 @needs_llvmlite
-def test_an_llvmlite_that_does_not_load_costs_one_warning(tmp_path):
-    source = """
+@pytest.mark.parametrize(
+    "breakage",
+    [
+        "sys.modules['llvmlite.binding'] = None",
+        "import llvmlite; llvmlite.__version__ = '0.44.0'",
+        "import llvmlite.binding as b; b.JITLibraryBuilder.link = Mock(side_effect=RuntimeError('Permission denied'))",
+    ],
+    ids=["broken", "too old", "no executable memory"],
+)
+def test_an_llvmlite_that_does_not_work_costs_one_warning(breakage, tmp_path):
+    source = f"""
         import sys, warnings
-        sys.modules["llvmlite.binding"] = None
+        from unittest.mock import Mock
+        {breakage}
         import typedtensor as tt
 
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -112,18 +127,35 @@ def test_the_function_keeps_its_face_and_pickles():
     assert pickle.loads(pickle.dumps(tt.unroll(operator.neg)))(np.ones(1)).tolist() == [-1]
 
 
+@pytest.mark.filterwarnings("ignore::typedtensor.UnrollWarning")
 def test_no_references_or_memory_leak_whether_calls_succeed_or_fail():
     good, singular, vector, tensor = np.eye(2), np.ones((2, 2)), np.ones(2), tt.ones((2, 2))
 
-    whole = tt.tensor([1, 2])
+    whole, pair, large = tt.tensor([1, 0]), np.array([0, 1]), np.ones((40, 40)).T
+    picked = tt.unroll(lambda m, rows, k: (m[rows], tt.tensor(m)) if m[k, 0] else (m[rows], tt.tensor(m * 2)))
 
     def work():
         for _ in range(300):
             solved(good, vector), solved(good.T, vector, scale=1.0), (tensor + tensor).shape, tensor.T * 2
             whole + 1, whole @ whole, outcome(operator.add, whole, tensor.flatten())
+            picked(good, whole._array, 1), picked(large, whole._array, 0), picked.batched_over("k")(good, pair, pair)
+            tt.scan(lambda state, row: (state @ good + row, 1), vector, good), tt.jacobian(lambda v: v @ v)(vector)
             outcome(solved, singular, vector), outcome(tt.linalg.inv, tensor), outcome(operator.truediv, tensor, 0)
         gc.collect()
-        held = [good, singular, vector, tensor, whole._array, SHIFT, good.dtype, tt.Tensor, solved]
+        held = [
+            good,
+            singular,
+            vector,
+            tensor,
+            whole._array,
+            SHIFT,
+            pair,
+            large,
+            pair.dtype,
+            good.dtype,
+            tt.Tensor,
+            solved,
+        ]
         return [sys.getrefcount(value) for value in held], sys.getallocatedblocks()
 
     work()
@@ -169,6 +201,26 @@ def test_threads_trace_compile_and_run_together_while_numpy_stays_itself():
     finally:
         sys.setswitchinterval(interval)
     assert len(unrolled.compiled) <= 3
+
+
+def test_a_child_forked_during_the_first_call_can_compile(tmp_path):
+    source = """
+        import os, signal, threading, time, warnings
+        import numpy as np
+        import typedtensor as tt
+
+        warnings.simplefilter("ignore")
+        double, children = tt.unroll(lambda x: x * 2), []
+        (thread := threading.Thread(target=double, args=(np.ones(3),))).start()
+        while thread.is_alive() and len(children) < 3:
+            time.sleep(0.005)
+            if not (child := os.fork()):
+                signal.alarm(60)
+                os._exit(int(double(np.ones(2))[0] != 2))
+            children.append(child)
+        assert not any(os.waitpid(child, 0)[1] for child in children)
+    """
+    run_script(tmp_path, source)
 
 
 def compile_and_check():

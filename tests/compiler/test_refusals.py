@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.compiler.comparing import assert_same
+from tests.compiler.comparing import assert_same, expect_cliff
 
 RNG = np.random.default_rng(0)
 BUFFER = np.zeros(3)
@@ -23,31 +23,21 @@ class Box:
 BOX = Box()
 
 
-def branches(v):
-    if v[0] > 0:  # refused
-        return v
-    return -v
+def masks_in_a_helper(v):
+    return [masks(v)]
 
 
-def branches_on_a_tensor(v):
-    return v if tt.tensor(v[:1]) > 0 else -v  # refused
-
-
-def loops_until(v):
-    while np.linalg.norm(v) > 1:  # refused
-        v = v / 2
-    return v
-
-
-def branches_in_a_helper(v):
-    return [branches(v)]
-
-
-def hides_the_branch(v):
+def hides_the_refusal(v):
     try:
-        return v if v[0] else -v  # refused
+        return v[v > 0]  # refused
     except BaseException:
         return v
+
+
+def masks_on_every_path(v):
+    if v[0] > 5:
+        raise ValueError
+    return v[v > 0]  # refused
 
 
 def assigns_an_element(v):
@@ -70,12 +60,20 @@ def masks(v):
     return v[v > 0]  # refused
 
 
-def sorts(v):
-    return np.sort(v)  # refused
+def finds_eigenvalues(v):
+    return np.linalg.eigvals(np.diag(v))  # refused
 
 
-def truncates(v):
-    return v[int(v[0])]  # refused
+def finds_eigenvalues_of_a_tensor(v):
+    return tt.linalg.eigvals(tt.diag(tt.tensor(v)))  # refused
+
+
+def masks_a_tensor(v):
+    return tt.tensor(v)[v > 0]  # refused
+
+
+def counts_to_an_element(v):
+    return [v for _ in range(int(v[0]))]  # refused
 
 
 def draws(v):
@@ -123,25 +121,21 @@ def formats(v):
     return f"{v}"  # refused
 
 
-def compares_by_identity(v):
-    return (float(v[0]) > 0) is True  # refused
-
-
 def uses_complex_numbers(v):
     return v * 1j  # refused
 
 
 REFUSALS = {
-    "branches on a traced value. Choose with np.where": [branches, branches_on_a_tensor, loops_until, hides_the_branch],
     "writes to an array .* Write to a .copy": [assigns_an_element, adds_in_place, writes_through_a_view, writes_to_out],
-    "indexed by a traced value or mask. Choose elements with np.where": [masks],
-    "numpy.sort is not supported on traced values. Do that outside": [sorts],
-    "converted to an integer": [truncates],
+    "indexed by a traced mask. Choose elements with np.where": [masks, hides_the_refusal, masks_on_every_path],
+    "indexed by a traced mask. Choose elements with tt.where": [masks_a_tensor],
+    "numpy.linalg.eigvals is not supported on traced values. Do that outside": [finds_eigenvalues],
+    ": tt.linalg.eigvals is not supported": [finds_eigenvalues_of_a_tensor],
+    "used as a count": [counts_to_an_element],
     "random draw .* pass the numbers in": [draws, draws_globally, draws_from_a_new_generator, draws_in_python],
     "Using (time|print) is not supported": [reads_the_clock, prints],
     "would happen only once. Return the new value": [appends, sets_an_attribute, sets_a_class_attribute, counts],
     "cannot be turned into text": [formats],
-    "may meet `is True`": [compares_by_identity],
     "dtype complex128": [uses_complex_numbers],
 }
 
@@ -162,8 +156,8 @@ def test_the_error_names_the_line_and_nothing_has_happened(function, message):
 
 
 def test_the_line_may_be_in_a_helper():
-    with pytest.raises(tt.UnrollError, match=f":{refused_line(branches)}: "):
-        tt.unroll(branches_in_a_helper)(np.ones(3))
+    with pytest.raises(tt.UnrollError, match=f":{refused_line(masks)}: "):
+        tt.unroll(masks_in_a_helper)(np.ones(3))
 
 
 def test_the_line_is_the_users_when_the_fault_is_in_another_package():
@@ -180,12 +174,8 @@ def test_a_long_loop_runs_as_the_plain_function():
             t = t / 2 + 1
         return t
 
-    assert tt.unroll(halved)(0.5) == 2
-
-
-def test_a_branch_on_a_float_argument_is_refused():
-    with pytest.raises(tt.UnrollError, match="branches"):
-        tt.unroll(lambda t: 1.0 if t > 0 else 2.0)(0.5)
+    with expect_cliff("halved runs as plain Python .*too long to repay"):
+        assert tt.unroll(halved)(0.5) == 2
 
 
 @pytest.mark.parametrize(
@@ -208,24 +198,24 @@ def test_a_faulty_call_raises_what_the_plain_function_raises(function, argument,
 @pytest.mark.parametrize(
     "argument",
     [
-        np.ones((40, 40)),
-        np.ones((30, 30)),
+        np.ones((70, 70)),
         np.ones((0, 0)),
         np.ones((1,) * 7),
-        np.arange(4).reshape(2, 2),
+        np.eye(2, dtype=np.float16),
         np.eye(2) * 1j,
         np.ma.array(np.eye(2), mask=np.eye(2)),
-        tt.tensor([[1, 2], [3, 4]]),
     ],
-    ids=["large", "long program", "empty", "many axes", "integers", "complex", "subclass", "integer tensor"],
+    ids=["large", "empty", "many axes", "float16", "complex", "subclass"],
 )
 def test_other_arrays_run_as_the_plain_function(argument):
     unrolled = tt.unroll(lambda m: m @ m + m)
-    for _ in range(2):
-        assert_same(unrolled(argument), argument @ argument + argument, tolerance=0)
-        assert_same(unrolled(m=argument), argument @ argument + argument, tolerance=0)
+    with expect_cliff(r"<lambda> runs as plain Python \(test_refusals.py:\d+\)"):
+        for _ in range(2):
+            assert_same(unrolled(argument), argument @ argument + argument, tolerance=0)
+            assert_same(unrolled(m=argument), argument @ argument + argument, tolerance=0)
+    assert unrolled(m=np.eye(2)).trace() == 4 and all(kernel.plan.program for kernel in unrolled.compiled[-1:])
 
 
 def test_only_functions_can_be_unrolled():
     with pytest.raises(TypeError, match="directly above the `def`"):
-        tt.unroll(staticmethod(branches))
+        tt.unroll(staticmethod(masks))

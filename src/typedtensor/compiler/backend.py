@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from typedtensor.runtime.dispatch.backend import Interpreter, Table, register_backend
-from typedtensor.runtime.dispatch.entry import LOCK, Entry
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE, LOCK, Entry
 from typedtensor.runtime.dispatch.operations import Operation
 
 if TYPE_CHECKING:
@@ -37,6 +37,12 @@ class LlvmBackend:
             from typedtensor.compiler.interpreting import interpreted
 
         return interpreted(operation, kind, args, kwargs)
+
+
+def can_load() -> bool:
+    """Whether this process can have kernels. The first to ask imports llvmlite."""
+    with LOCK:
+        return CAN_COMPILE and _table_class() is not None
 
 
 @functools.cache

@@ -4,11 +4,9 @@ import functools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
-
-from typedtensor.compiler.plan import Leaf, Plan, array_of, as_instance, fill
+from typedtensor.compiler.plan import Plan
 from typedtensor.compiler.python_source import PythonKernel, compile_python
-from typedtensor.compiler.tracing.trace import Untraceable, trace
+from typedtensor.compiler.tracing.trace import Options, Untraceable, trace
 from typedtensor.runtime.dispatch.operations import Operation
 from typedtensor.runtime.dispatch.sizes import MOST_COPIED
 
@@ -35,26 +33,14 @@ class Interpreter:
 
     def run(self, arguments: Sequence[Any]) -> Any:
         """The result of a call that the plan covers, or None if the plain definition must give it."""
-        program, template = self.plan.program, self.plan.result
-        if not self._kernel or program is None or template is None:
-            return None
-        outputs = self._kernel(
-            *(array_of(source.read.fetch(arguments)).ravel().tolist() for source in self.plan.inputs)
-        )
-        if outputs is None:
-            return None
-
-        def make(leaf: Leaf) -> Any:
-            output = program.outputs[leaf.output]
-            return as_instance(leaf.cls, np.array(outputs[leaf.output], output.dtype).reshape(output.shape))
-
-        return fill(template, make, arguments)
+        outputs = self._kernel and self._kernel(*self.plan.read_inputs(arguments))
+        return None if outputs is None else self.plan.build_result(outputs, arguments)
 
 
 def plan_operation(operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
     """The plan of a call. A form of call that cannot be traced, or that fails, is NumPy's."""
     try:
-        plan = trace(operation.definition, args, kwargs, MOST_NODES, trace_ints=operation.is_exact)
+        plan = trace(operation.definition, args, kwargs, Options(MOST_NODES, True, operation.is_exact))
     except Untraceable as failure:
         return failure.plain
     if plan.program and sum(plan.program.input_sizes) > (_MOST_READ if plan.program.steps else MOST_COPIED):

@@ -2,15 +2,21 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from typedtensor.compiler.program import DType, Program
+from typedtensor.compiler.limits import MOST_INTEGER
+from typedtensor.compiler.program import Cause, DType, Program
 from typedtensor.runtime.storage import Storage, wrap
 
 ReadKind: TypeAlias = Literal["argument", "fixed", "attribute", "item", "call"]
-Test: TypeAlias = Literal["is", "equals", "type", "lacks", "same", "differs"]
+Test: TypeAlias = Literal["is", "equals", "type", "length", "lacks", "same", "differs"]
+
+
+DECLINED: Any = object()
+"""What a kernel gives for a call that it does not compute."""
 
 
 class Read:
@@ -25,6 +31,11 @@ class Read:
     def path(self) -> list["Read"]:
         """The reads that lead here, from an argument or a fixed object to this one."""
         return [*self.parent.path, self] if self.parent else [self]
+
+    @property
+    def argument(self) -> int | None:
+        """The position of the argument from which the path starts, if it starts from one."""
+        return self.parent.argument if self.parent else self.key if self.kind == "argument" else None
 
     def fetch(self, arguments: Sequence[Any]) -> Any:
         """The object as it is now."""
@@ -54,6 +65,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "differs": operator.is_not,
     "equals": lambda value, expected: value is expected or (type(value) is type(expected) and value == expected),
     "type": lambda value, expected: type(value) is expected,
+    "length": lambda container, expected: len(container) == expected,
     "lacks": lambda container, key: key not in container,
 }
 
@@ -66,9 +78,13 @@ class Input(NamedTuple):
     dtype: DType
     shape: tuple[int, ...]
 
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
     def holds(self, arguments: Sequence[Any]) -> bool:
         value = self.read.fetch(arguments)
-        if type(value) is not self.cls:
+        if type(value) is not self.cls or (type(value) is int and abs(value) > MOST_INTEGER):
             return False
         array = array_of(value)
         return (array.shape, array.dtype.char) == (self.shape, self.dtype.char)
@@ -88,21 +104,45 @@ class Built(NamedTuple):
     parts: tuple["Template", ...]
 
 
-Template: TypeAlias = Leaf | Built | Read
+class Choice(NamedTuple):
+    """A part of the result whose class or shape depends on the data: `one if condition else other`."""
+
+    condition: Leaf
+    one: "Template"
+    other: "Template"
+
+
+Template: TypeAlias = Leaf | Built | Choice | Read
 
 
 class Plan(NamedTuple):
-    """What to do for calls with these keywords for which all of `guards` hold. With no program: run plainly."""
+    """What to do for calls with these keywords for which all of `guards` hold. With no program, `cause` says why."""
 
     positional: int
     keywords: tuple[str, ...]
     guards: tuple[Guard | Input, ...]
     program: Program | None = None
     result: Template | None = None
+    cause: Cause | None = None
 
     @property
     def inputs(self) -> list[Input]:
         return [guard for guard in self.guards if isinstance(guard, Input)]
+
+    def read_inputs(self, arguments: Sequence[Any]) -> list[list[Any]]:
+        """The elements of each input, for a program that runs as Python."""
+        return [array_of(source.read.fetch(arguments)).ravel().tolist() for source in self.inputs]
+
+    def build_result(self, outputs: Sequence[Sequence[Any]], arguments: Sequence[Any]) -> Any:
+        """The result, from the elements of each output."""
+        assert self.program and self.result is not None
+        forms = self.program.outputs
+
+        def make(leaf: Leaf) -> Any:
+            form = forms[leaf.output]
+            return as_instance(leaf.cls, np.array(outputs[leaf.output], form.dtype).reshape(form.shape))
+
+        return fill(self.result, make, arguments)
 
     def covers(self, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
         """Whether this plan is for that call, as things are now. A kernel makes the same tests natively."""
@@ -111,7 +151,7 @@ class Plan(NamedTuple):
         arguments = (*args, *kwargs.values())
         try:
             return all(guard.holds(arguments) for guard in self.guards)
-        except (AttributeError, LookupError, ValueError):  # what was read is gone
+        except (AttributeError, LookupError, TypeError, ValueError):  # what was read is gone
             return False
 
 
@@ -122,8 +162,8 @@ def pack(*parts: Any) -> tuple[Any, ...]:
 
 def leaves(template: Template) -> list[Leaf]:
     """The leaves of a template, in the order of the program's outputs."""
-    if isinstance(template, Built):
-        return [leaf for part in template.parts for leaf in leaves(part)]
+    if isinstance(template, Built | Choice):
+        return [leaf for part in (template.parts if isinstance(template, Built) else template) for leaf in leaves(part)]
     return [template] if isinstance(template, Leaf) else []
 
 
@@ -131,6 +171,8 @@ def fill(template: Template, make_leaf: Callable[[Leaf], Any], arguments: Sequen
     """The result that a template describes."""
     if isinstance(template, Built):
         return template.build(*(fill(part, make_leaf, arguments) for part in template.parts))
+    if isinstance(template, Choice):
+        return fill(template.one if make_leaf(template.condition) else template.other, make_leaf, arguments)
     return make_leaf(template) if isinstance(template, Leaf) else template.fetch(arguments)
 
 

@@ -1,47 +1,72 @@
-"""Straight-line programs over scalars: what tracing produces, and what the two back ends consume."""
+"""Straight-line programs over scalars: what tracing produces, and what the two back ends consume.
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+A program computes both arms of a branch and then chooses. Each step records the paths on which the traced code asked
+for it, so that what goes wrong in an arm that is not taken has no effect.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 DType = np.dtype[Any]
-FLOAT64, FLOAT32, INT64, BOOL = DTYPES = tuple(np.dtype(name) for name in ("float64", "float32", "int64", "bool"))
+FLOAT64, FLOAT32, INT64, BOOL = (np.dtype(name) for name in ("float64", "float32", "int64", "bool"))
+# Integers of the other widths are only stored: arithmetic widens them to int64, and narrows the result.
+DTYPES = (FLOAT64, FLOAT32, INT64, BOOL, *map(np.dtype, ("int32", "int16", "int8", "uint32", "uint16", "uint8")))
 
-# Functions of the C maths library. They are computed in float64, whatever the type of the node.
-LIBRARY_CALLS = frozenset(
-    {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"}
-    | {"exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "pow", "cbrt", "hypot", "erf", "erfc"}
-    | {"fmod", "floor", "ceil", "trunc", "rint"}
-)
+Place: TypeAlias = tuple[str, int]
+"""A file and a line of the user's code."""
 
-# A NaN or an infinity normally travels on to an output. These operations can swallow one, from the given operand on.
-# ("exceeds" and "swap" are the comparison and selection of pivoting, where both rows travel on.)
-_SWALLOWS_FROM = dict.fromkeys({"lt", "le", "eq", "ne"} | LIBRARY_CALLS, 0) | {"div": 1, "select": 1, "copysign": 1}
+Path: TypeAlias = tuple[tuple["Node", bool], ...]
+"""The branches that lead to some code: each condition, and the value that it has there."""
+
+
+class Site(NamedTuple):
+    """Where the traced code asked for an operation."""
+
+    path: Path = ()
+    ignored: frozenset[str] = frozenset()  # the floating-point errors that `np.errstate` silences there
+    place: Place | None = None
+
+
+EVERYWHERE = (Site(),)
 
 
 class Slot(NamedTuple):
-    """Where an input node is found: which input, and the row-major position in it."""
+    """Where a node lies in memory: which input, or which result of a call, and the row-major position in it."""
 
-    input: int
+    array: int
     position: int
 
 
 class Node:
-    """One scalar: an input, a constant, or an operation on earlier nodes.
+    """One scalar. `op` is a key of `scalar_ops.OPS`, or one of these:
 
-    `value` is the `Slot` of an input or the number of a constant. Neighbouring nodes of one `row` were made by the
-    same array operation and do not depend on one another, so they can share a vector instruction.
+    - "input", whose `value` is a `Slot`, and "constant", whose `value` is a number;
+    - "call", whose `value` is a `subroutines.Subroutine`. It is true if the subroutine's results stand;
+    - "part", an element of those results. Its operand is the call, and its `value` a `Slot`.
+
+    Neighbouring nodes of one `row` were made by the same array operation and do not depend on one another, so they
+    can share a vector instruction.
     """
 
-    __slots__ = ("dtype", "op", "operands", "row", "value")
+    __slots__ = ("dtype", "op", "operands", "row", "sites", "value")
 
-    def __init__(self, op: str, dtype: DType, operands: tuple["Node", ...], value: Any = None, row: int = 0) -> None:
+    def __init__(
+        self,
+        op: str,
+        dtype: DType,
+        operands: tuple["Node", ...],
+        value: Any = None,
+        row: int = 0,
+        sites: tuple[Site, ...] = (),
+    ) -> None:
         self.op = op
         self.dtype = dtype
         self.operands = operands
         self.value = value
         self.row = row
+        self.sites = sites
 
 
 class Output(NamedTuple):
@@ -52,50 +77,33 @@ class Output(NamedTuple):
     nodes: tuple[Node, ...]
 
 
+class Cause(NamedTuple):
+    """Why a call runs as the plain function, in words for the user."""
+
+    text: str
+    place: Place | None = None
+    is_refusal: bool = False  # whether the code does what no kernel can, as against meeting unusual data
+
+
 class Program(NamedTuple):
-    """Steps without loops or branches. The outputs stand only if all of `finite` are and all of `required` hold."""
+    """Steps in order. The outputs stand only if all of `finite` are, and all of `required` hold."""
 
     input_sizes: tuple[int, ...]
     steps: tuple[Node, ...]
     outputs: tuple[Output, ...]
     finite: tuple[Node, ...]
-    required: tuple[Node, ...]
+    required: Mapping[Node, Cause]
 
 
-def ancestors(roots: Iterable[Node]) -> set[Node]:
-    """The given nodes and all that they depend on."""
+def ancestors(roots: Iterable[Node], *, with_paths: bool = False) -> set[Node]:
+    """The given nodes and all that they depend on; `with_paths`, also the conditions under which they are needed."""
     seen = set(roots)
-    pending = list(seen)
-    while pending:
-        for operand in pending.pop().operands:
-            if operand not in seen:
-                seen.add(operand)
-                pending.append(operand)
+    frontier: Iterable[Node] = seen
+    while frontier:
+        found = {operand for node in frontier for operand in node.operands}
+        if with_paths:
+            sites = {id(site): site for node in frontier for site in node.sites}
+            found.update(condition for site in sites.values() for condition, _ in site.path)
+        frontier = found - seen
+        seen.update(frontier)
     return seen
-
-
-def assemble(
-    input_sizes: Sequence[int],
-    steps: Iterable[Node],
-    outputs: Sequence[Output],
-    watched: Sequence[Node],
-    required: Sequence[Node],
-) -> Program:
-    """Drop the steps that nothing needs, and choose the values to test so that no NaN or infinity goes unseen."""
-    results = [node for output in outputs for node in output.nodes]
-    needed = ancestors([*results, *watched, *required])
-    live = tuple(step for step in steps if step in needed)
-    suspects = [*_swallowed(live), *watched, *(node for node in results if node.operands)]
-    finite = dict.fromkeys(node for node in suspects if node.dtype.kind == "f" and not _is_harmless(node))
-    return Program(tuple(input_sizes), live, tuple(outputs), tuple(finite), tuple(dict.fromkeys(required)))
-
-
-def _swallowed(steps: Iterable[Node]) -> Iterator[Node]:
-    for step in steps:
-        if step.op in _SWALLOWS_FROM:
-            yield from step.operands[_SWALLOWS_FROM[step.op] :]
-
-
-def _is_harmless(node: Node) -> bool:
-    """An infinite constant, such as the open end of a `clip`, is meant. NaN needs NumPy's treatment."""
-    return node.op == "constant" and node.value == node.value

@@ -11,8 +11,8 @@ from typedtensor.compiler.unrolling import Unrolled
 
 def show_program(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str:
     """The straight-line code for `function(*args, **kwargs)`: a tensor operation, or any function that unrolls."""
-    program = Unrolled(function).plan(args, kwargs).program
+    plan = Unrolled(function).plan(args, kwargs)
     name = getattr(function, "__name__", "kernel")
-    if program is None:
-        raise UnrollError(f"This call of {name} has no kernel: its arrays are too large, or do not hold floats")
-    return python_source(program, re.sub(r"\W", "_", name))
+    if plan.program is None:
+        raise UnrollError(f"This call of {name} has no kernel: {plan.cause and plan.cause.text}")
+    return python_source(plan.program, re.sub(r"\W", "_", name))

@@ -3,40 +3,34 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
 import types
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-import numpy as np
-
-from typedtensor.compiler.errors import UnrollError
+from typedtensor.compiler.cliffs import Cliff
+from typedtensor.compiler.errors import UnrollError, UnrollWarning
 from typedtensor.runtime.dispatch.entry import LOCK, Entry, natively_callable
-from typedtensor.runtime.dispatch.sizes import is_small
-from typedtensor.runtime.storage import Storage
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.kernel import Kernel
     from typedtensor.compiler.plan import Plan
+    from typedtensor.compiler.specialising import Specialiser
 
-__all__ = ["UnrollError", "Unrolled", "unroll"]
+__all__ = ["UnrollError", "UnrollWarning", "Unrolled", "unroll"]
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 R = TypeVar("R", covariant=True)
 T = TypeVar("T")
 
-MOST_NODES = 20_000
-"""A longer program would take seconds to compile, and NumPy's own loops are by then nearly as fast."""
-MOST_KERNELS = 64
-"""For one function. Calls that need further kernels run as the plain function."""
-
 
 def unroll(function: Callable[P, T], /) -> Unrolled[P, T]:
-    """Compile a function of small tensors, ndarrays and floats to straight-line machine code.
+    """Compile a function of small tensors, ndarrays and numbers to machine code.
 
-    The first call with each set of shapes traces and compiles it. What cannot be unrolled, such as a branch on an
-    element, raises `UnrollError`. A call with large arrays, or without llvmlite, runs the function as it is.
+    The first call with each set of shapes traces and compiles it. What cannot be unrolled, such as a write to an
+    argument, raises `UnrollError`. A call with large arrays runs the function as it is, after one `UnrollWarning`.
     """
     if isinstance(function, classmethod | staticmethod | property) or not callable(function):
         raise TypeError(f"unroll takes a function, not a {type(function).__name__}; put it directly above the `def`")
@@ -53,11 +47,11 @@ class Unrolled(Entry, Generic[P, R]):
 
         def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
-    def __init__(self, definition: Callable[P, R]) -> None:
+    def __init__(self, definition: Callable[P, R], cliff: Cliff | None = None) -> None:
         super().__init__(definition)
-        self.compiled: list[tuple[Plan, Kernel]] = []
+        self._cliff = cliff or Cliff(definition)
+        self._specialisers: dict[frozenset[int], Specialiser] = {}
         self.batch_axes: dict[Hashable, frozenset[int]] = {}  # for the shapes of recent batches, the mapped arguments
-        self._has_no_compiler = False
 
     def batched(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call the function for each index of a leading axis, in one native loop, and stack the results.
@@ -65,55 +59,34 @@ class Unrolled(Entry, Generic[P, R]):
         An argument without that axis is shared. Annotations say which those are; where there are none the shapes must
         leave no doubt, or else `batched_over` can name the others.
         """
-        from typedtensor.compiler.batching import run_batch
-
-        return run_batch(self, args, kwargs, None)
+        return _batching().run_batch(self, args, kwargs, None)
 
     def batched_over(self, *names: str) -> Callable[..., Any]:
         """`batched`, with the leading axis on exactly these parameters."""
         return functools.partial(_run_batch_over, self, names)
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        if self.kernel_for(args, kwargs) and self.table:
-            return self.table.call(args, kwargs, self.definition)
-        return self.definition(*args, **kwargs)
+        return self.specialiser().call(args, kwargs)
 
-    def kernel_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Plan, Kernel] | None:
-        """The plan and kernel of a call, made now if need be. None if it runs plainly."""
-        if self._has_no_compiler:
-            return None
-        if found := self._compiled_for(args, kwargs):
-            return found
-        if len(self.compiled) >= MOST_KERNELS or not all(map(_suits_kernel, args)):
-            return None
-        # Tracing comes first, so that code written without llvmlite meets the errors that it would meet with it.
-        plan, table = self.plan(args, kwargs), self.kernels()
-        if table is None:
-            self._has_no_compiler = True
-            return None
-        with LOCK:
-            if len(self.compiled) < MOST_KERNELS and not self._compiled_for(args, kwargs):
-                self.compiled.append((plan, table.add(plan, args)))
-            if len(self.compiled) == MOST_KERNELS:
-                table.stop_growing()
-        return self._compiled_for(args, kwargs)
+    def specialiser(self, varying: frozenset[int] = frozenset()) -> Specialiser:
+        """The kernels of single calls, or those of batches in which nothing of these arguments can be a constant."""
+        if varying not in self._specialisers:
+            with LOCK:
+                from typedtensor.compiler.specialising import Specialiser
+                from typedtensor.compiler.tracing.trace import Options
 
-    def _compiled_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Plan, Kernel] | None:
-        return next((entry for entry in self.compiled if entry[0].covers(args, kwargs)), None)
+                made = Specialiser(self.definition, self._cliff, Options(varying=varying), None if varying else self)
+                self._specialisers.setdefault(varying, made)
+        return self._specialisers[varying]
+
+    @property
+    def compiled(self) -> list[Kernel]:
+        """The kernels of single calls so far."""
+        return self.specialiser().kernels
 
     def plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan:
-        """Trace a call. If the call itself is at fault, this raises what the plain function raises."""
-        with LOCK:
-            from typedtensor.compiler.tracing.reporting import report
-            from typedtensor.compiler.tracing.trace import Untraceable, trace
-
-        try:
-            return trace(self.definition, args, kwargs, MOST_NODES)
-        except Untraceable as untraceable:
-            failure = untraceable
-        if not failure.is_certain:
-            self.definition(*args, **kwargs)
-        raise report(self.definition, failure.cause)
+        """Trace a call, without compiling it."""
+        return self.specialiser().plan(args, kwargs)
 
     @overload
     def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...
@@ -159,15 +132,13 @@ class BoundUnrolled(functools.partial[Any]):
 
 
 def _run_batch_over(function: Any, names: tuple[str, ...], /, *args: Any, **kwargs: Any) -> Any:
-    from typedtensor.compiler.batching import run_batch
-
-    return run_batch(function, args, kwargs, names)
+    return _batching().run_batch(function, args, kwargs, names)
 
 
-def _suits_kernel(value: object) -> bool:
-    if isinstance(value, Storage):
-        value = value._array
-    return type(value) is not np.ndarray or is_small(value)
+@functools.cache
+def _batching() -> types.ModuleType:
+    with LOCK:
+        return importlib.import_module("typedtensor.compiler.batching")
 
 
 def _found_at(module: str, qualified_name: str) -> object:

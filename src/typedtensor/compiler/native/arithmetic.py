@@ -1,212 +1,219 @@
-"""A program as the LLVM function `i1 @compute(ptr)`, which is given the addresses of its inputs and then its outputs.
+"""A program as the LLVM function `i1 @compute(ptr)`, given the addresses of its inputs and then its outputs."""
 
-Steps of one row become one vector instruction. That changes no result, since each lane is the same IEEE operation and
-there are no fast-math flags, and it shrinks the code, which is what compile time depends on.
-"""
-
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import groupby
+from typing import Any
 
-from typedtensor.compiler.program import BOOL, FLOAT32, FLOAT64, INT64, LIBRARY_CALLS, DType, Node, Program
+import numpy as np
 
-Lanes = tuple[Node, ...]
+from typedtensor.compiler.builder import common_start
+from typedtensor.compiler.native import layout
+from typedtensor.compiler.native.lanes import Lanes, LaneWriter, array_key, chunks
+from typedtensor.compiler.native.llvm_text import llvm_type
+from typedtensor.compiler.native.subroutines import subroutine_address
+from typedtensor.compiler.program import BOOL, DType, Node, Path, Program
+from typedtensor.compiler.scalar_ops import OPS
+from typedtensor.compiler.subroutines.arrays import gather
 
-_MOST_LANES = 8
-_TYPES = {FLOAT64: "double", FLOAT32: "float", INT64: "i64", BOOL: "i1"}
-_ON_FLOATS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv"}
-_ON_FLOATS |= {"lt": "fcmp olt", "le": "fcmp ole", "eq": "fcmp oeq", "ne": "fcmp une"}
-_ON_INTEGERS = {"lt": "icmp slt", "le": "icmp sle", "eq": "icmp eq", "ne": "icmp ne"}
-_INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "copysign": "copysign"}
-_CONVERSIONS = {"bi": "zext", "bf": "uitofp", "if": "sitofp"}
-
-
-def _chunks(nodes: Sequence[Node]) -> Iterator[Lanes]:
-    return (tuple(nodes[start : start + _MOST_LANES]) for start in range(0, len(nodes), _MOST_LANES))
-
-
-def _type(dtype: DType, width: int) -> str:
-    return _TYPES[dtype] if width == 1 else f"<{width} x {_TYPES[dtype]}>"
+_MOST_STORED_SINGLY = 48
+"""A longer array is put together by a loop, from a table of positions."""
+_LEAST_COST_SKIPPED = 24
+"""An arm that costs less than this many additions is computed whether or not it is taken, as a jump may cost more."""
+_MOST_BYTES_ON_STACK = 32_768
 
 
-def _literal(node: Node) -> str:
-    if node.dtype.kind == "f":
-        return "0x" + struct.pack(">d", node.value).hex()
-    return str(node.value).lower()
+class Writer(LaneWriter):
+    """Writes the function `compute`, which returns whether its outputs stand. The caller holds `LOCK`.
 
-
-class Writer:
-    """Writes the function `compute`, which returns whether its outputs stand."""
+    The code holds the addresses of `tables`, which must live as long as it does.
+    """
 
     def __init__(self, program: Program) -> None:
+        super().__init__()
+        self.tables: list[np.ndarray[Any, Any]] = []
         self._program = program
-        self._lines: list[str] = []
-        self._declarations: dict[str, None] = {}
-        self._registers: dict[Lanes, str] = {}
-        self._homes: dict[Node, tuple[Lanes, int]] = {}  # the instruction that computed a step, and its lane there
-        self._bases = [
-            self._emit(f"load ptr, ptr {self._emit(f'getelementptr ptr, ptr %pointers, i64 {index}')}")
-            for index in range(len(program.input_sizes) + len(program.outputs))
+        self._work_bytes = self._peak_bytes = 0
+        self._taken: dict[Path, str] = {(): "true"}
+        self._block = "begin"
+        count = len(program.input_sizes)
+        bases = [
+            self.emit(f"load ptr, ptr {self.offset('%pointers', 8 * i)}") for i in range(count + len(program.outputs))
         ]
+        self.arrays.update(((index,), base) for index, base in enumerate(bases[:count]))
+        self._output_bases = bases[count:]
 
     def text(self) -> str:
         """The function and the declarations that it needs."""
         program = self._program
         self._compute_steps()
-        for output, base in zip(program.outputs, self._bases[len(program.input_sizes) :], strict=True):
-            self._store_output(output.nodes, base)
-        verdicts = [*self._finiteness(self._grouped(program.finite)), *map(self._all, self._grouped(program.required))]
-        stands = reduce(lambda left, right: self._emit(f"and i1 {left}, {right}"), verdicts, "true")
+        for output, base in zip(program.outputs, self._output_bases, strict=True):
+            self._store_array(output.nodes, base)
+        required = self._grouped(list(program.required))
+        verdicts = [*self._finiteness(self._grouped(program.finite)), *(self._all_set(self.typed(r)) for r in required)]
+        stands = reduce(lambda left, right: self.emit(f"and i1 {left}, {right}"), verdicts, "true")
+        if self._peak_bytes <= _MOST_BYTES_ON_STACK:
+            opening = [f"  %work = alloca [{self._peak_bytes} x i8], align {64 if self._peak_bytes else 1}"]
+            opening.append("  br label %begin")
+        else:
+            self.declarations.update(
+                dict.fromkeys(("declare ptr @c.aligned_alloc(i64, i64)", "declare void @c.free(ptr)"))
+            )
+            opening = [f"  %work = call ptr @c.aligned_alloc(i64 64, i64 {self._peak_bytes})"]
+            opening += ["  %is_short = icmp eq ptr %work, null", "  br i1 %is_short, label %short, label %begin"]
+            opening += ["short:", "  ret i1 false"]
+            self.do("call void @c.free(ptr %work)")
         header = "define i1 @compute(ptr %pointers) noinline nounwind {"
-        return "\n".join([*self._declarations, header, *self._lines, f"  ret i1 {stands}", "}", ""])
+        return "\n".join([*self.declarations, header, *opening, "begin:", *self.lines, f"  ret i1 {stands}", "}", ""])
 
     def _compute_steps(self) -> None:
-        for _, row in groupby(self._program.steps, lambda step: step.row):
-            for lanes in _chunks(list(row)):
-                self._registers[lanes] = self._compute(lanes)
-                self._homes.update((node, (lanes, lane)) for lane, node in enumerate(lanes))
+        for path, group in groupby(self._program.steps, lambda step: common_start([site.path for site in step.sites])):
+            steps = list(group)
+            for call in (step for step in steps if step.op == "call"):
+                for index, (_, length) in enumerate(call.value.results):
+                    self.arrays[call, index] = self._reserve(length)
+            if path and sum(map(cost_of, steps)) >= _LEAST_COST_SKIPPED:
+                self._compute_if_taken(path, steps)
+            else:
+                self._compute_rows(steps)
+
+    def _compute_rows(self, steps: list[Node]) -> list[Lanes]:
+        rows = [lanes for _, row in groupby(steps, lambda step: step.row) for lanes in chunks(list(row))]
+        for lanes in rows:
+            self.define(lanes, self._call(lanes[0]) if lanes[0].op == "call" else self.compute(lanes))
+        return rows
+
+    def _compute_if_taken(self, path: Path, steps: list[Node]) -> None:
+        """Jump over the steps of an arm that is not taken. They then count as zero."""
+        taken, before, inside, self._block = self._is_taken(path), self._block, self.label(), self.label()
+        self.do(f"br i1 {taken}, label %{inside}, label %{self._block}")
+        self.start(inside)
+        known = len(self.registers)
+        computed = {lanes: self.registers[lanes] for lanes in self._compute_rows(steps)}
+        while len(self.registers) > known:  # What was gathered inside does not exist outside.
+            self.registers.popitem()
+        self.do(f"br label %{self._block}")
+        self.start(self._block)
+        for lanes, register in computed.items():
+            kind = llvm_type(lanes[0].dtype, len(lanes))
+            self.registers[lanes] = self.emit(f"phi {kind} [{register}, %{inside}], [zeroinitializer, %{before}]")
+
+    def _is_taken(self, path: Path) -> str:
+        known = next(length for length in range(len(path), -1, -1) if path[:length] in self._taken)
+        for length, (condition, value) in enumerate(path[known:], known):
+            holds = self.value((condition,)) if value else self.emit(f"xor {self.typed((condition,))}, true")
+            self._taken[path[: length + 1]] = self.emit(f"and i1 {self._taken[path[:length]]}, {holds}")
+        return self._taken[path]
+
+    def _reserve(self, words: int) -> str:
+        address = self.offset("%work", self._work_bytes)
+        self._work_bytes += -(-words // 8) * 64
+        self._peak_bytes = max(self._peak_bytes, self._work_bytes)
+        return address
+
+    def _call(self, step: Node) -> str:
+        subroutine, before = step.value, self._work_bytes
+        arrays = [*map(self._address_of, subroutine.split(step.operands))]
+        arrays += [self.arrays[step, index] for index in range(len(subroutine.results))]
+        arrays += [self._reserve(subroutine.scratch)] if subroutine.scratch else []
+        self._work_bytes = before  # The next call can use the space of these operands again.
+        return self._call_subroutine(subroutine.function, arrays, subroutine.sizes)
+
+    def _call_subroutine(self, function: Callable[..., bool], arrays: Sequence[str], sizes: Sequence[int]) -> str:
+        arguments = [*(f"ptr {array}" for array in arrays), *(f"i64 {size}" for size in sizes)]
+        return self.emit(f"call i1 {layout.pointer(subroutine_address(function))}({', '.join(arguments)})")
+
+    def _address_of(self, nodes: Sequence[Node]) -> str:
+        """Where these nodes lie one after another. They are copied there if need be."""
+        if address := self._found_in_memory(nodes):
+            return address
+        self._store_array(nodes, address := self._reserve(len(nodes)))
+        return address
+
+    def _found_in_memory(self, nodes: Sequence[Node]) -> str | None:
+        first = nodes[0]
+        if all(node.op == "constant" for node in nodes):
+            return self._table([node.value for node in nodes], first.dtype)
+        if not array_key(first):
+            return None
+        array, start = first.value
+        is_one_array = all(node.op == first.op and node.operands == first.operands for node in nodes)
+        if not is_one_array or [node.value for node in nodes] != [(array, start + i) for i in range(len(nodes))]:
+            return None
+        return self.offset(self.arrays[array_key(first)], start * first.dtype.itemsize)
+
+    def _table(self, values: Sequence[Any], dtype: Any) -> str:
+        self.tables.append(np.array(values, dtype))
+        return layout.pointer(self.tables[-1].ctypes.data)
+
+    def _store_array(self, nodes: Sequence[Node], base: str) -> None:
+        size = len(nodes) * nodes[0].dtype.itemsize
+        if len(nodes) <= _MOST_STORED_SINGLY or size != 8 * len(nodes) or _are_distinct_steps(nodes):
+            self.store_nodes(nodes, base)
+        elif source := self._found_in_memory(nodes):
+            self.declarations["declare ptr @c.memcpy(ptr, ptr, i64)"] = None
+            self.emit(f"call ptr @c.memcpy(ptr {base}, ptr {source}, i64 {size})")
+        else:
+            for source, moves in self._moves(nodes):
+                self._call_subroutine(gather, [source, self._table(moves, np.int64), base], [len(moves) // 2])
+
+    def _moves(self, nodes: Sequence[Node]) -> Iterator[tuple[str, list[int]]]:
+        """For each array that holds some of the nodes, their positions as the subroutine `gather` takes them."""
+        moves: dict[object, list[int]] = {}
+        loose: dict[bool, dict[Node, int]] = {True: {}, False: {}}  # constants, and nodes in registers
+        for target, node in enumerate(nodes):
+            if key := array_key(node):
+                moves.setdefault(key, []).extend((target, node.value.position))
+            else:
+                alike = loose[is_constant := node.op == "constant"]
+                moves.setdefault(is_constant, []).extend((target, alike.setdefault(node, len(alike))))
+        for source, positions in moves.items():
+            if isinstance(source, bool):
+                yield self._address_of(list(loose[source])), positions
+            elif isinstance(source, tuple):
+                yield self.arrays[source], positions
 
     def _grouped(self, nodes: Sequence[Node]) -> list[Lanes]:
         """Nodes in any order, as vectors that are cheap to come by."""
         groups: dict[object, list[Node]] = {}
         for node in nodes:
-            groups.setdefault(self._homes[node][0] if node in self._homes else node.dtype, []).append(node)
-        return [lanes for group in groups.values() for lanes in _chunks(group)]
-
-    def _emit(self, instruction: str) -> str:
-        name = f"%v{len(self._lines)}"
-        self._lines.append(f"  {name} = {instruction}")
-        return name
-
-    def _compute(self, lanes: Lanes) -> str:
-        first, width = lanes[0], len(lanes)
-        columns = list(zip(*(node.operands for node in lanes), strict=True))
-        if first.op in ("select", "swap"):
-            choices = ", ".join(map(self._typed, columns[1:]))
-            return self._emit(f"select {self._typed(self._condition(columns[0]))}, {choices}")
-        if first.op in LIBRARY_CALLS:
-            calls = [
-                self._library_call(first, [self._lane(column, lane) for column in columns]) for lane in range(width)
-            ]
-            return self._joined(first.dtype, calls)
-        source = first.operands[0].dtype
-        kind, values = _type(source, width), [self._value(column) for column in columns]
-        if first.op == "convert":
-            return self._convert(values[0], source, first.dtype, width)
-        if first.op in _INTRINSICS:
-            return self._intrinsic(_INTRINSICS[first.op], kind, *values)
-        if first.op == "exceeds":
-            return self._emit(f"fcmp ogt {kind} {', '.join(self._intrinsic('fabs', kind, value) for value in values)}")
-        if first.op == "neg":
-            return self._emit(
-                f"fneg {kind} {values[0]}" if source.kind == "f" else f"sub {kind} zeroinitializer, {values[0]}"
-            )
-        instruction = (_ON_FLOATS if source.kind == "f" else _ON_INTEGERS).get(first.op, first.op)
-        return self._emit(f"{instruction} {kind} {', '.join(values)}")
-
-    def _condition(self, lanes: Lanes) -> Lanes:
-        return lanes[:1] if len(set(lanes)) == 1 else lanes
-
-    def _library_call(self, step: Node, values: list[str]) -> str:
-        self._declarations[f"declare double @c.{step.op}({', '.join(['double'] * len(values))})"] = None
-        arguments = ", ".join(f"double {self._convert(value, step.dtype, FLOAT64, 1)}" for value in values)
-        return self._convert(self._emit(f"call double @c.{step.op}({arguments})"), FLOAT64, step.dtype, 1)
-
-    def _lane(self, lanes: Lanes, lane: int) -> str:
-        return self._value(lanes[lane : lane + 1])
-
-    def _joined(self, dtype: DType, scalars: Sequence[str]) -> str:
-        if len(scalars) == 1:
-            return scalars[0]
-        vector = "poison"
-        for lane, scalar in enumerate(scalars):
-            vector = self._emit(
-                f"insertelement {_type(dtype, len(scalars))} {vector}, {_TYPES[dtype]} {scalar}, i32 {lane}"
-            )
-        return vector
-
-    def _load(self, node: Node, width: int, offset: int = 0) -> str:
-        index, position = node.value
-        address = self._emit(f"getelementptr {_TYPES[node.dtype]}, ptr {self._bases[index]}, i64 {position + offset}")
-        return self._emit(f"load {_type(node.dtype, width)}, ptr {address}, align 1")
-
-    def _intrinsic(self, name: str, kind: str, *values: str) -> str:
-        return self._emit(f"call {kind} @llvm.{name}({', '.join(f'{kind} {value}' for value in values)})")
-
-    def _convert(self, value: str, source: DType, target: DType, width: int) -> str:
-        if source == target:
-            return value
-        instruction = _CONVERSIONS.get(source.kind + target.kind, "fpext" if target == FLOAT64 else "fptrunc")
-        return self._emit(f"{instruction} {_type(source, width)} {value} to {_type(target, width)}")
-
-    def _typed(self, lanes: Lanes) -> str:
-        return f"{_type(lanes[0].dtype, len(lanes))} {self._value(lanes)}"
-
-    def _value(self, lanes: Lanes) -> str:
-        """A register or literal with these nodes side by side."""
-        if lanes not in self._registers:
-            self._registers[lanes] = self._gather(lanes)
-        return self._registers[lanes]
-
-    def _gather(self, lanes: Lanes) -> str:
-        first, width = lanes[0], len(lanes)
-        scalar, kind = _TYPES[first.dtype], _type(first.dtype, width)
-        if all(node.op == "constant" for node in lanes):
-            return _literal(first) if width == 1 else f"<{', '.join(f'{scalar} {_literal(node)}' for node in lanes)}>"
-        if first.op == "input":
-            index, start = first.value
-            if all(node.op == "input" and node.value == (index, start + lane) for lane, node in enumerate(lanes)):
-                return self._load(first, width)
-        home, lane = self._homes.get(first, ((), 0))
-        if width == 1:
-            return self._emit(f"extractelement {self._typed(home)}, i32 {lane}")
-        if len(home) > 1 and all(node in home for node in lanes):
-            return self._shuffle(self._typed(home), [home.index(node) for node in lanes])
-        if len(set(lanes)) == 1:
-            single = self._emit(f"insertelement {kind} poison, {self._typed(lanes[:1])}, i32 0")
-            return self._shuffle(f"{kind} {single}", [0] * width)
-        return self._joined(first.dtype, [self._value((node,)) for node in lanes])
-
-    def _shuffle(self, vector: str, order: list[int]) -> str:
-        mask = f"<{len(order)} x i32> <{', '.join(f'i32 {lane}' for lane in order)}>"
-        return self._emit(f"shufflevector {vector}, {vector.partition('>')[0]}> poison, {mask}")
-
-    def _store_output(self, nodes: Sequence[Node], base: str) -> None:
-        position = 0
-        for _, run in groupby(nodes, lambda node: self._homes.get(node) and self._homes[node][0]):
-            for lanes in _chunks(list(run)):
-                self._store(self._value(lanes), lanes[0].dtype, len(lanes), base, position)
-                position += len(lanes)
-
-    def _store(self, value: str, dtype: DType, width: int, base: str, position: int) -> None:
-        kind = _type(dtype, width)
-        if dtype == BOOL:
-            value = self._emit(f"zext {kind} {value} to {kind.replace('i1', 'i8')}")
-            kind = kind.replace("i1", "i8")
-        address = self._emit(f"getelementptr i8, ptr {base}, i64 {position * dtype.itemsize}")
-        self._lines.append(f"  store {kind} {value}, ptr {address}, align 1")
+            groups.setdefault(self.homes[node][0] if node in self.homes else node.dtype, []).append(node)
+        return [lanes for group in groups.values() for lanes in chunks(group)]
 
     def _finiteness(self, groups: Sequence[Lanes]) -> Iterator[str]:
         """`x - x` is zero for a finite `x` and NaN for any other, and a sum of those keeps a NaN."""
         totals: dict[tuple[DType, int], str] = {}
         for lanes in groups:
-            key, value = (lanes[0].dtype, len(lanes)), self._value(lanes)
-            zero = self._emit(f"fsub {_type(*key)} {value}, {value}")
-            totals[key] = self._emit(f"fadd {_type(*key)} {totals[key]}, {zero}") if key in totals else zero
+            key, value = (lanes[0].dtype, len(lanes)), self.value(lanes)
+            zero = self.emit(f"fsub {llvm_type(*key)} {value}, {value}")
+            totals[key] = self.emit(f"fadd {llvm_type(*key)} {totals[key]}, {zero}") if key in totals else zero
         for (dtype, width), total in totals.items():
-            yield self._all_set(self._emit(f"fcmp ord {_type(dtype, width)} {total}, {total}"), width)
+            are_numbers = self.emit(f"fcmp ord {llvm_type(dtype, width)} {total}, {total}")
+            yield self._all_set(f"{llvm_type(BOOL, width)} {are_numbers}")
 
-    def _all(self, lanes: Lanes) -> str:
-        return self._all_set(self._value(lanes), len(lanes))
+    def _all_set(self, mask: str) -> str:
+        """Whether a bool, or all of a vector of them, is true. `mask` begins with its type."""
+        if not mask.startswith("<"):
+            return mask.split()[1]
+        bits = f"i{mask[1:].split()[0]}"
+        return self.emit(f"icmp eq {bits} {self.emit(f'bitcast {mask} to {bits}')}, -1")
 
-    def _all_set(self, mask: str, width: int) -> str:
-        bits = self._emit(f"bitcast {_type(BOOL, width)} {mask} to i{width}")
-        return self._emit(f"icmp eq i{width} {bits}, -1")
+
+def cost_of(step: Node) -> int:
+    """Roughly, in additions."""
+    if step.op == "call":
+        return 25 * len(step.operands)
+    if OPS[step.op].is_library_call:
+        return _LEAST_COST_SKIPPED
+    return 4 if step.op in ("div", "sqrt") else 1
+
+
+def _are_distinct_steps(nodes: Sequence[Node]) -> bool:
+    return all(node.sites for node in nodes) and len(set(nodes)) == len(nodes)
 
 
 class SideBySideWriter(Writer):
-    """Writes a `compute` for `ROWS` consecutive rows of a batch at once, one in each lane.
+    """Writes a `compute` for `ROWS` consecutive rows of a batch at once, one in each lane, of a program without calls.
 
     A single row leaves the processor waiting on one division after another. `mapped` tells which inputs have rows.
     """
@@ -215,11 +222,11 @@ class SideBySideWriter(Writer):
 
     def __init__(self, program: Program, mapped: Sequence[bool]) -> None:
         super().__init__(program)
-        self._strides = [size * has_rows for size, has_rows in zip(program.input_sizes, mapped, strict=True)]
+        self._strides = [size * has_rows for size, has_rows in zip(program.input_sizes, mapped, strict=False)]
 
     def _compute_steps(self) -> None:
         for lanes in self._grouped(self._program.steps):
-            self._registers[lanes] = self._compute(lanes)
+            self.registers[lanes] = self.compute(lanes)
 
     def _grouped(self, nodes: Sequence[Node]) -> list[Lanes]:
         return [(node,) * self.ROWS for node in nodes]
@@ -227,18 +234,17 @@ class SideBySideWriter(Writer):
     def _condition(self, lanes: Lanes) -> Lanes:
         return lanes
 
-    def _lane(self, lanes: Lanes, lane: int) -> str:
-        return self._emit(f"extractelement {self._typed(lanes)}, i32 {lane}")
+    def lane(self, lanes: Lanes, lane: int) -> str:
+        return self.emit(f"extractelement {self.typed(lanes)}, i32 {lane}")
 
     def _gather(self, lanes: Lanes) -> str:
         node = lanes[0]
         if node.op != "input":
             return super()._gather(lanes)
-        return self._joined(
-            node.dtype, [self._load(node, 1, row * self._strides[node.value.input]) for row in range(self.ROWS)]
-        )
+        stride = self._strides[node.value.array]
+        return self.joined(node.dtype, [self.load(node, 1, row * stride) for row in range(self.ROWS)])
 
-    def _store_output(self, nodes: Sequence[Node], base: str) -> None:
+    def _store_array(self, nodes: Sequence[Node], base: str) -> None:
         for row in range(self.ROWS):
             for position, lanes in enumerate(self._grouped(nodes)):
-                self._store(self._lane(lanes, row), lanes[0].dtype, 1, base, row * len(nodes) + position)
+                self.store(self.lane(lanes, row), lanes[0].dtype, 1, base, row * len(nodes) + position)

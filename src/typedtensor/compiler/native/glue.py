@@ -4,14 +4,22 @@ It checks the guards, allocates the outputs, calls `compute` and builds the resu
 exception set, or `MISS` or `PLAIN`.
 """
 
+import ctypes
+import gc
+import types
+from functools import partial
 from math import prod
+from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.limits import MOST_INTEGER
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.plan import Built, Guard, Input, Leaf, Plan, Read, Template, leaves, pack
-from typedtensor.compiler.program import Output, Program
-from typedtensor.runtime.storage import Storage
+from typedtensor.compiler.native.llvm_text import Block
+from typedtensor.compiler.plan import Built, Choice, Guard, Input, Leaf, Plan, Read, Template, leaves, pack
+from typedtensor.compiler.program import DTYPES, Output, Program
+from typedtensor.runtime.dispatch.sizes import fits_kernel
+from typedtensor.runtime.storage import Storage, wrap
 
 _SIGNATURES = {
     "Py_IncRef": "void (ptr)",
@@ -25,6 +33,8 @@ _SIGNATURES = {
     "PyObject_CallOneArg": "ptr (ptr, ptr)",
     "PyObject_GetAttr": "ptr (ptr, ptr)",
     "PyObject_GetItem": "ptr (ptr, ptr)",
+    "PyObject_Size": "i64 (ptr)",
+    "PyArray_FromArray": "ptr (ptr, ptr, i32)",
     "PySequence_Contains": "i32 (ptr, ptr)",
     "PyTuple_Pack": "ptr (i64, ...)",
     "PyArray_Scalar": "ptr (ptr, ptr, ptr)",
@@ -43,12 +53,31 @@ _NUMBER_MAKERS = {
 _VERDICTS = {"miss": layout.MISS, "plain": layout.PLAIN, "error": "null"}
 
 
-class Glue:
+_ROW_MAJOR_AND_ALIGNED = 0x101
+_PACKED_DTYPES = DTYPES[:4]
+
+ONLY_GUARDS = 1 << 62
+"""Added to the count of arguments: return `PLAIN` as soon as the guards hold."""
+
+
+class Tally(ctypes.Structure):
+    """What Python knows of a kernel's calls. Once `declines` reaches `report_at`, a call that fails goes to `miss`."""
+
+    _fields_ = (
+        ("thorough", ctypes.c_void_p),  # a `compute` with the thorough check, once there is one
+        ("calls", ctypes.c_int64),
+        ("declines", ctypes.c_int64),
+        ("report_at", ctypes.c_int64),
+    )
+
+
+class Glue(Block):
     """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.objects: list[object] = []
-        self._lines: list[str] = []
+    def __init__(self, plan: Plan, tally: Tally | None) -> None:
+        super().__init__()
+        self.objects: list[object] = [tally]
+        self._tally = tally
         self._stack: list[str] = []
         self._declarations: dict[str, None] = {}
         self._fetched: dict[Read, str] = {}
@@ -63,28 +92,38 @@ class Glue:
             else:
                 inputs.append(self._elements_of(guard))
         if plan.program is None or plan.result is None:
-            self._lines.append(f"  br label %{self._exit('plain')}")
+            self.lines.append(f"  br label %{self._exit('plain')}")
         else:
+            self._require(f"icmp ult i64 %count, {ONLY_GUARDS}", "plain")
             self._run(plan.program, plan.result, inputs)
         self._write_exits()
         header = "define ptr @kernel(ptr %args, i64 %count, ptr %keywords) nounwind {"
-        self.text = "\n".join([*self._declarations, header, *self._stack, *self._lines, "}", ""])
+        self.text = "\n".join([*self._declarations, header, *self._stack, *self.lines, "}", ""])
 
     def _check_signature(self, plan: Plan) -> None:
-        self._require(f"icmp eq i64 %count, {plan.positional}", "miss")
+        self._require(f"icmp eq i64 {self.emit(f'and i64 %count, {ONLY_GUARDS - 1}')}, {plan.positional}", "miss")
         self._require(f"icmp {'ne' if plan.keywords else 'eq'} ptr %keywords, null", "miss")
         if plan.keywords:
             self._ask("equals", "%keywords", self._object(plan.keywords), expected=1)
 
     def _check(self, guard: Guard) -> None:
         read = guard.read
-        if guard.test == "is" and read.kind == "item" and read.parent and type(read.parent.key) is dict:
-            # The commonest guard, on a global such as `np`, needs no reference of its own.
-            found = self._call(
-                "PyDict_GetItemWithError", f"ptr {self._fetch(read.parent)}", f"ptr {self._object(read.key)}"
+        # The commonest guards, on a global such as `np` or on a method, need no reference of their own.
+        if guard.test == "is" and read.kind == "item" and (found := self._look_up(read.parent, read.key)):
+            return self._require(f"icmp eq ptr {found}, {self._object(guard.expected)}", "decline")
+        if guard.test == "lacks" and type(guard.expected) is str and (found := self._look_up(read, guard.expected)):
+            return self._require(f"icmp eq ptr {found}, null", "miss")
+        if guard.test == "is" and read.parent and read.kind == "attribute" and read.key in layout.FUNCTION_FIELDS:
+            self._check(Guard(read.parent, "type", types.FunctionType))
+            found = self._field(self._fetch(read.parent), layout.FUNCTION_FIELDS[read.key])
+            return self._require(f"icmp eq ptr {found}, {self._object(guard.expected)}", "miss")
+        if guard.test == "length":
+            subject = self._object(_dict_of(read)) if _dict_of(read) is not None else self._fetch(read)
+            return self._require(
+                f"icmp eq i64 {self._call('PyObject_Size', f'ptr {subject}')}, {guard.expected}", "decline"
             )
-            self._require(f"icmp eq ptr {found}, {self._object(guard.expected)}", "decline")
-            return
+        if guard.test == "type" and read.kind == "fixed":  # which is known already
+            return None
         value = self._fetch(guard.read)
         other = self._fetch(guard.expected) if isinstance(guard.expected, Read) else self._object(guard.expected)
         if guard.test == "equals":
@@ -94,6 +133,14 @@ class Glue:
         else:
             subject = self._field(value, layout.OBJECT_CLASS) if guard.test == "type" else value
             self._require(f"icmp {'ne' if guard.test == 'differs' else 'eq'} ptr {subject}, {other}", "miss")
+        return None
+
+    def _look_up(self, container: Read | None, key: object) -> str | None:
+        """What a dict that is always the same holds, or null. None if the container is anything else."""
+        known = _dict_of(container)
+        if known is None:
+            return None
+        return self._call("PyDict_GetItemWithError", f"ptr {self._object(known)}", f"ptr {self._object(key)}")
 
     def _ask(self, function: str, subject: str, other: str, expected: int) -> None:
         answer = self._call(function, f"ptr {subject}", f"ptr {other}")
@@ -103,7 +150,10 @@ class Glue:
     def _fetch(self, read: Read) -> str:
         if read in self._fetched:
             return self._fetched[read]
-        if read.parent is not None:
+        if read.kind == "item" and (found := self._look_up(read.parent, read.key)):
+            self._own(found, "decline")
+            self._call("Py_IncRef", f"ptr {found}")
+        elif read.parent is not None:
             parent, key = f"ptr {self._fetch(read.parent)}", f"ptr {self._object(read.key)}"
             if read.kind == "call":
                 found = self._call("PyObject_CallOneArg", key, parent)
@@ -121,21 +171,48 @@ class Glue:
         value = self._fetch(source.read)
         if source.cls is int:
             return self._integer(value)
+        if source.cls is bool:
+            is_true, slot = self.emit(f"icmp eq ptr {value}, {self._object(True)}"), self._reserve(1)
+            self.lines.append(f"  store i8 {self.emit(f'zext i1 {is_true} to i8')}, ptr {slot}")
+            return slot
         if not issubclass(source.cls, np.ndarray | Storage):
-            return self._offset(value, layout.NUMBER_VALUE)
+            return self.offset(value, layout.NUMBER_VALUE)
+        if source.dtype.kind != "f" or not fits_kernel(source.shape):
+            return self._other_array(source, value)
         reader = "read_array" if source.cls is np.ndarray else "read_tensor"
         form, scratch = layout.form(source.dtype, source.shape), self._reserve(prod(source.shape))
         elements = self._call(reader, f"ptr {value}", f"i64 {form}", f"ptr {scratch}")
         self._require(f"icmp ne ptr {elements}, null", "miss")
         return elements
 
+    def _other_array(self, source: Input, value: str) -> str:
+        """For an array of integers or bools, or a large one. NumPy makes a row-major copy if that is needed."""
+        if source.cls is not np.ndarray:
+            value = self._own(
+                self._call("PyObject_GetAttr", f"ptr {value}", f"ptr {self._object('_array')}"), "decline"
+            )
+            self._require(f"icmp eq ptr {self._field(value, layout.OBJECT_CLASS)}, {self._object(np.ndarray)}", "miss")
+        dtype, sizes = self._field(value, layout.ARRAY_DTYPE), self._field(value, layout.ARRAY_SIZES)
+        fields = [
+            ("i8", dtype, layout.DTYPE_LETTER, ord(source.dtype.char)),
+            ("i32", value, layout.ARRAY_RANK, len(source.shape)),
+        ]
+        fields += [("i64", sizes, 8 * axis, size) for axis, size in enumerate(source.shape)]
+        for kind, base, offset, expected in fields:
+            found = self.emit(f"load {kind}, ptr {self.offset(base, offset)}")
+            self._require(f"icmp eq {kind} {found}, {expected}", "miss")
+        wanted = f"ptr {self._object(source.dtype)}"
+        self._call("Py_IncRef", wanted)
+        usable = self._call("PyArray_FromArray", f"ptr {value}", wanted, f"i32 {_ROW_MAJOR_AND_ALIGNED}")
+        return self._field(self._own(usable, "error"), layout.ARRAY_DATA)
+
     def _integer(self, value: str) -> str:
         """Only an integer that is exactly a float converts as in NumPy, which goes by way of float64."""
         overflow, slot = self._reserve(1), self._reserve(1)
         number = self._call("PyLong_AsLongLongAndOverflow", f"ptr {value}", f"ptr {overflow}")
-        self._require(f"icmp eq i32 {self._emit(f'load i32, ptr {overflow}')}, 0", "plain")
-        self._require(f"icmp ule i64 {self._emit(f'add i64 {number}, {2**53}')}, {2**54}", "plain")
-        self._lines.append(f"  store i64 {number}, ptr {slot}")
+        self._require(f"icmp eq i32 {self.emit(f'load i32, ptr {overflow}')}, 0", "miss")
+        self._require(f"icmp ule i64 {self.emit(f'add i64 {number}, {MOST_INTEGER}')}, {2 * MOST_INTEGER}", "miss")
+        self.lines.append(f"  store i64 {number}, ptr {slot}")
         return slot
 
     def _run(self, program: Program, result: Template, inputs: list[str]) -> None:
@@ -143,34 +220,67 @@ class Glue:
         addresses = [*inputs, *(address for _, address in outputs)]
         pointers = self._reserve(len(addresses))
         for index, address in enumerate(addresses):
-            self._lines.append(f"  store ptr {address}, ptr {self._offset(pointers, 8 * index)}")
-        self._require(f"call i1 @compute(ptr {pointers})", "plain")
+            self.lines.append(f"  store ptr {address}, ptr {self.offset(pointers, 8 * index)}")
+        self._compute(pointers)
         built = self._build(result, program, outputs)
         if built not in self._owned:
             self._call("Py_IncRef", f"ptr {built}")
         self._leave(built, [owned for owned in self._owned if owned != built])
 
+    def _compute(self, pointers: str) -> None:
+        if not self._tally:
+            return self._require(f"call i1 @compute(ptr {pointers})", "plain")
+        tally = ctypes.addressof(self._tally)
+        at = {name: layout.pointer(tally + getattr(Tally, name).offset) for name, *_ in Tally._fields_}
+        self._count(at["calls"])
+        doubtful, retry, failed, stands = (self.label() for _ in range(4))
+        self.do(f"br i1 {self.emit(f'call i1 @compute(ptr {pointers})')}, label %{stands}, label %{doubtful}")
+        self.start(doubtful)
+        thorough = self._field(at["thorough"], 0)
+        self.do(f"br i1 {self.emit(f'icmp ne ptr {thorough}, null')}, label %{retry}, label %{failed}")
+        self.start(retry)
+        self.do(f"br i1 {self.emit(f'call i1 {thorough}(ptr {pointers})')}, label %{stands}, label %{failed}")
+        self.start(failed)
+        self._require(
+            f"icmp slt i64 {self._count(at['declines'])}, {self.emit('load i64, ptr ' + at['report_at'])}", "miss"
+        )
+        self.do(f"br label %{self._exit('plain')}")
+        return self.start(stands)
+
+    def _count(self, counter: str) -> str:
+        count = self.emit(f"add i64 {self.emit(f'load i64, ptr {counter}')}, 1")
+        self.do(f"store i64 {count}, ptr {counter}")
+        return count
+
     def _allocate(self, cls: type, output: Output) -> tuple[str | None, str]:
         """The object for an output, unless it is a scalar, and the address of its elements."""
         form = f"i64 {layout.form(output.dtype, output.shape)}"
-        if cls is np.ndarray:
+        if cls is np.ndarray or (issubclass(cls, Storage) and not _is_packed(output)):
             array = self._own(self._call("new_array", form, "ptr null"), "error")
             return array, self._field(array, layout.ARRAY_DATA)
         if not issubclass(cls, Storage):
             slot = self._reserve(1)
-            self._lines.append(f"  store i64 0, ptr {slot}")  # a bool fills one byte of it
+            self.lines.append(f"  store i64 0, ptr {slot}")  # a bool fills one byte of it
             return None, slot
         pool: list[object] = [None, None]
         self.objects.append(pool)
         size = layout.PACKED_ELEMENTS - layout.BYTES_DATA + len(output.nodes) * output.dtype.itemsize
         arguments = f"ptr {self._object(cls)}", form, f"i64 {size}", f"ptr {layout.pointer(layout.list_items(pool))}"
         tensor = self._own(self._call("new_tensor", *arguments), "error")
-        return tensor, self._offset(self._field(tensor, layout.TENSOR_PACKED), layout.PACKED_ELEMENTS)
+        return tensor, self.offset(self._field(tensor, layout.TENSOR_PACKED), layout.PACKED_ELEMENTS)
 
     def _build(self, template: Template, program: Program, outputs: list[tuple[str | None, str]]) -> str:
         if isinstance(template, Leaf):
             made, address = outputs[template.output]
-            return made or self._own(self._scalar(template.cls, program.outputs[template.output], address), "error")
+            output = program.outputs[template.output]
+            if made and template.cls is not np.ndarray and not _is_packed(output):
+                wrapper = self._object(partial(wrap, cls=template.cls))
+                return self._own(self._call("PyObject_CallOneArg", f"ptr {wrapper}", f"ptr {made}"), "error")
+            return made or self._own(self._scalar(template.cls, output, address), "error")
+        if isinstance(template, Choice):
+            holds = self.emit(f"load i1, ptr {outputs[template.condition.output][1]}")
+            one, other = (self._build(part, program, outputs) for part in (template.one, template.other))
+            return self.emit(f"select i1 {holds}, ptr {one}, ptr {other}")
         if not isinstance(template, Built):
             return self._fetch(template)
         parts = [f"ptr {self._build(part, program, outputs)}" for part in template.parts]
@@ -183,31 +293,23 @@ class Glue:
         if cls not in _NUMBER_MAKERS:
             return self._call("PyArray_Scalar", f"ptr {address}", f"ptr {self._object(output.dtype)}", "ptr null")
         maker, kind = _NUMBER_MAKERS[cls]
-        return self._call(maker, f"{kind} {self._emit(f'load {kind}, ptr {address}')}")
-
-    def _emit(self, instruction: str) -> str:
-        name = f"%v{len(self._lines)}"
-        self._lines.append(f"  {name} = {instruction}")
-        return name
+        return self._call(maker, f"{kind} {self.emit(f'load {kind}, ptr {address}')}")
 
     def _call(self, function: str, *arguments: str) -> str:
         result, _, parameters = _SIGNATURES[function].partition(" ")
         self._declarations[f"declare {result} @{function}{parameters}"] = None
         call = f"call {_SIGNATURES[function]} @{function}({', '.join(arguments)})"
         if result != "void":
-            return self._emit(call)
-        self._lines.append(f"  {call}")
+            return self.emit(call)
+        self.lines.append(f"  {call}")
         return ""
 
     def _object(self, value: object) -> str:
         self.objects.append(value)
         return layout.pointer(id(value))
 
-    def _offset(self, base: str, offset: int) -> str:
-        return self._emit(f"getelementptr i8, ptr {base}, i64 {offset}")
-
     def _field(self, base: str, offset: int) -> str:
-        return self._emit(f"load ptr, ptr {self._offset(base, offset)}")
+        return self.emit(f"load ptr, ptr {self.offset(base, offset)}")
 
     def _reserve(self, words: int) -> str:
         name = f"%stack{len(self._stack)}"
@@ -221,8 +323,8 @@ class Glue:
 
     def _require(self, test: str, otherwise: str) -> None:
         """Go on if the test holds; else leave with that verdict."""
-        holds, label = self._emit(test), f"passed{len(self._lines)}"
-        self._lines += [f"  br i1 {holds}, label %{label}, label %{self._exit(otherwise)}", f"{label}:"]
+        holds, label = self.emit(test), f"passed{len(self.lines)}"
+        self.lines += [f"  br i1 {holds}, label %{label}, label %{self._exit(otherwise)}", f"{label}:"]
 
     def _exit(self, verdict: str) -> str:
         self._exits[verdict, len(self._owned)] = None
@@ -232,17 +334,29 @@ class Glue:
         """Each exit notes its verdict and joins one chain of releases, at the last reference that it owns."""
         verdict_at = self._reserve(1)
         for verdict, owned in self._exits:
-            self._lines.append(f"{verdict}{owned}:")
+            self.lines.append(f"{verdict}{owned}:")
             value = self._call("decline") if verdict == "decline" else _VERDICTS[verdict]
-            self._lines += [f"  store ptr {value}, ptr {verdict_at}", f"  br label %release{owned}"]
+            self.lines += [f"  store ptr {value}, ptr {verdict_at}", f"  br label %release{owned}"]
         for owned in range(max(owned for _, owned in self._exits), 0, -1):
-            self._lines.append(f"release{owned}:")
+            self.lines.append(f"release{owned}:")
             self._call("Py_DecRef", f"ptr {self._owned[owned - 1]}")
-            self._lines.append(f"  br label %release{owned - 1}")
-        self._lines.append("release0:")
+            self.lines.append(f"  br label %release{owned - 1}")
+        self.lines.append("release0:")
         self._leave(self._field(verdict_at, 0), [])
 
     def _leave(self, result: str, releasing: list[str]) -> None:
         for reference in releasing:
             self._call("Py_DecRef", f"ptr {reference}")
-        self._lines.append(f"  ret ptr {result}")
+        self.lines.append(f"  ret ptr {result}")
+
+
+def _dict_of(read: Read | None) -> dict[Any, Any] | None:
+    """The dict that a read always gives, or of which it gives a read-only view, as of a class's attributes."""
+    if read is None or read.kind != "fixed":
+        return None
+    found = gc.get_referents(read.key)[0] if type(read.key) is types.MappingProxyType else read.key
+    return found if type(found) is dict else None
+
+
+def _is_packed(output: Output) -> bool:
+    return output.dtype in _PACKED_DTYPES and fits_kernel(output.shape)

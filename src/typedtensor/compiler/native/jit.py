@@ -38,6 +38,16 @@ def run_passes(module: llvm.ModuleRef, *names: str) -> None:
     passes.run(module, llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options()))
 
 
+def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
+    """LLVM's usual passes. Loops are short, so unrolling them would only cost compile time."""
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = options.loop_interleaving = False
+    options.loop_vectorization = True
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+
+
 def _unload(code: llvm.ResourceTracker, _linker: llvm.LLJIT) -> None:
     """The linker has to outlive the code, and goes when nothing refers to it."""
     code.close()
@@ -59,13 +69,17 @@ class Library:
     library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding.
     """
 
-    def __init__(self, source: str, exports: Iterable[str], symbols: Mapping[str, int]) -> None:
+    def __init__(
+        self, source: str, exports: Iterable[str], symbols: Mapping[str, int], *, optimise: bool = False
+    ) -> None:
         while _released:
             _unload(*_loaded.pop(_released.pop()))
         machine = _machine()
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.verify()
-            if "alwaysinline" in source:
+            if optimise:
+                _optimise(module, machine)
+            elif "alwaysinline" in source:
                 run_passes(module, "always_inliner")
             builder = llvm.JITLibraryBuilder().add_object_img(machine.emit_object(module)).add_current_process()
         for name in re.findall(r"^declare [^@]*@(?!llvm\.)([\w.]+)", source, re.MULTILINE):

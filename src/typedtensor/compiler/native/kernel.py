@@ -1,16 +1,20 @@
 """The machine code of one plan."""
 
 import ctypes
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer
-from typedtensor.compiler.native.glue import Glue
+from typedtensor.compiler.checks import thorough
+from typedtensor.compiler.native import layout
+from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of
+from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
 from typedtensor.compiler.native.jit import Library
-from typedtensor.compiler.native.runtime import row_loop, runtime
-from typedtensor.compiler.plan import Plan
+from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
+from typedtensor.compiler.plan import DECLINED, Plan
+from typedtensor.compiler.program import Program
 from typedtensor.runtime.dispatch.entry import LOCK
 
 Array = np.ndarray[Any, Any]
@@ -18,6 +22,10 @@ Array = np.ndarray[Any, Any]
 # Computing rows side by side needs a second, slower compilation, and runs out of registers in a long program.
 _LEAST_ROWS_SIDE_BY_SIDE = 10_000
 _MOST_STEPS_SIDE_BY_SIDE = 800
+_COST_BETWEEN_SIGNALS = 50_000_000
+"""Python handles Ctrl-C only between native loops, so each does about this many additions' worth of work."""
+
+_Call = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p)
 
 
 class Link(ctypes.Structure):
@@ -27,56 +35,141 @@ class Link(ctypes.Structure):
 
 
 class Kernel:
-    """A plan, compiled. The caller of the constructor holds `LOCK`."""
+    """A plan, compiled. The caller of the constructor holds `LOCK`.
 
-    def __init__(self, plan: Plan) -> None:
-        glue = Glue(plan)
-        self._objects, self._program = glue.objects, plan.program
+    With a `tally`, a call that fails the quick check may still pass the thorough one, and Python hears of failures.
+    """
+
+    def __init__(self, plan: Plan, tally: Tally | None = None) -> None:
+        self.plan, self.tally = plan, tally
+        glue = Glue(plan, tally)
+        self._kept: list[object] = [glue.objects]
+        self._libraries: list[Library] = []
         if plan.program:
-            self._library = Library(glue.text + Writer(plan.program).text(), ("kernel", "compute"), runtime())
+            addresses = self._load(Writer(plan.program), glue.text, "kernel")
+            self._compute = addresses["compute"]
         else:
-            self._library = Library(glue.text, ("kernel",), runtime())
-        self._side_by_side: dict[tuple[bool, ...], Library] = {}
-        self.link = Link(None, self._library.addresses["kernel"])
+            self._libraries.append(Library(glue.text, ["kernel"], runtime()))
+            addresses = self._libraries[0].addresses
+        self.link = Link(None, addresses["kernel"])
+        self._call = _Call(addresses["kernel"])
+        self._side_by_side: dict[tuple[bool, ...], int] = {}
+        self._rows_run = 0
 
-    def run_rows(self, inputs: Sequence[Array], mapped: tuple[bool, ...], outputs: Sequence[Array], rows: int) -> Array:
-        """Compute a batch of row-major arrays, and tell for each row whether its results stand."""
-        arrays = [*inputs, *outputs]
-        steps = [
-            array.nbytes // rows * has_rows
-            for array, has_rows in zip(arrays, mapped + (True,) * len(outputs), strict=True)
-        ]
-        addresses = np.array([array.ctypes.data for array in arrays], np.int64)
-        strides = np.array(steps, np.int64)
-        stands = np.zeros(rows, bool)
-        if together := self._together(mapped, rows):
-            width = SideBySideWriter.ROWS
-            stands[: rows - rows % width] = _each_row(together, addresses, strides * width, rows // width).repeat(width)
-        # What is left: the last few rows and the neighbours of those that failed, or else all.
-        edges = np.flatnonzero(np.diff(stands, prepend=True, append=True)).tolist()
-        for start, stop in zip(edges[::2], edges[1::2], strict=True):
-            stands[start:stop] = _each_row(self._library, addresses + start * strides, strides, stop - start)
-        return stands
+    def _load(self, writer: Writer, glue: str = "", *exports: str) -> dict[str, int]:
+        self._libraries.append(Library(glue + writer.text(), ["compute", *exports], runtime()))
+        self._kept.append(writer.tables)
+        return self._libraries[-1].addresses
 
-    def _together(self, mapped: tuple[bool, ...], rows: int) -> Library | None:
-        if not self._program or rows < _LEAST_ROWS_SIDE_BY_SIDE or len(self._program.steps) > _MOST_STEPS_SIDE_BY_SIDE:
-            return None
+    def _enter(self, args: tuple[Any, ...], kwargs: dict[str, Any], flags: int) -> int:
+        arguments, keywords = (*args, *kwargs.values()), tuple(kwargs)
+        verdict: int = self._call(
+            id(arguments) + layout.TUPLE_ITEMS, len(args) | flags, id(keywords) if kwargs else None
+        )
+        return verdict
+
+    def covers(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        """What `Plan.covers` says, in far less time."""
+        return self._enter(args, kwargs, ONLY_GUARDS) == layout.PLAIN_ADDRESS
+
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """The result of a call, or `DECLINED`."""
+        while (verdict := self._enter(args, kwargs, 0)) in (layout.MISS_ADDRESS, layout.PLAIN_ADDRESS):
+            if not self._add_thorough_check():
+                return DECLINED
+        return take_reference(verdict)
+
+    def _add_thorough_check(self) -> bool:
+        """Compile it, unless it exists already."""
+        if not self.tally or not self.plan.program or self.tally.thorough:
+            return False
         with LOCK:
-            if mapped not in self._side_by_side:
-                self._side_by_side[mapped] = Library(SideBySideWriter(self._program, mapped).text(), ("compute",), {})
+            self.tally.thorough = self.tally.thorough or self._load(Writer(self.thorough_program))["compute"]
+        return True
+
+    @functools.cached_property
+    def thorough_program(self) -> Program:
+        assert self.plan.program
+        return thorough(self.plan.program)
+
+    @functools.cached_property
+    def _rows_between_signals(self) -> int:
+        assert self.plan.program
+        cost = (
+            20 + sum(map(cost_of, self.plan.program.steps)) + sum(len(out.nodes) for out in self.plan.program.outputs)
+        )
+        return SideBySideWriter.ROWS * (1 + _COST_BETWEEN_SIGNALS // cost)
+
+    def _stretches(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        most = self._rows_between_signals
+        return ((first, min(most, stop - first)) for first in range(start, stop, most))
+
+    def run_rows(self, arrays: Sequence[Array], mapped: tuple[bool, ...], rows: int) -> list[int]:
+        """Compute a batch of row-major inputs and outputs, and return the rows whose results do not stand."""
+        each_row, _ = row_loops()
+        addresses = list(map(layout.data_address, arrays))
+        strides = [array.nbytes // rows * has_rows for array, has_rows in zip(arrays, mapped, strict=True)]
+        stands, together, failures = np.zeros(rows, bool), self._together(mapped, rows), 0
+        for first, count in self._stretches(0, rows):
+            if together and (groups := count // (width := SideBySideWriter.ROWS)):
+                flags = np.zeros(groups, bool)
+                each_row(together, *_cursor(addresses, strides, first, width), groups, layout.data_address(flags))
+                stands[first : first + groups * width] = flags.repeat(width)
+            flags_at = layout.data_address(stands) + first
+            left = each_row(self._compute, *_cursor(addresses, strides, first), count, flags_at)
+            if left and self.tally:
+                self._add_thorough_check()
+                left = each_row(self.tally.thorough, *_cursor(addresses, strides, first), count, flags_at)
+            failures += left
+        return np.flatnonzero(~stands).tolist() if failures else []
+
+    def run_steps(self, addresses: list[int], strides: list[int], state: Array, start: int, stop: int) -> int:
+        """Take the steps of a scan, and return the number of the first that does not stand, or `stop`.
+
+        The first half of `state` holds the state's inputs, and the second half its outputs.
+        """
+        assert self.tally
+        _, each_step = row_loops()
+        carried = layout.data_address(state), state.nbytes // 2
+        for first, count in self._stretches(start, stop):
+            taken: int = each_step(
+                self._compute, *_cursor(addresses, strides, first), count, self.tally.thorough, *carried
+            )
+            if taken < count:
+                return first + taken
+        return stop
+
+    def _together(self, mapped: tuple[bool, ...], rows: int) -> int | None:
+        """The address of a `compute` for several rows at once, if enough rows have come by to repay it."""
+        program = self.plan.program
+        self._rows_run += rows
+        if self._rows_run < _LEAST_ROWS_SIDE_BY_SIDE or not program or not self._suits_lanes:
+            return None
+        if mapped not in self._side_by_side:
+            with LOCK:
+                self._side_by_side[mapped] = self._load(SideBySideWriter(program, mapped))["compute"]
         return self._side_by_side[mapped]
+
+    @functools.cached_property
+    def _suits_lanes(self) -> bool:
+        """Side by side no arm of a branch can be skipped, and no subroutine called."""
+        steps = self.plan.program.steps if self.plan.program else ()
+        costs = [cost_of(step) for step in steps if step.sites[0].path]
+        return len(steps) <= _MOST_STEPS_SIDE_BY_SIDE and sum(costs) < 100 and all(step.op != "call" for step in steps)
 
     def release(self) -> None:
         """Give up the code, which must not be running, nor ever run again."""
-        for library in (self._library, *self._side_by_side.values()):
+        for library in self._libraries:
             library.release()
 
 
-def _each_row(library: Library, addresses: Array, strides: Array, rows: int) -> Array:
-    with LOCK:
-        loop = row_loop()
-    pointers, stands = addresses.copy(), np.empty(rows, bool)
-    loop(
-        library.addresses["compute"], pointers.ctypes.data, strides.ctypes.data, len(pointers), stands.ctypes.data, rows
+def _cursor(addresses: list[int], strides: list[int], row: int, rows_at_once: int = 1) -> tuple[Any, Any, int]:
+    """The pointers to a row, their strides and their number, as the loops of batch.ll take them."""
+    words = ctypes.c_int64 * len(addresses)
+    if row:
+        addresses = [address + row * stride for address, stride in zip(addresses, strides, strict=True)]
+    return (
+        words(*addresses),
+        words(*(strides if rows_at_once == 1 else [rows_at_once * s for s in strides])),
+        len(strides),
     )
-    return stands

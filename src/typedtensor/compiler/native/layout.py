@@ -47,9 +47,24 @@ def pointer(address: int) -> str:
 
 
 # What a kernel returns in place of an object: "not my call", and "mine, but for the plain definition".
-MISS, PLAIN = pointer(1), pointer(2)
+MISS_ADDRESS, PLAIN_ADDRESS = 1, 2
+MISS, PLAIN = pointer(MISS_ADDRESS), pointer(PLAIN_ADDRESS)
 
 
 def list_items(items: list[object]) -> int:
     """The address of a list's items, which holds as long as its length does."""
     return ctypes.c_size_t.from_address(id(items) + LIST_ITEMS).value
+
+
+def data_address(array: object) -> int:
+    """What `array.ctypes.data` gives, in a fraction of the time."""
+    return ctypes.c_size_t.from_address(id(array) + ARRAY_DATA).value
+
+
+def _field_of(owner: object, value: object) -> int:
+    """The offset at which an object holds another."""
+    words = (ctypes.c_size_t * (type(owner).__basicsize__ // _WORD)).from_address(id(owner))
+    return _WORD * list(words).index(id(value))
+
+
+FUNCTION_FIELDS = {name: _field_of(_field_of, getattr(_field_of, name)) for name in ("__code__", "__globals__")}

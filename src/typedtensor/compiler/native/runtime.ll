@@ -373,7 +373,7 @@ define i32 @set_array(ptr %tensor, ptr %array, ptr %closure) nounwind {
 ; ---- Choosing a kernel
 
 ; The layouts of `_Table` in table.py and `Link` in kernel.py.
-%Table = type {ptr, ptr, ptr, [$BUCKETS x ptr]}
+%Table = type {ptr, ptr, ptr, [$BUCKETS x ptr], i8}
 %Link = type {ptr, ptr}
 
 ; Run the kernel that takes these arguments: the latest one used, or one of those filed under their forms.
@@ -386,8 +386,8 @@ start:
   %is_another = icmp eq ptr %quick, $MISS
   br i1 %is_another, label %next_argument, label %answered
 next_argument:
-  %index = phi i64 [0, %start], [%following, %tensor_or_other], [%following, %mix]
-  %hash = phi i64 [0, %start], [%hash, %tensor_or_other], [%mixed, %mix]
+  %index = phi i64 [0, %start], [%following, %tensor_or_other], [%following, %mix], [%following, %other_array]
+  %hash = phi i64 [0, %start], [%hash, %tensor_or_other], [%mixed, %mix], [%hash, %other_array]
   %is_done = icmp eq i64 %index, %count
   br i1 %is_done, label %look_up, label %argument
 argument:
@@ -411,7 +411,7 @@ bytes:
   %packed_form = load i64, ptr %form_at
   %number = and i64 %packed_form, 15
   %holds_floats = icmp ule i64 %number, 2
-  br i1 %holds_floats, label %mix, label %plainly
+  br i1 %holds_floats, label %mix, label %other_array
 unpacked:
   %stored = call ptr @field(ptr %object, i64 $TENSOR_ARRAY)
   %is_array = call i1 @is_array(ptr %stored)
@@ -420,7 +420,12 @@ measure:
   %array = phi ptr [%object, %argument], [%stored, %unpacked]
   %array_form = call i64 @array_form(ptr %array)
   %is_small = icmp ne i64 %array_form, 0
-  br i1 %is_small, label %mix, label %plainly
+  br i1 %is_small, label %mix, label %other_array
+other_array:
+  %takes_it_at = getelementptr %Table, ptr %table, i64 0, i32 4
+  %takes_it = load i8, ptr %takes_it_at
+  %goes_on = icmp ne i8 %takes_it, 0
+  br i1 %goes_on, label %next_argument, label %plainly
 mix:
   %form = phi i64 [%packed_form, %bytes], [%array_form, %measure]
   %sum = add i64 %hash, %form

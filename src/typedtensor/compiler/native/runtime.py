@@ -15,14 +15,14 @@ from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-i
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.jit import Library
 from typedtensor.compiler.program import DTYPES
-from typedtensor.runtime.dispatch.entry import Entry, NativeFields
+from typedtensor.runtime.dispatch.entry import LOCK, Entry, NativeFields
 from typedtensor.runtime.dispatch.operations import Shortcut
 from typedtensor.runtime.dispatch.sizes import MOST_AXES, MOST_ELEMENTS
 from typedtensor.runtime.storage import Storage
 from typedtensor.runtime.tensors.tensor import Tensor
 from typedtensor.runtime.tensors.unit_vector import UnitVector
 
-_NUMPY_API = {"PyArray_Scalar": 60, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
+_NUMPY_API = {"PyArray_Scalar": 60, "PyArray_FromArray": 109, "PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
 _OBJECTS = {
     "NONE": None,
     "TRUE": True,
@@ -55,6 +55,9 @@ _METH_FASTCALL_WITH_KEYWORDS = 0x80 | 0x02
 def _python_api(name: str, result: Any, *parameters: Any) -> Any:
     """A private prototype: the attributes of `ctypes.pythonapi` are shared with the whole process."""
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+
+
+_DECREF = _python_api("Py_DecRef", None, ctypes.c_void_p)
 
 
 def _immortal_address(structure: Any) -> int:
@@ -99,11 +102,19 @@ def runtime() -> dict[str, int]:
 
 
 @functools.cache
-def row_loop() -> Any:
-    """`each_row` of batch.ll, as a function that releases the GIL."""
+def row_loops() -> tuple[Any, Any]:
+    """`each_row` and `each_step` of batch.ll, as functions that release the GIL."""
     address, count = ctypes.c_void_p, ctypes.c_int64
-    signature = ctypes.CFUNCTYPE(None, address, address, address, count, address, count)
-    return signature(_load("batch.ll", {}, {})["each_row"])
+    with LOCK:
+        loops, common = _load("batch.ll", {}, {}), (count, address, address, address, count, count, address)
+    return ctypes.CFUNCTYPE(*common)(loops["each_row"]), ctypes.CFUNCTYPE(*common, address, count)(loops["each_step"])
+
+
+def take_reference(address: int) -> Any:
+    """The object of which native code has returned a new reference."""
+    value = ctypes.cast(address, ctypes.py_object).value
+    _DECREF(address)
+    return value
 
 
 @functools.cache

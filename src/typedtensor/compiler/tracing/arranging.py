@@ -7,29 +7,31 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.program import DTYPES, DType, Node
-from typedtensor.compiler.tracing.graph import Nodes
+from typedtensor.compiler.tracing.conformance import specimen
+from typedtensor.compiler.tracing.graph import Nodes, current_graph
+from typedtensor.compiler.tracing.memory import owner_of
 from typedtensor.compiler.tracing.nested import map_nested
+from typedtensor.compiler.tracing.numpy_calls import LOWERINGS, call_numpy, lowers, tracks_memory
 from typedtensor.compiler.tracing.values import (
-    LOWERINGS,
     Traced,
     TracedArray,
+    TracedNumber,
     as_index,
     as_number,
     as_traced,
-    call_numpy,
     cast,
     from_nodes,
     is_constant,
-    lowers,
-    tracks_memory,
 )
 
 _REARRANGE = """
     reshape ravel transpose matrix_transpose swapaxes moveaxis rollaxis squeeze expand_dims broadcast_to flip fliplr
-    flipud rot90 roll tile repeat take take_along_axis delete diag diagflat diagonal tril triu unstack split array_split
+    flipud rot90 roll tile repeat delete diag diagflat diagonal tril triu unstack split array_split
     hsplit vsplit copy resize
 """
 _REARRANGE_METHODS = "reshape transpose ravel flatten copy"
+_RAVELS = (np.ravel, np.ndarray.ravel)
+_VIEW_IF_POSSIBLE = (np.reshape, np.ndarray.reshape, *_RAVELS)
 _JOIN = "concatenate stack hstack vstack dstack column_stack"
 
 
@@ -51,14 +53,31 @@ def _rearrange(function: Callable[..., Any], array: Any, *args: Any, **kwargs: A
         raise ValueError("an order that depends on the memory layout is not supported")
     traced = as_traced(array)
     result = function(traced.nodes, *as_index(args), **as_index(kwargs))
-    keeps_scalar = function in (np.ndarray.copy, np.transpose) and not isinstance(traced, TracedArray)
-    return traced if keeps_scalar else _moved(result, traced.dtype)
+    if not isinstance(traced, TracedArray):  # NumPy works on a new array.
+        result = map_nested(lambda nodes: nodes.copy() if isinstance(nodes, np.ndarray) else nodes, result)
+    elif function in _VIEW_IF_POSSIBLE and (function in _RAVELS or _long_axes(traced.nodes) > 1):
+        result = _view_or_copy(result, traced.nodes)
+    return _moved(result, traced.dtype)
+
+
+def _long_axes(nodes: Nodes) -> int:
+    return sum(size > 1 for size in nodes.shape)
+
+
+def _view_or_copy(result: Nodes, source: Nodes) -> Nodes:
+    """Whether NumPy can make a view depends on the source's layout. If that is not known, the result may be either."""
+    memory = current_graph().memory
+    if memory.has_real_layout(source) or source.size == 1:
+        return result
+    result = result.copy() if owner_of(result) is owner_of(source) else result
+    memory.add_twins(result, source)
+    return result
 
 
 def _join(function: Callable[..., Any], arrays: Any, *args: Any, dtype: Any = None, **kwargs: Any) -> Any:
     parts = list(arrays)
     dtype = _ask_of_specimens(function, parts, *args, **kwargs).dtype if dtype is None else np.dtype(dtype)
-    filled = [as_traced(part) for part in parts if np.size(map_nested(specimen, part))]
+    filled = [as_traced(part) for part in parts if isinstance(part, Traced) or np.size(map_nested(specimen, part))]
     return from_nodes(function([cast(part.nodes, dtype) for part in filled], *args, **kwargs))
 
 
@@ -125,11 +144,15 @@ def _pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values:
 def _array(object: Any, dtype: Any = None, *, copy: bool | None = True, order: Any = None, ndmin: int = 0) -> Any:
     if not isinstance(object, Traced) and is_constant(object):
         real = np.array(as_index(object), dtype, ndmin=ndmin)
-        return as_traced(real) if real.dtype in DTYPES else real
+        return as_traced(real) if real.dtype in DTYPES and real.size else real
     traced = as_traced(object)
     nodes = traced.nodes if dtype is None else cast(traced.nodes, np.dtype(dtype))
     may_share = not copy and isinstance(object, TracedArray)
+    if copy is False and nodes is not traced.nodes:
+        raise ValueError("a copy cannot be avoided")
     nodes = np.array(nodes, copy=None if may_share else True, order=order, ndmin=ndmin)
+    if may_share and order in ("C", "F") and nodes.flat[0].dtype == traced.dtype:
+        nodes = _view_or_copy(nodes, traced.nodes)
     return object if nodes is traced.nodes else TracedArray(nodes)
 
 
@@ -148,7 +171,7 @@ def _ascontiguousarray(a: Any, dtype: Any = None) -> Any:
 @lowers(np.astype, np.ndarray.astype)
 @tracks_memory
 def _astype(x: Traced, dtype: Any, *, copy: bool = True) -> Any:
-    converted = _array(x, dtype, copy=copy)
+    converted = _array(x, dtype, copy=copy or None)
     return converted if isinstance(x, TracedArray) else converted[()]
 
 
@@ -160,6 +183,7 @@ def _fromiter(iter: Any, dtype: Any, count: int = -1) -> Any:
 
 @lowers(np.full)
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    shape = as_index(shape)
     return call_numpy(np.broadcast_to, _array(fill_value, dtype), shape).copy()
 
 
@@ -181,9 +205,11 @@ def _ones_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Any:
 
 @lowers(np.linspace)
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
-    first, last = _array(start) * 1.0, _array(stop) * 1.0
-    step = (last - first) / (num - endpoint)
-    return _array([*(first + index * step for index in range(num - endpoint)), *[last + 0 * step] * endpoint])
+    num, dtype = as_index(num), _ask_of_specimens(np.linspace, start, stop, 2).dtype
+    first, last = call_numpy(np.broadcast_arrays, _array(start, dtype), _array(stop, dtype))
+    step = (last - first) / max(num - endpoint, 1)
+    points = [index * step + first for index in range(num)]
+    return _array([*points[:-1], last] if endpoint and num > 1 else points)
 
 
 @lowers(np.ndarray.fill)
@@ -195,13 +221,12 @@ def _fill(array: TracedArray, value: Any) -> None:
 @lowers(np.copyto)
 @tracks_memory
 def _copyto(dst: TracedArray, src: Any) -> None:
-    call_numpy(np.positive, src, out=dst)
+    dst[...] = src
 
 
 @lowers(np.fill_diagonal)
 @tracks_memory
 def _fill_diagonal(a: TracedArray, val: Any) -> None:
-    np.fill_diagonal(specimen(a), 0)  # NumPy checks the shape
     a[np.diag_indices(min(a.shape), a.ndim)] = call_numpy(np.resize, val, min(a.shape))
 
 
@@ -215,15 +240,15 @@ def _tolist(array: Traced) -> Any:
     return map_nested(lambda node: as_number(from_nodes(node)), array.nodes.tolist())
 
 
-@lowers(np.real)
+@lowers(np.real, np.ndarray.conj)
 @tracks_memory
 def _real(val: Any) -> Any:
-    return as_traced(val)
+    return val if np.isscalar(val) else as_traced(val)
 
 
 @lowers(np.imag)
 def _imag(val: Any) -> Any:
-    return _zeros_like(val)[()]
+    return _zeros_like(val)[()] if type(val) is not TracedNumber else type(val.real_type().imag)()
 
 
 @lowers(np.broadcast_arrays)
@@ -235,13 +260,6 @@ def _broadcast_arrays(*args: Any) -> tuple[Any, ...]:
 
 def _ask_of_specimens(question: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return question(*map_nested(specimen, args), **kwargs)
-
-
-def specimen(value: Any) -> Any:
-    """A real value of the same type, shape and dtype, for code that looks at nothing else."""
-    if not isinstance(value, Traced):
-        return value
-    return np.ones(value.shape, value.dtype) if isinstance(value, TracedArray) else value.real_type(1)
 
 
 for _question in (np.shape, np.ndim, np.size, np.isscalar, np.result_type, np.iscomplexobj, np.isrealobj):

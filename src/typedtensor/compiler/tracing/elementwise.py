@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.program import BOOL, DType
-from typedtensor.compiler.tracing.graph import Nodes, Refusal, apply, watch
+from typedtensor.compiler.program import BOOL, FLOAT64, INT64, DType
+from typedtensor.compiler.tracing.graph import Nodes, Refusal, apply, current_graph, require
+from typedtensor.compiler.tracing.numpy_calls import LOWERINGS, call_numpy, lowers
+from typedtensor.compiler.tracing.spellings import COMPARISONS
 from typedtensor.compiler.tracing.values import (
-    LOWERINGS,
     Traced,
     TracedArray,
     TracedNumber,
+    as_index,
     as_traced,
-    call_numpy,
     cast,
     from_nodes,
-    lowers,
+    is_constant,
+    require_range,
 )
 
 Formula = Callable[..., Nodes]
@@ -46,7 +48,7 @@ def _sign(x: Nodes) -> Nodes:
 
 
 def _power(base: Nodes, exponent: Nodes) -> Nodes:
-    """The exponents that NumPy also treats as cheaper operations, else the library's `pow`."""
+    """Common exponents as cheaper operations, else the library's `pow`."""
     first = exponent.flat[0]
     if first.op == "constant" and not exponent.ndim and first.value in _POWERS:
         return _POWERS[first.value](base)
@@ -58,6 +60,9 @@ _POWERS: dict[float, Formula] = {
     1: np.copy,
     0.5: _op("sqrt"),
     -1: lambda x: apply("div", 1, x),
+    3: lambda x: apply("mul", apply("mul", x, x), x),
+    4: lambda x: _POWERS[2](_POWERS[2](x)),
+    1.5: lambda x: apply("mul", x, apply("sqrt", x)),
 }
 
 
@@ -72,10 +77,38 @@ def _division_with_remainder(x: Nodes, y: Nodes) -> tuple[Nodes, Nodes]:
     return apply("copysign", quotient, apply("div", x, y)), remainder
 
 
-def _is_finite(x: Nodes, answer: bool) -> Nodes:
-    """A kernel's results stand only when its values are finite, so the question has one answer."""
-    watch(x)
-    return as_traced(np.full(x.shape, answer)).nodes
+def _whole_division(x: Nodes, y: Nodes) -> tuple[Nodes, Nodes]:
+    """`divmod` of integers. The processor traps on a divisor of 0, and may on one of -1, even in an arm not taken."""
+    dtype, x, y = x.flat[0].dtype, cast(x, INT64), cast(y, INT64)
+    is_negative = apply("lt", y, 0)
+    if not is_constant(TracedArray(y)) or any(node.value <= 0 for node in y.flat):
+        require(apply("ne", y, 0), "it divides by zero")
+        for operand in (x, y):
+            require_range(operand, INT64)
+        x, y = (apply("select", is_negative, apply("sub", 0, operand), operand) for operand in (x, y))
+        y = maximum(y, as_traced(1).nodes)
+    truncated = apply("truncated_remainder", x, y)
+    wraps = apply("lt", truncated, 0)
+    quotient = apply("sub", apply("exact_quotient", apply("sub", x, truncated), y), cast(wraps, INT64))
+    remainder = apply("select", wraps, apply("add", truncated, y), truncated)
+    return cast(quotient, dtype), cast(apply("select", is_negative, apply("sub", 0, remainder), remainder), dtype)
+
+
+def _whole_power(base: Nodes, exponent: Nodes) -> Nodes:
+    count = TracedArray(exponent).concrete("An integer has a traced exponent", "Make the base a float").item()
+    if count < 0:
+        raise ValueError("integers have no negative powers")
+    power = as_traced(np.ones(np.broadcast(base, exponent).shape, base.flat[0].dtype)).nodes
+    for bit in bin(count)[2:]:
+        power = apply("mul", power, power)
+        power = apply("mul", power, base) if bit == "1" else power
+    return power
+
+
+def _shift(op: str, x: Nodes, distance: Nodes) -> Nodes:
+    width = 8 * x.flat[0].dtype.itemsize
+    require(apply("and", apply("le", 0, distance), apply("lt", distance, width)), "it shifts all the bits out")
+    return apply(op, x, apply("and", distance, width - 1))
 
 
 _SAME_NAME = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
@@ -86,7 +119,6 @@ _ON_NUMBERS: dict[np.ufunc, Formula] = {
     np.add: _op("add"),
     np.subtract: _op("sub"),
     np.multiply: _op("mul"),
-    np.negative: _op("neg"),
     np.positive: np.copy,
     np.conjugate: np.copy,
     np.square: _POWERS[2],
@@ -108,6 +140,7 @@ _ON_FLOATS: dict[np.ufunc, Formula] = {
     **{getattr(np, f"arc{name}"): _op(f"a{name}") for name in _INVERSES},
     **dict.fromkeys((np.deg2rad, np.radians), lambda x: apply("mul", x, math.pi / 180)),
     **dict.fromkeys((np.rad2deg, np.degrees), lambda x: apply("mul", x, 180 / math.pi)),
+    np.negative: _op("neg"),
     np.divide: _op("div"),
     np.reciprocal: _POWERS[-1],
     np.absolute: _op("abs"),
@@ -120,9 +153,30 @@ _ON_FLOATS: dict[np.ufunc, Formula] = {
     np.logaddexp: lambda x, y: apply(
         "add", maximum(x, y), apply("log1p", apply("exp", apply("neg", apply("abs", apply("sub", x, y)))))
     ),
-    np.isfinite: partial(_is_finite, answer=True),
-    np.isnan: partial(_is_finite, answer=False),
-    np.isinf: partial(_is_finite, answer=False),
+    np.heaviside: lambda x, y: apply("select", apply("eq", x, 0), y, cast(apply("lt", 0, x), x.flat[0].dtype)),
+    np.isfinite: _op("isfinite"),
+    np.isnan: _op("isnan"),
+    np.isinf: lambda x: _not(apply("or", apply("isfinite", x), apply("isnan", x))),
+}
+_ON_WHOLE_NUMBERS: dict[np.ufunc, Formula] = {
+    **dict.fromkeys((np.floor, np.ceil, np.trunc), _POWERS[1]),
+    np.isfinite: lambda x: as_traced(np.ones(x.shape, bool)).nodes,
+    **dict.fromkeys((np.isnan, np.isinf), lambda x: as_traced(np.zeros(x.shape, bool)).nodes),
+    np.bitwise_and: _op("and"),
+    np.bitwise_or: _op("or"),
+    np.bitwise_xor: _op("xor"),
+}
+_ON_INTEGERS: dict[np.ufunc, Formula] = {
+    **_ON_NUMBERS,
+    **_ON_WHOLE_NUMBERS,
+    np.negative: lambda x: apply("sub", 0, x),
+    np.absolute: lambda x: apply("select", apply("lt", x, 0), apply("sub", 0, x), x),
+    np.invert: lambda x: apply("xor", x, -1),
+    np.floor_divide: lambda x, y: _whole_division(x, y)[0],
+    np.remainder: lambda x, y: _whole_division(x, y)[1],
+    np.power: _whole_power,
+    np.left_shift: partial(_shift, "shift_left"),
+    np.right_shift: partial(_shift, "shift_right"),
 }
 _LOGICAL: dict[np.ufunc, Formula] = {
     np.logical_and: _op("and"),
@@ -132,13 +186,19 @@ _LOGICAL: dict[np.ufunc, Formula] = {
 }
 _ON_BOOLS: dict[np.ufunc, Formula] = {
     **_LOGICAL,
-    **dict.fromkeys((np.bitwise_and, np.multiply, np.minimum), _op("and")),
-    **dict.fromkeys((np.bitwise_or, np.add, np.maximum), _op("or")),
-    **dict.fromkeys((np.bitwise_xor, np.not_equal), _op("xor")),
+    **_ON_WHOLE_NUMBERS,
+    **dict.fromkeys((np.multiply, np.minimum), _op("and")),
+    **dict.fromkeys((np.add, np.maximum), _op("or")),
+    np.not_equal: _op("xor"),
+    np.greater: lambda x, y: apply("and", x, _not(y)),
+    np.less: lambda x, y: apply("and", _not(x), y),
+    np.greater_equal: lambda x, y: apply("or", x, _not(y)),
+    np.less_equal: lambda x, y: apply("or", _not(x), y),
+    np.absolute: np.copy,
     np.equal: lambda x, y: _not(apply("xor", x, y)),
     np.invert: _not,
 }
-_FORMULAS = {"f": _ON_FLOATS, "i": _ON_NUMBERS, "b": _ON_BOOLS}
+_FORMULAS = {"f": _ON_FLOATS, "i": _ON_INTEGERS, "u": _ON_INTEGERS, "b": _ON_BOOLS}
 
 
 def formula(ufunc: np.ufunc, dtype: DType) -> Formula:
@@ -154,38 +214,48 @@ def common_dtype(*operands: Traced) -> DType:
 
 
 def _elementwise(ufunc: np.ufunc, *values: Any, dtype: Any = None) -> Any:
-    if len(values) > ufunc.nin:
-        return call_numpy(ufunc, *values[: ufunc.nin], out=values[ufunc.nin])
-    # Real arrays and scalars may have dtypes that nodes cannot, such as int32, until they are promoted.
+    # Real arrays and scalars may have dtypes that nodes cannot, such as float16, until they are promoted.
     operands: list[Any] = [x if isinstance(x, np.ndarray | np.generic) else as_traced(x) for x in values]
     common = common_dtype(*operands) if dtype is None else np.dtype(dtype)
+    if ufunc in COMPARISONS.values() and common.kind in "iu":
+        common = INT64  # NumPy compares with any Python integer, whether or not it fits.
     working = BOOL if ufunc in _LOGICAL else ufunc.resolve_dtypes((common,) * ufunc.nin + (None,))[0]
-    operands = [x if isinstance(x, Traced) else as_traced(x.astype(working)) for x in operands]
-    result = formula(ufunc, working)(*(cast(operand.nodes, working) for operand in operands))
-    return from_nodes(_laid_out_like(operands, result)[()])
+    nodes = [_as_operand(x, working) if isinstance(x, Traced) else as_traced(x.astype(working)).nodes for x in operands]
+    result = formula(ufunc, working)(*nodes)
+    if working.kind in "iu" and not result.ndim and ufunc in _MAY_OVERFLOW:  # Scalars do not wrap around in silence.
+        require_range(_MAY_OVERFLOW[ufunc](*(cast(operand, FLOAT64) for operand in nodes)), working)
+    return from_nodes(result[()])
 
 
-def _laid_out_like(operands: list[Traced], result: Nodes) -> Nodes:
-    """NumPy keeps its operands' order in memory, and that decides whether a later `reshape` copies or makes a view."""
-    if result.ndim < 2 or all(operand.nodes.flags.c_contiguous for operand in operands):
-        return result
-    laid_out = np.empty_like(np.equal(operands[0].nodes, operands[-1].nodes), object)
-    laid_out[...] = result
-    return laid_out
+_MAY_OVERFLOW: dict[np.ufunc, Formula] = {
+    **{f: _ON_FLOATS[f] for f in (np.add, np.subtract, np.multiply, np.negative, np.absolute, np.power)},
+    np.left_shift: lambda x, distance: apply("mul", x, apply("exp2", distance)),
+}
 
 
-LOWERINGS.update({ufunc: partial(_elementwise, ufunc) for ufunc in (*_ON_FLOATS, *_ON_BOOLS)})
+def _as_operand(value: Traced, dtype: DType) -> Nodes:
+    """A Python integer has to fit the integers beside it."""
+    if type(value) is TracedNumber and dtype.kind in "iu" and not np.can_cast(value.dtype, dtype):
+        require_range(value.nodes, dtype)
+    return cast(value.nodes, dtype)
+
+
+LOWERINGS.update({ufunc: partial(_elementwise, ufunc) for ufunc in (*_ON_FLOATS, *_ON_INTEGERS, *_ON_BOOLS)})
+
+
+_OUTER_ADAPTS_NUMBERS = np.add.outer(np.ones(1, np.float32), 1.0).dtype == np.float32  # It depends on the version.
 
 
 @lowers(np.ufunc.outer)
 def _outer(ufunc: np.ufunc, a: Any, b: Any, /) -> Any:
-    left, right = TracedArray(as_traced(a).nodes), TracedArray(as_traced(b).nodes)
-    return call_numpy(ufunc, left.reshape(left.shape + (1,) * right.ndim), right)
+    left, right = (as_traced(x) if _OUTER_ADAPTS_NUMBERS else TracedArray(as_traced(x).nodes) for x in (a, b))
+    return call_numpy(ufunc, left[(..., *[None] * right.ndim)] if left.ndim else left, right)
 
 
 @lowers(np.where)
 def where(condition: Any, x: Any = None, y: Any = None, /) -> Traced:
     if x is None:
+        current_graph().pin(as_traced(condition).nodes.flat)
         raise Refusal("The size of np.where(condition) depends on traced values", "Use np.where(condition, x, y)")
     choices = as_traced(x), as_traced(y)
     dtype = common_dtype(*choices)
@@ -196,16 +266,20 @@ def where(condition: Any, x: Any = None, y: Any = None, /) -> Traced:
 
 @lowers(np.clip)
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    clipped = call_numpy(np.positive, a)
-    for ufunc, bound in ((np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)):
+    low, high = a_min if min is None else min, a_max if max is None else max
+    clipped: Any = TracedArray(as_traced(a).nodes.copy())
+    for is_beyond, bound in ((np.less, low), (np.greater, high)):
         if bound is not None:
-            clipped = call_numpy(ufunc, clipped, bound)
-    return clipped
+            clipped = where(call_numpy(is_beyond, clipped, bound), bound, clipped)
+    return clipped[()]
 
 
 @lowers(np.round, np.around)
 def _round(a: Any, decimals: int = 0) -> Any:
-    a, scale = as_traced(a), 10.0 ** abs(decimals)
+    decimals = as_index(decimals)
+    a, scale = TracedArray(as_traced(a).nodes), 10.0 ** abs(decimals)
+    if a.dtype.kind in "iu" and decimals >= 0:
+        return call_numpy(np.positive, a)
     if a.dtype.kind != "f":
         raise TypeError("only floats can be rounded")
     return call_numpy(np.rint, a * scale) / scale if decimals >= 0 else call_numpy(np.rint, a / scale) * scale
@@ -220,7 +294,9 @@ def _sinc(x: Any) -> Any:
 
 @lowers(np.isclose)
 def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
-    return call_numpy(np.less_equal, abs(call_numpy(np.subtract, a, b)), atol + rtol * abs(as_traced(b)))
+    b = call_numpy(np.multiply, b, 1.0)
+    is_near = call_numpy(np.less_equal, abs(call_numpy(np.subtract, a, b)), atol + rtol * abs(b))
+    return is_near & call_numpy(np.isfinite, b)
 
 
 @lowers(np.allclose)
@@ -230,5 +306,11 @@ def _allclose(*args: Any, **kwargs: Any) -> Any:
 
 @lowers(np.nan_to_num)
 def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    watch(as_traced(x).nodes)
-    return call_numpy(np.positive, x)
+    numbers = TracedArray(as_traced(x).nodes.copy())
+    if numbers.dtype.kind != "f":
+        return numbers[()]
+    largest, is_nan = np.finfo(numbers.dtype).max, call_numpy(np.isnan, numbers)
+    signs: Any = where(is_nan, 0.0, numbers)
+    limits = where(signs > 0, largest if posinf is None else posinf, -largest if neginf is None else neginf)
+    replacements = where(is_nan, nan, limits).astype(numbers.dtype)
+    return where(call_numpy(np.isfinite, numbers), numbers, replacements)[()]

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from typedtensor.compiler.program import FLOAT32, FLOAT64
+from typedtensor.compiler.limits import LEAST_LOOPED
+from typedtensor.compiler.program import FLOAT64
+from typedtensor.compiler.subroutines import systems
+from typedtensor.compiler.subroutines.systems import TINY, WORST_CONDITION
+from typedtensor.compiler.tracing.decompositions import result_dtype
 from typedtensor.compiler.tracing.graph import Nodes, apply, current_graph, require
-from typedtensor.compiler.tracing.values import as_traced, call_numpy, cast, from_nodes, lowers
+from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
+from typedtensor.compiler.tracing.values import as_traced, cast, from_nodes
 
-# Rounding can make a matrix exactly singular only if its condition number is near 2**52.
-_WORST_CONDITION = 2.0**40
-# Below this, products lose bits to underflow.
-_TINY = 2.0**-960
+_NEARLY_SINGULAR = "a matrix is nearly singular, or not finite"
 
 
 class _Elimination(NamedTuple):
@@ -34,14 +36,14 @@ def _eliminate(matrix: Nodes, right_side: Sequence[Nodes] = ()) -> _Elimination:
         for i in range(k + 1, len(rows)):
             swaps.append(swap := apply("exceeds", rows[i][0], rows[k][0]))
             for side in sides:
-                side[k], side[i] = apply("swap", swap, side[i], side[k]), apply("swap", swap, side[k], side[i])
+                side[k], side[i] = apply("choose", swap, side[i], side[k]), apply("choose", swap, side[k], side[i])
         for i in range(k + 1, len(rows)):
             factor = apply("div", rows[i][0], rows[k][0])
             rows[i] = apply("sub", rows[i][1:], apply("mul", factor, rows[k][1:]))
             if right:
                 right[i] = apply("sub", right[i], apply("mul", factor, right[k]))
     column_sizes = reduce(lambda total, row: apply("add", total, row), apply("abs", matrix))
-    _require_condition(rows, apply("add", column_sizes, _TINY), _WORST_CONDITION)
+    _require_condition(rows, apply("add", column_sizes, TINY), WORST_CONDITION)
     return _Elimination(rows, right, swaps)
 
 
@@ -53,12 +55,23 @@ def _require_condition(upper: list[Nodes], column_sizes: Nodes, limit: float) ->
         weights.append(weight := apply("div", column_sizes[0], magnitudes[0]))
         if len(row) > 1:
             column_sizes = apply("add", column_sizes[1:], apply("mul", weight, magnitudes[1:]))
-    require(apply("lt", reduce(lambda total, weight: apply("add", total, weight), weights), limit))
+    require(apply("lt", reduce(lambda total, weight: apply("add", total, weight), weights), limit), _NEARLY_SINGULAR)
+
+
+def _is_looped(matrix: Nodes) -> bool:
+    return matrix.size >= LEAST_LOOPED and current_graph().uses_loops
+
+
+def _looped_elimination(system: Nodes) -> list[Nodes]:
+    size, results = len(system), [(FLOAT64, system.shape), (FLOAT64, system.shape[:1])]
+    return current_graph().call(systems.solve, [system], results, system.shape, _NEARLY_SINGULAR, 2 * size)
 
 
 def _solve_one(matrix: Nodes, right_side: Nodes) -> Nodes:
     if len(matrix) != len(right_side):
         raise ValueError("the matrix and the right-hand side differ in size")
+    if _is_looped(matrix):
+        return _looped_elimination(np.hstack([matrix, right_side]))[0][:, len(matrix) :]
     upper, solution, _ = _eliminate(matrix, list(right_side))
     for k in reversed(range(len(upper))):
         solution[k] = apply("div", solution[k], upper[k][0])
@@ -68,18 +81,21 @@ def _solve_one(matrix: Nodes, right_side: Nodes) -> Nodes:
 
 
 def _determinant(matrix: Nodes) -> Nodes:
-    upper, _, swaps = _eliminate(matrix)
+    upper, _, swaps = (_looped_elimination(matrix)[1][:, None], [], []) if _is_looped(matrix) else _eliminate(matrix)
     product = upper[0][0, ...]
     for row in upper[1:]:
         product = apply("mul", product, row[0])
-        require(apply("lt", _TINY, apply("abs", product)))
+        require(apply("lt", TINY, apply("abs", product)), "a determinant underflows")
     if not swaps:
         return product
-    return apply("swap", reduce(lambda odd, swap: apply("xor", odd, swap), swaps), apply("neg", product), product)
+    return apply("choose", reduce(lambda odd, swap: apply("xor", odd, swap), swaps), apply("neg", product), product)
 
 
 def _cholesky_one(matrix: Nodes) -> Nodes:
     size = len(matrix)
+    if _is_looped(matrix):
+        results = [(FLOAT64, matrix.shape)]
+        return current_graph().call(systems.cholesky, [matrix], results, [size], _NEARLY_SINGULAR, 2 * size)[0].T
     columns = [matrix[k:, k] for k in range(size)]
     lower = as_traced(np.zeros((size, size))).nodes
     for k in range(size):
@@ -88,8 +104,8 @@ def _cholesky_one(matrix: Nodes) -> Nodes:
             lower[k + 1 :, k] = apply("div", columns[k][1:], root)
         for j in range(k + 1, size):
             columns[j] = apply("sub", columns[j], apply("mul", lower[j:, k], lower[j, k]))
-    column_sizes = apply("sqrt", apply("add", matrix.diagonal(), _TINY))
-    _require_condition([lower[k:, k] for k in range(size)], column_sizes, _WORST_CONDITION**0.5)
+    column_sizes = apply("sqrt", apply("add", matrix.diagonal(), TINY))
+    _require_condition([lower[k:, k] for k in range(size)], column_sizes, WORST_CONDITION**0.5)
     return lower
 
 
@@ -101,8 +117,7 @@ def _for_each_matrix(compute: Callable[..., Nodes], *values: Any) -> Any:
     batch = np.broadcast_shapes(*(operand.shape[:-2] for operand in operands))
     stacks = [np.broadcast_to(cast(operand.nodes, FLOAT64), batch + operand.shape[-2:]) for operand in operands]
     results = np.stack([compute(*(stack[index] for stack in stacks)) for index in np.ndindex(batch)])
-    dtype = FLOAT32 if all(operand.dtype == FLOAT32 for operand in operands) else FLOAT64
-    return from_nodes(cast(results, dtype).reshape(batch + results.shape[1:])[()])
+    return from_nodes(cast(results, result_dtype(*operands)).reshape(batch + results.shape[1:])[()])
 
 
 @lowers(np.linalg.solve)
@@ -126,7 +141,7 @@ def _det(a: Any) -> Any:
 @lowers(np.linalg.slogdet)
 def _slogdet(a: Any) -> Any:
     traced = as_traced(a)
-    determinant, dtype = _det(traced.astype(FLOAT64)), np.result_type(traced.dtype, FLOAT32)
+    determinant, dtype = _det(traced.astype(FLOAT64)), result_dtype(traced)
     sign, logarithm = call_numpy(np.sign, determinant), call_numpy(np.log, abs(determinant))
     return type(np.linalg.slogdet(np.eye(1)))(sign.astype(dtype), logarithm.astype(dtype))
 

@@ -9,10 +9,14 @@ from itertools import pairwise
 from typing import Any
 
 from typedtensor.compiler.plan import Read
-from typedtensor.compiler.tracing.graph import Refusal
+from typedtensor.compiler.tracing.control_flow import Interpreted
+from typedtensor.compiler.tracing.graph import Refusal, RunPlainly
 from typedtensor.compiler.tracing.guards import current_guards
+from typedtensor.compiler.tracing.numpy_calls import for_each_class
 from typedtensor.compiler.tracing.proxies import Admit, FixedProxy, guarded_attribute
+from typedtensor.compiler.tracing.replaying import merged_paths
 from typedtensor.compiler.tracing.shadows import is_library
+from typedtensor.compiler.tracing.statements import body_of
 
 
 class Globals(dict[str, Any]):
@@ -20,7 +24,7 @@ class Globals(dict[str, Any]):
 
     def __init__(self, real: dict[str, Any], admit: Admit) -> None:
         self.is_library = is_library(real.get("__name__"))
-        self._real, self._admit = real, admit
+        self.real, self._admit = real, admit
         hooks = {"__import__": self._import, "__build_class__": builtins.__build_class__}
         super().__init__(__name__=real.get("__name__"), __builtins__=hooks)
 
@@ -28,62 +32,99 @@ class Globals(dict[str, Any]):
         read = None
         if not self.is_library:
             guards = current_guards()
-            if name in self._real:
-                read = guards.read("item", guards.fixed(self._real), name)
+            if name in self.real:
+                read = guards.read("item", guards.fixed(self.real), name)
             else:
-                guards.guard(guards.fixed(self._real), "lacks", name)
-        value = self._real[name] if name in self._real else vars(builtins)[name]
+                guards.guard(guards.fixed(self.real), "lacks", name)
+        value = self.real[name] if name in self.real else vars(builtins)[name]
         self[name] = admitted = self._admit(value, read)
         return admitted
 
     def _import(self, name: str, _globals: object, _locals: object, fromlist: Any, level: int) -> Any:
-        return self._admit(__import__(name, self._real, None, fromlist, level), None)
+        return self._admit(__import__(name, self.real, None, fromlist, level), None)
 
 
 class Function(FixedProxy):
-    """A function written in Python. It is copied into the sandbox when it is first called."""
+    """A function written in Python. It is copied into the sandbox when it is first called.
+
+    One that is an argument, found at `read`, can be any function with the same code and globals. A new closure for each
+    call then needs no new kernel.
+    """
 
     _admit: Admit
+    _read: Read | None
 
-    def __init__(self, real: types.FunctionType, admit: Admit) -> None:
+    def __init__(self, real: types.FunctionType, admit: Admit, read: Read | None = None) -> None:
         super().__init__(real)
-        vars(self)["_admit"] = admit
+        vars(self).update(_admit=admit, _read=read)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        function = self._real
-        if is_library(function.__globals__.get("__name__")):
+        function, guards = self._real, current_guards()
+        if is_library(function.__globals__.get("__name__")) and not self._read:
             if "_copy" not in vars(self):
-                vars(self)["_copy"] = sandboxed(function, self._admit)
-            return self._copy(*args, **kwargs)
-        guards = current_guards()
-        guards.guard(guards.read("attribute", guards.fixed(function), "__code__"), "is", function.__code__)
-        return guards.once("copy", function, lambda: sandboxed(function, self._admit))(*args, **kwargs)
+                vars(self)["_copy"] = _sandboxed(function, self._admit, None)
+            return for_each_class(self._copy, *args, **kwargs)
+        read = self._read or guards.fixed(function)
+        copy = guards.once("copy", read, lambda: _sandboxed(function, self._admit, read))
+        if not guards.has_branches:
+            return copy(*args, **kwargs)
+        if body := body_of(function):
+            return Interpreted(copy, body)(*args, **kwargs)
+        return merged_paths(lambda: copy(*args, **kwargs), [args, *kwargs.values()])
+
+    def _fixed(self) -> None:
+        """From here on it matters which function this is."""
+        if self._read:
+            current_guards().guard(self._read, "is", self._real)
+
+    def __eq__(self, other: object) -> bool:
+        for function in (self, other):
+            if isinstance(function, Function):
+                function._fixed()
+        return super().__eq__(other)
+
+    def __hash__(self) -> int:
+        self._fixed()
+        return super().__hash__()
 
     def __getattr__(self, name: str) -> Any:
+        if name in ("batched", "batched_over"):
+            raise Refusal(
+                f"{self._real.__name__}.{name} is a native loop of its own", "Call it outside, or write a loop"
+            )
+        self._fixed()
         return guarded_attribute(self._real, name, self._admit)
 
 
 _library_globals: dict[str, Globals] = {}
 
 
-def sandboxed(function: types.FunctionType, admit: Admit) -> types.FunctionType:
-    """A copy of `function` that can reach the outside world only through `admit`."""
+def _sandboxed(function: types.FunctionType, admit: Admit, read: Read | None) -> types.FunctionType:
+    """A copy of `function` that can reach the outside world only through `admit`. With no `read`, it never changes."""
     real, guards = function.__globals__, current_guards()
-    trusted = is_library(real.get("__name__"))
-    if trusted:
+    if is_library(real.get("__name__")):
         namespace = _library_globals.setdefault(real["__name__"], Globals(real, admit))
     else:
         _inspect_code(function.__code__)
         namespace = guards.once("globals", real, lambda: Globals(real, admit))
+    for name in ("__code__", "__globals__")[: 1 + (read.argument is not None)] if read else ():
+        guards.guard(guards.read("attribute", read, name), "is", getattr(function, name))
 
-    def admitted(owner: object, name: str) -> Any:
-        value = getattr(owner, name)
-        read: Read | None = None if trusted else guards.read("attribute", guards.fixed(owner), name)
-        return None if value is None and owner is function else admit(value, read)
+    def defaults(name: str) -> Any:
+        """Without defaults the call would have failed if it needed them."""
+        value = getattr(function, name)
+        return value and admit(value, read and guards.read("attribute", read, name))
 
-    cells = tuple(types.CellType(admitted(cell, "cell_contents")) for cell in function.__closure__ or ())
-    copy = types.FunctionType(function.__code__, namespace, None, admitted(function, "__defaults__"), cells)
-    copy.__kwdefaults__ = dict(admitted(function, "__kwdefaults__") or {})
+    def copied(index: int, cell: types.CellType) -> types.CellType:
+        if read and read.argument is not None:
+            found = guards.read("item", guards.read("attribute", read, "__closure__"), index)
+        else:
+            found = guards.fixed(cell)
+        return types.CellType(admit(cell.cell_contents, read and guards.read("attribute", found, "cell_contents")))
+
+    cells = tuple(copied(*numbered) for numbered in enumerate(function.__closure__ or ()))
+    copy = types.FunctionType(function.__code__, namespace, None, defaults("__defaults__"), cells)
+    copy.__kwdefaults__ = dict(defaults("__kwdefaults__") or {})
     return copy
 
 
@@ -106,8 +147,13 @@ def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, in
     # The attribute gives the real `np.float64`, and the name gives its proxy.
     if ("dtype", "type") in pairwise(instruction.argval for instruction in operands):
         raise Refusal("`dtype.type is ...` is not supported", "Compare the dtype with ==", at=place)
-    if operands[-1].opname != "LOAD_CONST" or operands[-1].argval is not None:
-        current_guards().note_identity_test(with_bool=isinstance(operands[-1].argval, bool))
+    if any(instruction.argval == "__class__" for instruction in operands) and not place[0].startswith("<string>"):
+        raise RunPlainly("it compares `__class__` by identity, where `type(...)` would be traced")
+    constants = [instruction.argval for instruction in operands[-2:] if instruction.opname == "LOAD_CONST"]
+    if any(isinstance(constant, bool) for constant in constants):
+        current_guards().note_identity_test(with_bool=True)
+    if operands[-1].opname != "LOAD_CONST":
+        current_guards().note_identity_test()
 
 
 @functools.lru_cache(maxsize=256)

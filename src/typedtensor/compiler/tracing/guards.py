@@ -5,9 +5,9 @@ from contextvars import ContextVar
 from itertools import combinations
 from typing import Any, TypeVar
 
-from typedtensor.compiler.plan import Guard, Input, Read, ReadKind, Test
+from typedtensor.compiler.plan import Guard, Input, Read, ReadKind, Test, array_of
 from typedtensor.compiler.program import DType, Node, ancestors
-from typedtensor.compiler.tracing.graph import Abort, Nodes, RunPlainly, current_graph
+from typedtensor.compiler.tracing.graph import Nodes, Retrace, TooLarge, current_graph
 
 T = TypeVar("T")
 
@@ -15,27 +15,25 @@ T = TypeVar("T")
 _MOST_GUARDS = 1024
 
 
-class Retrace(Abort):
-    """The trace has learnt something that it needed to know from its start."""
-
-
 class GuardRecorder:
     """Guards and inputs, in an order in which each can be checked once those before it hold.
 
-    What is learnt in one attempt at a trace is kept for the next: `pinned` reads give constants instead of inputs, and
-    with `compares_identity` the aliasing between objects is guarded as well.
+    What is learnt in one attempt at a trace is kept for the next. `pinned` reads give constants instead of inputs. With
+    `compares_identity` the aliasing between objects is guarded as well. With `has_branches` functions run statement by
+    statement. `varying` are the arguments that change within one native loop, of which nothing can be a constant.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, traces_ints: bool, varying: frozenset[int]) -> None:
+        self.traces_ints, self._varying = traces_ints, varying
         self.pinned: set[Read] = set()
-        self.compares_identity = False
-        self.tests_identity_of_bools = False
+        self.compares_identity = self.tests_identity_of_bools = self.has_branches = False
         self._reads: dict[tuple[object, ...], Read] = {}
         self.restart()
 
     def restart(self) -> None:
         """Begin an attempt."""
         self.recorded: dict[object, Guard | Input] = {}
+        self.inputs: list[Input] = []
         self.origins: dict[int, tuple[object, Read]] = {}  # by the id of a proxy: itself, and what it stands for
         self._made: dict[tuple[str, int], tuple[object, Any]] = {}
         self._objects: dict[int, tuple[object, Read]] = {}
@@ -48,19 +46,26 @@ class GuardRecorder:
     def fixed(self, value: object) -> Read:
         return self.read("fixed", None, value)
 
+    def varies(self, read: Read) -> bool:
+        return read.argument in self._varying
+
     def guard(self, read: Read, test: Test, expected: Any) -> None:
         self._record((read, test, expected if test in ("lacks", "differs") else None), Guard(read, test, expected))
 
-    def input(self, read: Read, cls: type, dtype: DType, shape: tuple[int, ...]) -> Nodes:
-        """The nodes for the elements found at `read`."""
-        nodes = current_graph().input(dtype, shape)
-        self._record(read, Input(read, cls, dtype, shape))
+    def input(self, read: Read, value: Any, dtype: DType) -> Nodes:
+        """The nodes for the elements of `value`, which was found at `read`."""
+        graph, array = current_graph(), array_of(value)
+        nodes = graph.input(dtype, array.shape)
+        self.inputs.append(Input(read, type(value), dtype, array.shape))
+        self._record(read, self.inputs[-1])
+        if graph.input_values is not None:
+            graph.input_values.append(array.ravel().tolist())
         nodes.setflags(write=False)
         return nodes
 
     def _record(self, key: object, guard: Guard | Input) -> None:
         if len(self.recorded) >= _MOST_GUARDS:
-            raise RunPlainly("the function reads too many outside values")
+            raise TooLarge(f"it reads more than {_MOST_GUARDS} outside values")
         self.recorded.setdefault(key, guard)
 
     def once(self, purpose: str, subject: object, make: Callable[[], T]) -> T:
@@ -80,22 +85,43 @@ class GuardRecorder:
             self.guard(read, "same", first)
         return first
 
-    def note_identity_test(self, with_bool: bool) -> None:
-        """The code has an `is`, which proxies cannot see: between objects, or with True or False."""
+    def note_identity_test(self, with_bool: bool = False) -> None:
+        """The code asks what proxies cannot see: whether two objects are one, or whether something `is True`."""
         before = self.compares_identity, self.tests_identity_of_bools
         self.compares_identity |= not with_bool
         self.tests_identity_of_bools |= with_bool
         if (self.compares_identity, self.tests_identity_of_bools) != before:
             raise Retrace
 
-    def pin(self, needed: Iterable[Node]) -> bool:
-        """Make constants of the inputs behind these nodes. False if the caller's own data is among them."""
-        inputs = [guard for guard in self.recorded.values() if isinstance(guard, Input)]
-        behind = [inputs[index] for index in {node.value.input for node in ancestors(needed) if node.op == "input"}]
-        if not behind or any(map(_is_data, behind)):
-            return False
-        self.pinned.update(source.read for source in behind)
-        return True
+    def note_branch(self) -> None:
+        if not self.has_branches:
+            self.has_branches = True
+            raise Retrace
+
+    def pin(self, needed: Iterable[Node], *, arguments_too: bool = True) -> None:
+        """Start again with constants for the inputs behind these nodes, unless the caller's data is among them."""
+        behind = self._behind(ancestors(needed))
+        if all(self._is_setting(source) and (arguments_too or source.read.argument is None) for source in behind):
+            self._restart_with(behind)
+
+    def pin_each(self, inputs: Iterable[Node]) -> None:
+        """The same for those of these input nodes that are settings."""
+        self._restart_with([source for source in self._behind(inputs) if self._is_setting(source)])
+
+    def _behind(self, nodes: Iterable[Node]) -> list[Input]:
+        return [self.inputs[index] for index in {node.value.array for node in nodes if node.op == "input"}]
+
+    def _restart_with(self, constants: list[Input]) -> None:
+        if constants:
+            self.pinned.update(source.read for source in constants)
+            raise Retrace
+
+    def _is_setting(self, source: Input) -> bool:
+        """Arrays and floats among the arguments change with every call. An attribute's float may not."""
+        if source.read.argument is None:
+            return True
+        is_attribute = any(step.kind == "attribute" for step in source.read.path)
+        return not (source.shape or self.varies(source.read)) and (is_attribute or source.dtype.kind != "f")
 
     def finish(self) -> tuple[Guard | Input, ...]:
         """All the guards of this attempt."""
@@ -103,12 +129,6 @@ class GuardRecorder:
             if type(one) is type(other):
                 self.guard(read, "differs", other_read)
         return tuple(self.recorded.values())
-
-
-def _is_data(source: Input) -> bool:
-    """Arguments change with every call. A number in an attribute, like a global, is more likely a setting."""
-    path = source.read.path
-    return path[0].kind == "argument" and (bool(source.shape) or all(step.kind != "attribute" for step in path))
 
 
 CURRENT_GUARDS: ContextVar[GuardRecorder] = ContextVar("guards")

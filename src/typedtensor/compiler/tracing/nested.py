@@ -1,6 +1,6 @@
 """Arguments and results that are nested in containers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 
@@ -12,3 +12,12 @@ def map_nested(function: Callable[[Any], Any], value: Any) -> Any:
         return function(value)
     items = [map_nested(function, item) for item in value]
     return items if isinstance(value, list) else tuple.__new__(type(value), items)
+
+
+def flattened(value: Any) -> Iterator[Any]:
+    """Whatever is inside lists, tuples and dicts."""
+    if type(value) is dict or issubclass(type(value), list | tuple):
+        for item in value.values() if type(value) is dict else value:
+            yield from flattened(item)
+    else:
+        yield value

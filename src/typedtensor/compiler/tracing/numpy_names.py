@@ -7,25 +7,36 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 # Importing these registers their lowerings.
-from typedtensor.compiler.tracing import arranging, elementwise, factorisations, products, reductions  # noqa: F401
+from typedtensor.compiler.tracing import (  # noqa: F401
+    arranging,
+    decompositions,
+    elementwise,
+    factorisations,
+    products,
+    reductions,
+    sorting,
+)
+from typedtensor.compiler.tracing.numpy_calls import LOWERINGS, call_numpy
 from typedtensor.compiler.tracing.proxies import FixedProxy, Indexed, Substitute, real_form
-from typedtensor.compiler.tracing.values import LOWERINGS, as_traced, call_numpy
+from typedtensor.compiler.tracing.values import as_traced
 
 # Functions that take arrays, but for these, have no side effects: NumPy can run any of them on constants.
 _TAKES_ARRAYS = type(np.sum)
 _WITH_EFFECTS = {np.save, np.savez, np.savez_compressed, np.savetxt}
+# These look at more than the elements: at memory, or at the options for printing.
+_WITH_EFFECTS |= {np.shares_memory, np.may_share_memory, np.array2string, np.array_repr, np.array_str}
 _MAKERS = """
     zeros ones eye identity arange tri indices diag_indices tril_indices triu_indices fromfunction broadcast_shapes
     promote_types issubdtype hanning hamming
 """
 _PURE = {np.empty: np.zeros, **{getattr(np, name): getattr(np, name) for name in _MAKERS.split()}}
-_HARMLESS: tuple[object, ...] = (np.ndarray, np.dtype, np.finfo, np.iinfo, np.errstate, np.ndindex, np.s_, np.index_exp)
+_HARMLESS: tuple[object, ...] = (np.dtype, np.object_, np.finfo, np.iinfo, np.errstate, np.ndindex, np.s_, np.index_exp)
 _HARMLESS += (normalize_axis_index, normalize_axis_tuple)
 
 
 def numpy_proxy(value: Any) -> Any:
     """What stands for `value`, or None if that is not part of NumPy."""
-    if any(value is harmless for harmless in _HARMLESS) or _is_scalar_class(value):
+    if any(value is harmless for harmless in _HARMLESS):
         return value
     if value is np.r_ or value is np.c_:
         return Indexed(value, partial(_joined, value))
@@ -44,10 +55,6 @@ def numpy_proxy(value: Any) -> Any:
 
 def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return call_numpy(function, *real_form(args), **real_form(kwargs))
-
-
-def _is_scalar_class(value: object) -> bool:
-    return value is np.generic or (isinstance(value, type) and issubclass(value, np.number | np.bool_ | np.object_))
 
 
 def _joined(joiner: Any, key: Any) -> Any:

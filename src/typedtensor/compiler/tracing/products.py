@@ -3,23 +3,20 @@
 import operator
 from collections import Counter
 from functools import reduce
+from math import prod
 from string import ascii_letters
 from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.limits import LEAST_LOOPED_TERMS
+from typedtensor.compiler.program import FLOAT64
+from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.tracing.elementwise import formula
 from typedtensor.compiler.tracing.graph import Nodes, current_graph
+from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers, tracks_memory
 from typedtensor.compiler.tracing.reductions import from_zero
-from typedtensor.compiler.tracing.values import (
-    TracedArray,
-    as_traced,
-    call_numpy,
-    cast,
-    from_nodes,
-    lowers,
-    tracks_memory,
-)
+from typedtensor.compiler.tracing.values import TracedArray, as_index, as_traced, cast, from_nodes
 
 
 def _promoted(*values: Any) -> list[Nodes]:
@@ -32,10 +29,33 @@ def _contract(left: Nodes, right: Nodes) -> Nodes:
     """The sum of products over the first axis of both."""
     if len(left) != len(right):
         raise ValueError("the inner sizes of a product differ")
-    current_graph().check_size(len(left) * np.broadcast(left[0], right[0]).size)
     dtype = left.flat[0].dtype
     products = map(formula(np.multiply, dtype), left, right)
     return from_zero(reduce(formula(np.add, dtype), products))
+
+
+def _is_looped(operand: Nodes, terms: int) -> bool:
+    return terms >= LEAST_LOOPED_TERMS and operand.flat[0].dtype.kind == "f" and current_graph().uses_loops
+
+
+def _looped_product(left: Nodes, right: Nodes) -> Nodes:
+    """The product of two matrices, by a subroutine. That computes in float64, and works along the result's rows."""
+    (rows, inner), columns, dtype = left.shape, right.shape[1], left.flat[0].dtype
+    if inner != len(right):
+        raise ValueError("the inner sizes of a product differ")
+    if columns < 4 < rows:
+        return _looped_product(right.T, left.T).T.copy()
+    operands, results = [cast(left, FLOAT64), cast(right, FLOAT64)], [(FLOAT64, (rows, columns))]
+    problem = "a large product is not finite"
+    return cast(current_graph().call(systems.matmul, operands, results, [rows, inner, columns], problem)[0], dtype)
+
+
+def _looped_matmul(left: Nodes, right: Nodes) -> Any:
+    matrices = [left[None] if left.ndim == 1 else left, right[:, None] if right.ndim == 1 else right]
+    batch = np.broadcast_shapes(*(nodes.shape[:-2] for nodes in matrices))
+    lefts, rights = (np.broadcast_to(nodes, batch + nodes.shape[-2:]) for nodes in matrices)
+    products = np.stack([_looped_product(lefts[index], rights[index]) for index in np.ndindex(batch)])
+    return products.reshape(batch + left.shape[-2:-1] + (right.shape[-1:] if right.ndim > 1 else ()))[()]
 
 
 @lowers(np.matmul, np.linalg.matmul)
@@ -43,6 +63,9 @@ def _matmul(a: Any, b: Any, /) -> Any:
     left, right = _promoted(a, b)
     if not (left.ndim and right.ndim):
         raise ValueError("a scalar has no matrix product")
+    terms = prod(left.shape[-2:]) * (right.shape[-1] if right.ndim > 1 else 1)
+    if _is_looped(left, 4 * terms if 1 in (left.ndim, right.ndim) else terms):
+        return from_nodes(_looped_matmul(left, right))
     columns = np.moveaxis(left[None] if left.ndim == 1 else left, -1, 0)[..., None]
     rows = np.moveaxis(right[:, None] if right.ndim == 1 else right, -2, 0)[..., None, :]
     added_axes = tuple(axis for axis, operand in ((-2, left), (-1, right)) if operand.ndim == 1)
@@ -52,11 +75,16 @@ def _matmul(a: Any, b: Any, /) -> Any:
 @lowers(np.tensordot, np.linalg.tensordot)
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> TracedArray:
     left, right = _promoted(a, b)
+    axes = as_index(axes)
     pairs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
     count = np.size(pairs[0])
     left, right = (np.moveaxis(nodes, inner, range(count)) for nodes, inner in zip((left, right), pairs, strict=True))
     if left.shape[:count] != right.shape[:count]:
         raise ValueError("the inner sizes of a product differ")
+    if count and _is_looped(left, left.size * prod(right.shape[count:])):
+        inner = prod(left.shape[:count])
+        product = _looped_product(left.reshape(inner, -1).T, right.reshape(inner, -1))
+        return TracedArray(product.reshape(left.shape[count:] + right.shape[count:]))
     columns = left.reshape(-1, *left.shape[count:], *(1,) * (right.ndim - count))
     return TracedArray(_contract(columns, right.reshape(-1, *right.shape[count:])))
 
@@ -130,6 +158,7 @@ def _multi_dot(arrays: Any) -> Any:
 @lowers(np.linalg.matrix_power)
 @tracks_memory
 def _matrix_power(a: Any, n: int) -> Any:
+    n = as_index(n)
     base = as_traced(call_numpy(np.linalg.inv, a) if n < 0 else a)
     if base.ndim < 2 or base.shape[-1] != base.shape[-2]:
         raise ValueError("only a square matrix has powers")
@@ -151,13 +180,29 @@ def _einsum(pattern: str, /, *values: Any, optimize: Any = False) -> Any:
     if len(operands) == 1 and set(inputs[0]) == set(output):
         return from_nodes(np.einsum(pattern, operands[0]))  # a view
     summed = "".join(sorted(set("".join(inputs)) - set(output)))
+    is_product = len(inputs) == 2 and Counter(inputs[0] + inputs[1]) == Counter(summed * 2 + output)
+    if (
+        is_product
+        and summed
+        and set(summed) == set(inputs[0]) & set(inputs[1])
+        and _have_no_broadcast(inputs, operands)
+    ):
+        axes = [[own.index(label) for label in summed] for own in inputs]
+        product = _tensordot(TracedArray(operands[0]), TracedArray(operands[1]), axes)
+        kept = [label for label in inputs[0] + inputs[1] if label not in summed]
+        return from_nodes(product.nodes.transpose([kept.index(label) for label in output])[()])
     labels = summed + output
     factors = []
     for own, nodes in zip(inputs, operands, strict=True):
         present = "".join(label for label in labels if label in own)
         arranged = np.asarray(np.einsum(f"{own}->{present}", nodes))
         factors.append(TracedArray(np.expand_dims(arranged, [i for i, label in enumerate(labels) if label not in own])))
-    return call_numpy(np.sum, reduce(operator.mul, factors), tuple(range(len(summed))))
+    return call_numpy(np.sum, reduce(operator.mul, factors), tuple(range(len(summed))), operands[0].flat[0].dtype)
+
+
+def _have_no_broadcast(inputs: list[str], operands: list[Nodes]) -> bool:
+    sizes = {pair for own, nodes in zip(inputs, operands, strict=True) for pair in zip(own, nodes.shape, strict=True)}
+    return len(sizes) == len(set("".join(inputs)))
 
 
 def _spelled_out(pattern: str, ranks: list[int]) -> tuple[list[str], str]:

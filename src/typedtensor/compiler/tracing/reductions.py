@@ -11,7 +11,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from typedtensor.compiler.program import BOOL, FLOAT64, INT64, DType
 from typedtensor.compiler.tracing.elementwise import Formula, formula
 from typedtensor.compiler.tracing.graph import Nodes, apply
-from typedtensor.compiler.tracing.values import as_traced, call_numpy, cast, from_nodes, lowers, supported
+from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
+from typedtensor.compiler.tracing.values import as_index, as_traced, cast, from_nodes, supported
 
 _ASSOCIATIVE = (np.add, np.multiply, np.maximum, np.minimum, np.logical_and, np.logical_or)
 
@@ -21,12 +22,12 @@ def _working_dtype(ufunc: np.ufunc, given: DType, requested: Any) -> DType:
         return supported(np.dtype(requested))
     if ufunc in (np.logical_and, np.logical_or):
         return BOOL
-    return INT64 if given == BOOL and ufunc in (np.add, np.multiply) else given
+    return supported(np.add.reduce(np.zeros(1, given)).dtype) if ufunc in (np.add, np.multiply) else given
 
 
 def _along(nodes: Nodes, axis: Any, keepdims: bool, reduce: Callable[[Nodes], Nodes]) -> Any:
     """Bring the reduced axes to the front as one, and let `reduce` remove it."""
-    axes = normalize_axis_tuple(range(nodes.ndim) if axis is None else axis, nodes.ndim)
+    axes = normalize_axis_tuple(range(nodes.ndim) if axis is None else as_index(axis), nodes.ndim)
     rows = np.moveaxis(nodes, axes, range(len(axes)))
     reduced = reduce(rows.reshape(-1, *rows.shape[len(axes) :]))
     return from_nodes((np.expand_dims(reduced, axes) if keepdims else reduced).copy()[()])
@@ -77,7 +78,7 @@ def _position(ufunc: np.ufunc, a: Any, axis: int | None = None, *, keepdims: boo
         best, position = rows[0, ...], as_traced(np.zeros(rows.shape[1:], INT64)).nodes
         for index in range(1, len(rows)):
             wins = beats(rows[index, ...], best)
-            best, position = apply("select", wins, rows[index, ...], best), apply("select", wins, index, position)
+            best, position = apply("select", wins, rows[index, ...], best), apply("choose", wins, index, position)
         return position
 
     return _along(traced.nodes, axis, keepdims, reduce)
@@ -106,6 +107,9 @@ lowers(np.max, np.amax)(partial(_extreme, np.maximum))
 lowers(np.min, np.amin)(partial(_extreme, np.minimum))
 lowers(np.all)(partial(_extreme, np.logical_and))
 lowers(np.any)(partial(_extreme, np.logical_or))
+lowers(np.ptp)(
+    lambda a, axis=None, **options: _extreme(np.maximum, a, axis, **options) - _extreme(np.minimum, a, axis, **options)
+)
 lowers(np.argmax)(partial(_position, np.greater))
 lowers(np.argmin)(partial(_position, np.less))
 lowers(np.cumsum)(partial(_running, np.add))
@@ -162,7 +166,7 @@ def _trace_of_last_axes(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any
 def _diff(a: Any, n: int = 1, axis: int = -1) -> Any:
     rows = as_traced(a).swapaxes(axis, -1)
     for _ in range(n):
-        rows = rows[..., 1:] - rows[..., :-1]
+        rows = call_numpy(np.not_equal if rows.dtype == BOOL else np.subtract, rows[..., 1:], rows[..., :-1])
     return rows.swapaxes(axis, -1)
 
 
@@ -184,6 +188,10 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
         raise ValueError("a norm is of a vector or a matrix")
     if rank == 1 or ord in (None, "fro"):
         return _vector_norm(traced, axis=axis, keepdims=keepdims, ord=2 if rank == 2 or ord is None else ord)
+    if ord in (2, -2, "nuc") and (axis is None or tuple(axis) in ((-2, -1), (traced.ndim - 2, traced.ndim - 1))):
+        values = call_numpy(np.linalg.svdvals, traced)
+        norms = _total(np.add, values, -1) if ord == "nuc" else values[..., 0 if ord == 2 else -1].copy()[()]
+        return call_numpy(np.expand_dims, norms, (-2, -1)) if keepdims else norms
     if ord not in (1, np.inf):
         raise ValueError(f"the matrix norm of order {ord!r} is not supported")
     axes = (0, 1) if axis is None else axis

@@ -1,45 +1,86 @@
 """Taking a function's result apart into arrays, and the containers to put them back in."""
 
+import dataclasses
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.plan import Built, Leaf, Template, pack
-from typedtensor.compiler.program import Output
-from typedtensor.compiler.tracing.graph import Refusal, RunPlainly
+from typedtensor.compiler.limits import is_output
+from typedtensor.compiler.plan import Built, Choice, Leaf, Template, pack
+from typedtensor.compiler.program import BOOL, Node, Output
+from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly
 from typedtensor.compiler.tracing.guards import current_guards
-from typedtensor.compiler.tracing.proxies import real_type
-from typedtensor.compiler.tracing.shadows import ShadowType, fields_of
-from typedtensor.compiler.tracing.values import Traced, as_traced
-from typedtensor.runtime.dispatch.sizes import fits_kernel
+from typedtensor.compiler.tracing.heap import ORIGINAL, Either, fields_of
+from typedtensor.compiler.tracing.proxies import Proxy, real_type
+from typedtensor.compiler.tracing.sandbox import admit
+from typedtensor.compiler.tracing.shadows import ShadowType
+from typedtensor.compiler.tracing.values import MixedScalar, Traced, TracedArray, as_traced, scalar_of
 from typedtensor.runtime.storage import Storage
 
 _CONSTANTS = (type(None), str, bytes, int, complex, range, np.generic, np.dtype, enum.Enum)
+_NEVER_CONTAINERS = (np.ndarray, Storage, Traced, float, int, np.generic, type(None))
 
 
 def take_apart(value: Any) -> tuple[Callable[..., Any], Sequence[Any]] | None:
     """For a container, real or traced: a function that builds one like it, and the arguments that build this one."""
+    if issubclass(type(value), _NEVER_CONTAINERS):
+        return None
     cls = real_type(value)
     if cls is tuple:
         return pack, value
     if cls is list:
         return _list, value
-    if cls is dict and all(isinstance(key, str | int) for key in value):
+    if cls is dict and all(isinstance(key, str | int | enum.Enum) for key in value):
         return partial(_dict, tuple(value)), list(value.values())
-    if isinstance(value, tuple):
+    if issubclass(cls, tuple):
         return partial(_named_tuple, cls), value
-    if isinstance(type(value), ShadowType) and not isinstance(value, Storage):
+    if isinstance(type(value), ShadowType) and ORIGINAL in fields_of(value):
+        if not dataclasses.is_dataclass(cls):
+            return None
+        fields = {name: getattr(value, name) for name in sorted(field.name for field in dataclasses.fields(cls))}
+    elif isinstance(type(value), ShadowType):
         fields = dict(sorted(fields_of(value).items()))
-    elif hasattr(cls, "__dataclass_fields__"):
+    elif hasattr(cls, "__dataclass_fields__") and not isinstance(value, Proxy):
         slots = [name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if name != "__weakref__"]
         names = {*getattr(value, "__dict__", ()), *slots}
         fields = {name: getattr(value, name) for name in sorted(names)}
     else:
         return None
     return partial(_instance, cls, tuple(fields)), list(fields.values())
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """Whatever is inside nested containers, real or traced."""
+    if container := take_apart(value):
+        for part in container[1]:
+            yield from parts_of(part)
+    else:
+        yield value
+
+
+def map_parts(function: Callable[..., Any], value: Any, *others: Any) -> Any:
+    """The same containers with `function` of each part, and of the parts that `others` have in its place."""
+    if not (container := take_apart(value)):
+        return function(value, *others)
+    columns = [container[1], *((take_apart(other) or (None, ()))[1] for other in others)]
+    return rebuilt(value, container[0], [map_parts(function, *parts) for parts in zip(*columns, strict=True)])
+
+
+def rebuilt(value: Any, build: Callable[..., Any], parts: Iterable[Any]) -> Any:
+    """A container like `value`, for which `take_apart` gave `build`. That of a traced one is of the sandbox's class."""
+    if isinstance(type(value), ShadowType) and isinstance(build, partial):
+        build = partial(build.func, type(value), *build.args[1:])
+    return build(*parts)
+
+
+def tensor_of(cls: type, nodes: Nodes) -> Any:
+    """A traced tensor of this class."""
+    tensor: Any = object.__new__(admit(cls, None))
+    tensor._array = TracedArray(nodes)
+    return tensor
 
 
 def _list(*items: Any) -> list[Any]:
@@ -65,10 +106,17 @@ def _instance(cls: type, names: tuple[str, ...], *values: Any) -> object:
 def template_of(value: Any, outputs: list[Output]) -> Template:
     """How to build a traced result. Its arrays and floats are added to `outputs`."""
     guards = current_guards()
+    if type(value) is MixedScalar:
+        cases = [(holds, scalar_of(cls, value.values[np.dtype(cls)])) for cls, holds in value.conditions.items()]
+        return _choice(cases, outputs)
+    if type(value) is Either:
+        return _choice(value.cases, outputs)
+    if type(value) is np.ndarray and not value.size:
+        return Built(partial(np.empty, value.shape, value.dtype), ())
     if isinstance(value, Traced | Storage | float | np.ndarray):
         traced = as_traced(value)
-        if not fits_kernel(traced.shape):
-            raise RunPlainly("a result is too large")
+        if not is_output(traced.shape):
+            raise RunPlainly(f"a result of shape {traced.shape} is large enough for NumPy to be about as fast")
         outputs.append(Output(traced.dtype, traced.shape, tuple(traced.nodes.flat)))
         return Leaf(len(outputs) - 1, real_type(value))
     if id(value) in guards.origins and not isinstance(value, tuple):
@@ -82,3 +130,11 @@ def template_of(value: Any, outputs: list[Output]) -> Template:
         f"The function returns a {real_type(value).__name__}, which is not supported",
         "Return arrays, tensors and numbers, alone or in tuples, lists, dicts and dataclasses",
     )
+
+
+def _choice(cases: Sequence[tuple[Node, Any]], outputs: list[Output]) -> Template:
+    (condition, value), *others = cases
+    if not others:
+        return template_of(value, outputs)
+    outputs.append(Output(BOOL, (), (condition,)))
+    return Choice(Leaf(len(outputs) - 1, bool), template_of(value, outputs), _choice(others, outputs))

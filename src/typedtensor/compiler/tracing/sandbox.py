@@ -5,6 +5,7 @@ that refuses to be used.
 """
 
 import copy
+import dataclasses
 import enum
 import functools
 import numbers
@@ -17,10 +18,13 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.limits import MOST_ARRAY_ELEMENTS, MOST_INTEGER, is_input
 from typedtensor.compiler.plan import Read, array_of
 from typedtensor.compiler.program import DTYPES
+from typedtensor.compiler.tracing import protocols  # noqa: F401 (It completes the classes of traced values.)
+from typedtensor.compiler.tracing.class_proxies import class_proxy, needs_proxy
 from typedtensor.compiler.tracing.functions import Function
-from typedtensor.compiler.tracing.graph import RunPlainly, current_graph
+from typedtensor.compiler.tracing.graph import RunPlainly, TooLarge, current_graph
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.nested import map_nested
 from typedtensor.compiler.tracing.numpy_names import numpy_proxy
@@ -29,6 +33,7 @@ from typedtensor.compiler.tracing.proxies import (
     Namespace,
     OutsideDict,
     OutsideList,
+    OutsideSet,
     Proxy,
     Substitute,
     TypeProxy,
@@ -36,30 +41,33 @@ from typedtensor.compiler.tracing.proxies import (
     real_form,
     real_type,
 )
-from typedtensor.compiler.tracing.scalar_classes import SCALAR_CLASSES
 from typedtensor.compiler.tracing.shadows import can_shadow, is_library, make_shadow, shadow_of_object
 from typedtensor.compiler.tracing.substitutes import SUBSTITUTES, CheckedAtTraceTime
-from typedtensor.compiler.tracing.values import TracedArray, TracedNumber, TracedScalar, as_traced
-from typedtensor.compiler.unrolling import BoundUnrolled
+from typedtensor.compiler.tracing.values import (
+    PYTHON_NUMBERS,
+    TracedArray,
+    TracedNumber,
+    TracedScalar,
+    as_traced,
+    call_checked,
+)
 from typedtensor.runtime.dispatch.entry import Entry
-from typedtensor.runtime.dispatch.sizes import is_small
 from typedtensor.runtime.storage import Storage, blank_tensor
 from typedtensor.runtime.tensors.tensor_type import TensorType
 from typedtensor.runtime.validation.checking import Contract
 
-_VALUES = (int, bool, str, bytes, range, type(None), type(...), type(NotImplemented))
+_VALUES = (int, bool, str, bytes, type(None), type(...), type(NotImplemented))
 _NUMPY_VALUES = (np.number, np.bool_, np.dtype)
 _SUBSTITUTABLE = (types.FunctionType, types.BuiltinFunctionType, types.MethodWrapperType, type)
-_PARTIALS = (functools.partial, BoundUnrolled)
 _FLOATS = (float, np.float64, np.float32)
 
 # These only compute with what they are given, which has been admitted.
 _PURE_BUILTINS = """
-    abs all any bin chr divmod format getattr hasattr iter len next ord pow repr round setattr sorted sum __new__
-    classmethod complex dict enumerate filter frozenset list map object property range reversed set slice
+    abs all any bin chr divmod format iter len next ord pow repr round setattr sorted sum __new__
+    classmethod complex enumerate filter frozenset list map object property range reversed set slice
     staticmethod str bytes super tuple zip NoneType
 """
-_PURE_MODULES = ("math", "_operator", "operator", "itertools", "numbers", "fractions", "collections.abc")
+_PURE_MODULES = ("math", "_operator", "operator", "itertools", "fractions")
 _PURE = (functools.reduce, functools.partial, copy.copy, copy.deepcopy, typing.cast)
 # The parts of typedtensor that see only types and shapes, and run as they are.
 _BLIND_MODULES = ("typedtensor.shapes", "typedtensor.runtime.tensors.declarations")
@@ -67,6 +75,9 @@ _BLIND_MODULES = ("typedtensor.shapes", "typedtensor.runtime.tensors.declaration
 
 def admit(value: Any, read: Read | None) -> Any:
     """What traced code gets for `value`. `read` is where it was found, or None if it is known not to change."""
+    if read and read.argument is not None and _is_users_function(value) and not current_guards().compares_identity:
+        current_guards().guard(read, "type", types.FunctionType)
+        return Function(value, admit, read)
     if _is_code(value):
         if read:
             current_guards().guard(read, "is", value)
@@ -74,12 +85,12 @@ def admit(value: Any, read: Read | None) -> Any:
     if read is None:
         return _admit_fixed(value)
     guards = current_guards()
-    if type(value) in _FLOATS:
-        return guards.once("data", read, functools.partial(_admit_float, value, read))
+    if type(value) in _FLOATS or _is_integer_input(value, read):
+        return guards.once("data", read, functools.partial(_admit_number, value, read))
     if type(value) in _VALUES or isinstance(value, np.integer | np.bool_ | np.dtype) or _is_plain_enum(type(value)):
         guards.guard(read, "equals", value)
         return value
-    if isinstance(value, np.inexact) or type(value) is complex or type(value).__module__ == "fractions":
+    if isinstance(value, np.inexact) or type(value) in (complex, range) or type(value).__module__ == "fractions":
         _guard_by(repr, value, read)
         return value
     read = guards.first_read(value, read)
@@ -88,18 +99,34 @@ def admit(value: Any, read: Read | None) -> Any:
     return proxy
 
 
+def _is_users_function(value: object) -> bool:
+    if type(value) is not types.FunctionType:
+        return False
+    package = str(value.__globals__.get("__name__")).partition(".")[0]
+    return package not in ("typedtensor", "numpy") and not _is_pure(value) and value not in _SUBSTITUTES
+
+
+def _is_integer_input(value: Any, read: Read) -> bool:
+    """A bool is a constant, as it can ask for only one more kernel, unless it changes within a batch."""
+    guards, cls = current_guards(), type(value)
+    if cls in (bool, np.bool_):
+        return guards.varies(read)
+    fits = abs(value) <= MOST_INTEGER if cls is int else isinstance(value, np.integer) and np.dtype(cls) in DTYPES
+    return fits and (guards.traces_ints or guards.varies(read))
+
+
 def _guard_by(summarise: Any, value: object, read: Read) -> None:
     guards = current_guards()
     guards.guard(read, "type", type(value))
     guards.guard(guards.read("call", read, summarise), "equals", summarise(value))
 
 
-def _admit_float(value: Any, read: Read) -> Any:
+def _admit_number(value: Any, read: Read) -> Any:
     guards = current_guards()
     if read not in guards.pinned:
-        nodes = guards.input(read, type(value), np.dtype(type(value)), ())
-        return TracedNumber(nodes) if type(value) is float else TracedScalar(nodes)
-    if value == 0 or value != value:
+        nodes = guards.input(read, value, np.dtype(type(value)))
+        return TracedNumber(nodes) if type(value) in PYTHON_NUMBERS else TracedScalar(nodes)
+    if type(value) in _FLOATS and (value == 0 or value != value):
         _guard_by(repr, value, read)  # `==` is wrong about -0.0 and NaN
     else:
         guards.guard(read, "equals", value)
@@ -116,21 +143,21 @@ def _admit_object(value: Any, read: Read) -> Any:
         return admit(getattr(value, name), guards.read("attribute", read, name))
 
     if isinstance(value, np.ndarray | Storage):
-        raise RunPlainly(f"a {cls.__name__} has arithmetic of its own")
+        raise RunPlainly(f"a {cls.__name__} has arithmetic of its own, which is not traced")
     if cls in (list, tuple) or (isinstance(value, tuple) and can_shadow(cls) and not hasattr(value, "__dict__")):
-        _guard_by(len, value, read)
+        guards.guard(read, "length", len(value))
         items = [admit(item, guards.read("item", read, index)) for index, item in enumerate(value)]
         return OutsideList(items) if cls is list else tuple.__new__(admit(cls, None), items)
     if cls in (dict, OrderedDict, types.MappingProxyType):
         return OutsideDict(value, read, admit)
     if cls in (set, frozenset) and all(type(item) in _VALUES for item in value):
-        _guard_by(tuple, value, read)
-        return frozenset(value)
+        _guard_by(repr, value, read)
+        return value if cls is frozenset else OutsideSet(value)
     if cls is slice:
         return slice(attribute("start"), attribute("stop"), attribute("step"))
     if cls is types.MethodType:
-        return functools.partial(attribute("__func__"), attribute("__self__"))
-    if cls in _PARTIALS:
+        return types.MethodType(attribute("__func__"), attribute("__self__"))
+    if _is_partial(value):
         return functools.partial(attribute("func"), *attribute("args"), **attribute("keywords"))
     if can_shadow(cls) and not isinstance(value, tuple):
         return shadow_of_object(admit(cls, None), value, read)
@@ -139,20 +166,26 @@ def _admit_object(value: Any, read: Read) -> Any:
 
 def _admit_array(value: Any, read: Read) -> Any:
     guards, array = current_guards(), array_of(value)
-    if is_small(array) and read not in guards.pinned:
-        nodes = guards.input(read, type(value), np.dtype(array.dtype.char), array.shape)
-    else:
-        guards.guard(read, "type", type(value))
-        if read.kind == "argument" or array.dtype not in DTYPES:
-            raise RunPlainly("an array is large, or does not hold floats")
-        nodes = current_graph().constants(array)
+    if not is_input(array):
+        _guard_by(_is_input, value, read)
+        if array.size > MOST_ARRAY_ELEMENTS:
+            raise TooLarge(f"an array of shape {array.shape} is large enough for NumPy to be about as fast")
+        raise TooLarge(f"kernels do not take an array of shape {array.shape} and dtype {array.dtype}")
+    if read in guards.pinned:
+        nodes = current_graph().constants(array.astype(array.dtype.char))
         nodes.setflags(write=False)
         _guard_by(_contents, value, read)
+    else:
+        nodes = guards.input(read, value, np.dtype(array.dtype.char))
     if type(value) is np.ndarray:
         return TracedArray(nodes)
     tensor = _allocate(type(value))
     tensor._array = TracedArray(nodes)
     return tensor
+
+
+def _is_input(value: Any) -> bool:
+    return is_input(array_of(value))
 
 
 def _contents(value: Any) -> tuple[object, ...]:
@@ -177,12 +210,18 @@ def _admit_fixed(value: Any) -> Any:
 
 def _is_code(value: object) -> bool:
     """Whether identity is all there is to guard."""
-    if type(value) in _PARTIALS or type(value) is types.MethodType:
+    if _is_partial(value) or type(value) is types.MethodType:
         return False
     is_object = not isinstance(value, type | Entry) and callable(value) and can_shadow(type(value))
     if is_object and type(value).__module__ != "typing":
         return False
     return callable(value) or isinstance(value, types.ModuleType) or _is_annotation(value) or _is_numpy_object(value)
+
+
+def _is_partial(value: object) -> bool:
+    return type(value) is functools.partial or (
+        isinstance(value, functools.partial) and is_library(type(value).__module__)
+    )
 
 
 def _is_numpy_object(value: object) -> bool:
@@ -202,7 +241,17 @@ def _is_plain_enum(cls: object) -> bool:
     if any(isinstance(function, types.FunctionType) and function.__module__ != "enum" for function in functions):
         return False
     members: Iterable[enum.Enum] = cls.__members__.values()
-    return all(isinstance(member.value, numbers.Number | str) for member in members)
+    has_attributes = any(not name.startswith("_") for member in members for name in vars(member))
+    return not has_attributes and all(isinstance(member.value, numbers.Number | str) for member in members)
+
+
+def _is_plain_exception(cls: type) -> bool:
+    """An exception with methods or attributes of its own could do or hold anything."""
+    own = [
+        base for base in cls.__mro__ if base.__module__.partition(".")[0] not in ("builtins", "numpy", "typedtensor")
+    ]
+    is_bare = all(name.startswith("__") and not callable(raw) for base in own for name, raw in vars(base).items())
+    return issubclass(cls, BaseException) and is_bare
 
 
 _library_code: dict[int, tuple[object, Any]] = {}
@@ -224,11 +273,13 @@ def _code_proxy(value: Any) -> Any:
         return Namespace(value, admit)
     if _is_annotation(value) and not isinstance(value, type):
         return _Annotation(value)
-    if isinstance(value, type) and value in SCALAR_CLASSES:
-        return SCALAR_CLASSES[value]
+    if isinstance(value, type) and needs_proxy(value):
+        return class_proxy(value)
     if isinstance(value, _SUBSTITUTABLE) and value in _SUBSTITUTES:
         return Substitute(value, _SUBSTITUTES[value])
-    if proxy := numpy_proxy(value):
+    if isinstance(value, types.FunctionType) and "traced_form" in vars(value):
+        return Substitute(value, value.traced_form)  # type: ignore[attr-defined]
+    if (proxy := numpy_proxy(value)) is not None:
         return proxy
     if _is_pure(value):
         return value
@@ -245,7 +296,7 @@ def _module_of(value: object) -> object:
 
 
 def _is_pure(value: Any) -> bool:
-    if isinstance(value, type) and (issubclass(value, BaseException) or _is_plain_enum(value) or value is Storage):
+    if isinstance(value, type) and (_is_plain_exception(value) or _is_plain_enum(value) or value is Storage):
         return True
     module = _module_of(value)
     if module == "builtins" or getattr(value, "__self__", None) is tuple:
@@ -282,9 +333,17 @@ class _Annotation(TypeProxy):
         return functools.partial(admit(method.__func__, None), self._real)
 
 
+def _replace(instance: Any, /, **changes: Any) -> Any:
+    """`dataclasses.replace`, without a guard for each thing that it looks at."""
+    fields = call_checked(dataclasses.fields, real_type(instance))
+    kept = {field.name: getattr(instance, field.name) for field in fields if field.init and field.name not in changes}
+    return type(instance)(**kept, **changes)
+
+
 _SUBSTITUTES: dict[object, Callable[..., Any]] = {
     **SUBSTITUTES,
     type: lambda value: admit(real_type(value), None),
+    dataclasses.replace: _replace,
     object.__new__: _allocate,
     blank_tensor: lambda: _allocate(type(blank_tensor())),
 }

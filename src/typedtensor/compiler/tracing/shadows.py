@@ -11,9 +11,21 @@ import typing
 from typing import Any
 
 from typedtensor.compiler.plan import Guard, Read
-from typedtensor.compiler.tracing.graph import Refusal
+from typedtensor.compiler.tracing.graph import Refusal, RunPlainly
 from typedtensor.compiler.tracing.guards import current_guards
-from typedtensor.compiler.tracing.proxies import Admit, Proxy, real_class, real_form, refuse_write
+from typedtensor.compiler.tracing.heap import ORIGINAL, fields_of
+from typedtensor.compiler.tracing.introspection import INTROSPECTIVE, is_asked_by_traced_code, refuse_introspection
+from typedtensor.compiler.tracing.proxies import (
+    Admit,
+    OutsideList,
+    OutsideSet,
+    Proxy,
+    is_instance,
+    real_class,
+    real_form,
+    refuse_text,
+    refuse_write,
+)
 from typedtensor.compiler.tracing.values import TAKE_OUTSIDE, call_checked
 from typedtensor.runtime.dispatch.entry import Entry
 from typedtensor.runtime.storage import Storage
@@ -21,9 +33,9 @@ from typedtensor.runtime.storage import Storage
 _KEPT_BASES = (tuple, Storage)
 _DROPPED_BASES = (object, abc.ABC, typing.Generic, typing.Protocol, types.SimpleNamespace)
 _NOT_COPIED = {"__slots__", "__module__", "__doc__", "__init_subclass__", "__class_getitem__", "__del__"}
+_NOT_COPIED |= {"__qualname__", "__classcell__", "__classdictcell__"}  # which `type` itself would look at
 _FIELDS = (types.MemberDescriptorType, types.GetSetDescriptorType)
 _TUPLE_FIELD = type(vars(Guard)["read"])
-_ORIGINAL = "<original>"  # in the `__dict__` of a shadow of an outside object: that object and its `Read`
 _MISSING = object()
 # CPython rejects a traced result of these methods with a TypeError. Converting it gives the proper refusal.
 _MUST_BE_REAL = {"__bool__": bool, "__int__": int, "__float__": float}
@@ -55,11 +67,19 @@ def _owner(method: Any) -> object:
 def make_shadow(cls: type, admit: Admit) -> type:
     """The shadow of a class for which `can_shadow` holds."""
     bases = [base if base in _KEPT_BASES else admit(base, None) for base in cls.__bases__ if base not in _DROPPED_BASES]
-    namespace: dict[str, Any] = {"_shadowed": cls, "_admit": staticmethod(admit)}
+    namespace: dict[str, Any] = {"_shadowed": cls, "_admit": staticmethod(admit), "__qualname__": cls.__qualname__}
+    namespace["__doc__"] = cls.__doc__
+    is_users = not is_library(cls.__module__) and cls not in _DROPPED_BASES
+    if is_users:  # CPython looks for special methods without asking the shadow, so none may be added or removed.
+        current_guards().guard(_class_dict(cls), "length", len(vars(cls)))
     for name, raw in vars(cls).items() if cls not in _DROPPED_BASES else ():
-        if raw is None or isinstance(raw, _TUPLE_FIELD):
+        if name in _NOT_COPIED:
+            continue
+        if isinstance(raw, _TUPLE_FIELD) or (raw is None and name.startswith("__")):  # as in `__hash__ = None`
             namespace[name] = raw
-        elif name not in _NOT_COPIED and not isinstance(raw, _FIELDS):
+            if is_users and raw is None:
+                current_guards().guard(current_guards().read("item", _class_dict(cls), name), "is", None)
+        elif not isinstance(raw, _FIELDS):
             namespace[name] = (_Property if inspect.isdatadescriptor(raw) else _Attribute)(cls, name, admit)
     if not is_library(cls.__module__) and not any(issubclass(base, _Instance) for base in bases):
         bases.append(_Instance)
@@ -69,19 +89,15 @@ def make_shadow(cls: type, admit: Admit) -> type:
 def shadow_of_object(shadow: type, original: object, read: Read) -> object:
     """An instance whose attributes are those of `original`, each guarded when it is read."""
     instance: Any = object.__new__(shadow)
-    fields_of(instance)[_ORIGINAL] = (original, read)
+    fields_of(instance)[ORIGINAL] = (original, read)
     return instance
 
 
-def fields_of(instance: object) -> dict[str, Any]:
-    """The attributes that were set on an instance of a shadow class."""
-    fields: dict[str, Any] = object.__getattribute__(instance, "__dict__")
-    return fields
-
-
 def was_changed(proxy: object) -> bool:
-    """Whether `object.__setattr__` was used on the shadow of an outside object."""
-    return isinstance(proxy, _Instance) and _ORIGINAL in fields_of(proxy) and len(fields_of(proxy)) > 1
+    """Whether traced code got round the refusal to change an outside object, as `object.__setattr__` does."""
+    if isinstance(proxy, OutsideList | OutsideSet):
+        return proxy.was_changed()
+    return isinstance(proxy, _Instance) and ORIGINAL in fields_of(proxy) and len(fields_of(proxy)) > 1
 
 
 class ShadowType(type):
@@ -90,6 +106,16 @@ class ShadowType(type):
     _admit: Admit
 
     __setattr__ = __delattr__ = refuse_write
+
+    __repr__ = refuse_text
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return is_instance(value, cls)
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name in INTROSPECTIVE and is_asked_by_traced_code():
+            refuse_introspection(name)
+        return type.__getattribute__(cls, name)
 
     def __getattr__(cls, name: str) -> Any:
         _guard_search(real_class(cls), name, None)
@@ -134,12 +160,12 @@ class _Attribute:
         if isinstance(raw, staticmethod):
             return self._admit(raw.__func__, None)
         if isinstance(raw, classmethod):
-            return functools.partial(self._admit(raw.__func__, None), owner)
+            return types.MethodType(self._admit(raw.__func__, None), owner)
         if isinstance(raw, types.FunctionType | Entry):
             function = self._admit(raw, None)
             if instance is not None and self._name in _MUST_BE_REAL:
                 return lambda: _MUST_BE_REAL[self._name](function(instance))
-            return function if instance is None else functools.partial(function, instance)
+            return function if instance is None else types.MethodType(function, instance)
         if type(raw) is property and instance is not None:
             return self._admit(raw.fget, None)(instance)
         if type(raw) is functools.cached_property and instance is not None:
@@ -160,11 +186,13 @@ class _Instance:
     """The root of the shadows of users' classes. An instance that the traced code made is an ordinary object."""
 
     def __getattribute__(self, name: str) -> Any:
-        if _ORIGINAL not in fields_of(self) or name == "__class__":
+        if name in ("__doc__", "__module__", "__slots__") and is_asked_by_traced_code():
+            refuse_introspection(name)
+        if ORIGINAL not in fields_of(self) or name == "__class__":
             return object.__getattribute__(self, name)
         if name in ("__dict__", "__reduce_ex__"):
             raise Refusal("Copying or listing the attributes of an outside object is not supported", TAKE_OUTSIDE)
-        original, read = fields_of(self)[_ORIGINAL]
+        original, read = fields_of(self)[ORIGINAL]
         guards = current_guards()
         in_class = next((vars(base)[name] for base in type(original).__mro__ if name in vars(base)), _MISSING)
         if isinstance(in_class, types.MemberDescriptorType) or not inspect.isdatadescriptor(in_class):
@@ -179,8 +207,22 @@ class _Instance:
         return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if _ORIGINAL in fields_of(self):
+        if ORIGINAL in fields_of(self):
             refuse_write()
         object.__setattr__(self, name, value)
 
+    def __eq__(self, other: object) -> bool:
+        """Objects are equal only to themselves, and one outside object can have been reached by two paths."""
+        if issubclass(real_class(type(self)), types.SimpleNamespace):
+            raise RunPlainly("it compares a SimpleNamespace")
+        if ORIGINAL in fields_of(self):
+            current_guards().note_identity_test()
+        return True if self is other else NotImplemented
+
+    def __hash__(self) -> int:
+        if ORIGINAL in fields_of(self):
+            current_guards().note_identity_test()
+        return object.__hash__(self)
+
     __delattr__ = refuse_write
+    __repr__ = refuse_text

@@ -38,11 +38,12 @@ ATTRIBUTES: dict[str, Callable[..., Any]] = {
 }
 
 _LIKE_FUNCTIONS = """
-    sum prod mean var std min max all any argmin argmax cumsum cumprod trace dot clip round conj conjugate squeeze
-    swapaxes diagonal take repeat argsort nonzero
+    sum prod mean var std min max all any argmin argmax cumsum cumprod trace dot clip round squeeze
+    swapaxes diagonal take repeat argsort nonzero searchsorted
 """
-_UNLIKE_FUNCTIONS = "reshape transpose ravel flatten copy astype item tolist fill"
+_UNLIKE_FUNCTIONS = "reshape transpose ravel flatten copy astype item tolist fill sort conj"
 METHODS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in _LIKE_FUNCTIONS.split()},
     **{name: getattr(np.ndarray, name) for name in _UNLIKE_FUNCTIONS.split()},
+    "conjugate": np.ndarray.conj,
 }

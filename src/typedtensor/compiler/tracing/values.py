@@ -1,48 +1,38 @@
-"""Arrays and scalars whose elements are nodes of the graph. Every operation on them goes through `call_numpy`."""
+"""Arrays and scalars whose elements are nodes of the graph. `protocols.py` gives them their operators and methods."""
 
 from __future__ import annotations
 
-import operator
+import itertools
 from collections.abc import Callable, Iterator
-from functools import partial, partialmethod
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from typedtensor.compiler.program import BOOL, DTYPES, FLOAT64, DType, Node
-from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, TraceError, apply, current_graph, watch
-from typedtensor.compiler.tracing.nested import map_nested
-from typedtensor.compiler.tracing.spellings import ARITHMETIC, ATTRIBUTES, COMPARISONS, METHODS, UNARY
+from typedtensor.compiler.evaluation import compute
+from typedtensor.compiler.program import BOOL, DTYPES, FLOAT64, INT64, DType, Node
+from typedtensor.compiler.subroutines.arrays import argsort
+from typedtensor.compiler.tracing.graph import (
+    Nodes,
+    Refusal,
+    TraceError,
+    apply,
+    check_elements,
+    current_graph,
+    first_node,
+    require,
+)
+from typedtensor.compiler.tracing.introspection import is_asked_by_traced_code, refuse_introspection
+from typedtensor.compiler.tracing.nested import flattened, map_nested
 from typedtensor.runtime.storage import Storage
 
-Lowering = TypeVar("Lowering", bound=Callable[..., Any])
-
-LOWERINGS: dict[object, Callable[..., Any]] = {}
-"""For each NumPy function that can be traced, its definition on traced values."""
-
-_TRACKING_MEMORY: set[object] = set()
-
 TAKE_OUTSIDE = "Do that outside the unrolled function and pass the result in"
+PYTHON_NUMBERS = (float, int, bool)
 
-
-def lowers(*functions: object) -> Callable[[Lowering], Lowering]:
-    """Register the definition of these NumPy functions."""
-
-    def register(lowering: Lowering) -> Lowering:
-        LOWERINGS.update(dict.fromkeys(functions, lowering))
-        return lowering
-
-    return register
-
-
-def tracks_memory(lowering: Lowering) -> Lowering:
-    """Mark a lowering that makes views or writes. NumPy could not do that for it, even with constant arrays."""
-    _TRACKING_MEMORY.add(lowering)
-    return lowering
+_MOST_CASES = 64
 
 
 class Traced:
-    """What arrays and scalars share. Methods that are also NumPy functions are found by `__getattr__`."""
+    """What arrays and scalars share."""
 
     __slots__ = ("nodes",)
     __array_priority__ = 0.0
@@ -56,9 +46,12 @@ class Traced:
         raise NotImplementedError
 
     @property
+    def first_node(self) -> Node:
+        return first_node(self.nodes)
+
+    @property
     def dtype(self) -> DType:
-        node: Node = self.nodes.flat[0]
-        return node.dtype
+        return self.first_node.dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,86 +69,51 @@ class Traced:
     def is_constant(self) -> bool:
         return all(node.op == "constant" for node in self.nodes.flat)
 
-    def concrete(self, problem: str, way_out: str = TAKE_OUTSIDE) -> Any:
-        """The real, read-only value. Refuses with `problem` if it is only known when the kernel runs."""
-        if not self.is_constant:
-            raise Refusal(problem, way_out, self.nodes.flat)
-        array = np.array([node.value for node in self.nodes.flat], self.dtype).reshape(self.shape)
+    def concrete(self, problem: str = "", way_out: str = TAKE_OUTSIDE) -> Any:
+        """The real, read-only value on the current path. Refuses with `problem` if only the kernel can know it."""
+        values = [node.value for node in self.nodes.flat] if self.is_constant else self._decided(problem, way_out)
+        array = np.array(values, self.dtype).reshape(self.shape)
         array.setflags(write=False)
         return array if self.real_type is np.ndarray else self.real_type(array)
 
-    def __getattr__(self, name: str) -> Any:
-        if not hasattr(self.real_type, name):
-            raise AttributeError(f"{self.real_type.__name__!r} object has no attribute {name!r}")
-        if name in ATTRIBUTES:
-            return call_numpy(ATTRIBUTES[name], self)
-        if name in METHODS:
-            return partial(call_numpy, METHODS[name], self)
-        if name.startswith("__array_"):
-            raise AttributeError(name)  # NumPy probes for these on its way to `__array__`
-        raise Refusal(f"{self.real_type.__name__}.{name} is not supported", TAKE_OUTSIDE)
+    def _decided(self, problem: str, way_out: str) -> list[Any]:
+        """A bool, or an integer with few possible values, is a branch. Anything else has to become a constant."""
+        graph, first = current_graph(), self.nodes.flat[0]
+        if self.size == 1 and self.dtype == BOOL:
+            return [graph.paths.decide(first)]
+        if graph.input_values is not None and self.dtype.kind != "f":
+            return list(map(graph.evaluation().__getitem__, self.nodes.flat))
+        graph.pin(self.nodes.flat)
+        if self.size == 1 and (possible := _possible_values(first, {})):
+            *others, last = sorted(possible)
+            return [
+                next((value for value in others if graph.paths.decide(first_node(apply("eq", first, value)))), last)
+            ]
+        raise Refusal(problem, way_out)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), *operands, **options)
+    if not TYPE_CHECKING:
 
-    def __array__(self, *_args: Any, **_kwargs: Any) -> NoReturn:
-        raise Refusal("A traced value is passed to code that needs a real array", TAKE_OUTSIDE, self.nodes.flat)
+        @property
+        def __class__(self):
+            return refuse_introspection("__class__") if is_asked_by_traced_code() else type(self)
 
-    def __bool__(self) -> bool:
-        way_out = "Choose with np.where, np.clip, min or max, or make the choice outside the unrolled function"
-        return bool(self.concrete("The code branches on a traced value", way_out))
+    else:
 
-    def __float__(self) -> float:
-        return float(self.concrete("A traced value is passed to code that needs a real number"))
+        def __getattr__(self, name: str) -> Any: ...
+        def __getitem__(self, index: Any) -> Any: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def __iter__(self) -> Iterator[Any]:
+            raise NotImplementedError
 
-    def __int__(self) -> int:
-        return int(self.concrete("A traced value is converted to int"))
 
-    def __index__(self) -> int:
-        return operator.index(self.concrete("A traced value is used as an index or a count"))
+class TracedArray(Traced):
+    """An ndarray. Views share their nodes as real views share memory, and arguments are not writeable."""
 
-    def __round__(self, digits: int | None = None) -> Any:
-        return round(self.concrete("round() of a traced value is not supported", "Use np.rint"), digits)
+    __slots__ = ()
 
-    def __divmod__(self, other: Any) -> tuple[Any, Any]:
-        return operator.floordiv(self, other), operator.mod(self, other)
-
-    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
-        return operator.floordiv(other, self), operator.mod(other, self)
-
-    def __hash__(self) -> int:
-        return hash(self.concrete("A traced value is used as a key"))
-
-    def __repr__(self) -> str:
-        raise TraceError("a traced value cannot be turned into text")
-
-    def __getitem__(self, index: Any) -> Any:
-        return from_nodes(call_checked(self.nodes.__getitem__, as_index(index)))
-
-    def __copy__(self) -> Any:
-        return call_numpy(np.ndarray.copy, self)
-
-    def __deepcopy__(self, _memo: object) -> Any:
-        return self.__copy__()
-
-    def _operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
-        return call_numpy(ufunc, *operands)
-
-    def _unary(self, ufunc: np.ufunc) -> Any:
-        return self._operate(ufunc, self)
-
-    def _binary(self, ufunc: np.ufunc, reflected: bool, other: Any) -> Any:
-        if self._defers_to(other):
-            return NotImplemented
-        return self._operate(ufunc, other, self) if reflected else self._operate(ufunc, self, other)
-
-    def _defers_to(self, other: object) -> bool:
-        """NumPy's rule for leaving an operator to the other operand."""
-        if isinstance(other, Traced | np.ndarray | np.generic | int | float):
-            return False
-        if getattr(type(other), "__array_ufunc__", True) is None:
-            return True
-        return bool(getattr(type(other), "__array_priority__", -np.inf) > self.__array_priority__)
+    @property
+    def real_type(self) -> type:
+        return np.ndarray
 
 
 class TracedScalar(Traced):
@@ -169,9 +127,6 @@ class TracedScalar(Traced):
         cls: type = self.dtype.type
         return cls
 
-    def __iter__(self) -> NoReturn:
-        raise TypeError(f"{self.real_type.__name__!r} object is not iterable")
-
 
 class TracedNumber(TracedScalar):
     """A Python float, int or bool. Unlike a NumPy scalar it adapts to the dtype of an array, and it raises."""
@@ -180,107 +135,68 @@ class TracedNumber(TracedScalar):
 
     @property
     def real_type(self) -> type:
-        return type(self.dtype.type(0).item())
-
-    def _defers_to(self, other: object) -> bool:
-        return not isinstance(other, Traced | np.ndarray | np.generic | int | float | complex)
-
-    def _operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
-        if not all(type(operand) in (TracedNumber, float, int, bool) for operand in operands):
-            return call_numpy(ufunc, *operands)
-        if ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor):  # Python's bools count as integers
-            numbers = map(as_traced, operands)
-            operands = tuple(TracedNumber(cast(x.nodes, np.dtype(int))) if x.dtype == BOOL else x for x in numbers)
-        result = as_traced(call_numpy(ufunc, *operands))
-        if result.dtype.kind == "i" and ufunc is np.multiply:
-            raise Refusal("Traced integers are multiplied, which can pass 64 bits", "Convert one with float()")
-        if ufunc in (np.divide, np.power, np.remainder, np.floor_divide):
-            watch(result.nodes)
-        return as_number(result)
+        return {"f": float, "i": int, "b": bool}[self.dtype.kind]
 
 
-class TracedArray(Traced):
-    """An ndarray. Views share their nodes as real views share memory, and arguments are not writeable."""
+class MixedScalar(TracedScalar):
+    """A scalar whose class depends on the data, as that of `max(x[0], 0.0)` does. Looking at it is a branch."""
 
-    __slots__ = ()
+    __slots__ = ("conditions", "values")
+
+    def __init__(self, conditions: dict[type, Node], values: dict[DType, Node]) -> None:
+        self.conditions = conditions  # exactly one of them holds
+        self.values = values  # `float` and `np.float64` share theirs, so that both lead to the same steps
+
+    def resolved(self) -> Any:
+        """The scalar that this is on the current path."""
+        *others, last = self.conditions
+        cls = next((cls for cls in others if current_graph().paths.decide(self.conditions[cls])), last)
+        return scalar_of(cls, self.values[np.dtype(cls)])
+
+    def widened(self, dtype: DType = FLOAT64) -> TracedScalar:
+        """The value as a NumPy scalar of this dtype, whichever class it has."""
+        nodes = None
+        for cls, condition in self.conditions.items():
+            own = cast(np.asarray(self.values[np.dtype(cls)]), dtype)
+            nodes = own if nodes is None else apply("choose", condition, own, nodes)
+        assert nodes is not None
+        return TracedScalar(nodes)
+
+    @property
+    def nodes(self) -> Nodes:  # type: ignore[override]
+        return as_traced(self.resolved()).nodes
 
     @property
     def real_type(self) -> type:
-        return np.ndarray
+        return as_traced(self.resolved()).real_type
 
-    def __len__(self) -> int:
-        return len(self.nodes)
-
-    def __iter__(self) -> Iterator[Any]:
-        return (self[index] for index in range(len(self)))
-
-    def __contains__(self, value: object) -> bool:
-        return bool(call_numpy(np.any, self == value))
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        if not self.nodes.flags.writeable:
-            raise Refusal(
-                "The code writes to an array that it did not make (an argument, global or attribute)",
-                "Write to a .copy() and return that, or use `x = x + ...` in place of `x += ...`",
-            )
-        index = as_index(index)
-        nodes = cast(as_traced(value).nodes, self.dtype)
-        if isinstance(call_checked(self.nodes.__getitem__, index), Node):
-            if nodes.ndim:
-                raise TraceError("an array is assigned to one element")
-            nodes = nodes[()]  # or the array itself would be stored
-        call_checked(self.nodes.__setitem__, index, nodes)
-
-    def _in_place(self, ufunc: np.ufunc, other: Any) -> Any:
-        return call_numpy(ufunc, self, other, out=self)
-
-    def setflags(self, write: bool | None = None) -> None:
-        """Only ever takes the right to write away."""
-        if write is False:
-            self.nodes.setflags(write=False)
-
-    @property
-    def flat(self) -> Any:
-        flattened = self.nodes.flatten()
-        flattened.setflags(write=False)
-        return TracedArray(flattened)
+    is_constant = False
+    shape, ndim, size = (), 0, 1
 
 
-def _define_operators() -> None:
-    for name, ufunc in (ARITHMETIC | COMPARISONS).items():
-        setattr(Traced, f"__{name}__", partialmethod(Traced._binary, ufunc, False))
-    for name, ufunc in ARITHMETIC.items():
-        setattr(Traced, f"__r{name}__", partialmethod(Traced._binary, ufunc, True))
-        setattr(TracedArray, f"__i{name}__", partialmethod(TracedArray._in_place, ufunc))
-    for name, ufunc in UNARY.items():
-        setattr(Traced, f"__{name}__", partialmethod(Traced._unary, ufunc))
+def _possible_values(node: Node, found: dict[Node, set[Any] | None]) -> set[Any] | None:
+    """All that an integer or a bool can be, such as the result of `argmax`. None if that is too much."""
+    if node.op == "constant":
+        return {node.value}
+    if node.dtype == BOOL:
+        return {False, True}
+    if node.op == "part" and node.operands[0].value.function is argsort:
+        return set(range(len(node.operands[0].operands)))
+    if node.dtype.kind == "f" or node.op in ("input", "part"):
+        return None
+    if node not in found:
+        options = [values for operand in node.operands if (values := _possible_values(operand, found))]
+        is_known = len(options) == len(node.operands)
+        possible = {compute(node, operands) for operands in itertools.product(*options)} if is_known else None
+        found[node] = possible if possible and len(possible) <= _MOST_CASES else None
+    return found[node]
 
 
-_define_operators()
-
-
-def call_numpy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Call a NumPy function that has no side effects, on arguments that may be or contain traced values."""
-    if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
-        lowering = LOWERINGS.get(getattr(np.ufunc, function.__name__))
-        lowering = lowering and partial(lowering, ufunc)
-    else:
-        lowering = LOWERINGS.get(function)
-    args, options = map_nested(_unwrapped, (args, kwargs))
-    out = options.pop("out", None)
-    if lowering and (lowering in _TRACKING_MEMORY or not is_constant((args, options))):
-        result = call_checked(lowering, *args, **options)
-    else:
-        result = _evaluate(function, args, options)
-    if out is None:
-        return result
-    (target,) = out if isinstance(out, tuple) else (out,)
-    result = as_traced(result)
-    broadcasts = isinstance(function, np.ufunc) and function.signature is None and result.ndim <= target.ndim
-    if not (np.can_cast(result.dtype, target.dtype, "same_kind") and (broadcasts or result.shape == target.shape)):
-        raise TraceError("the result does not fit its `out` array")
-    target[...] = result
-    return target
+def scalar_of(cls: type, node: Node) -> Any:
+    """A node as a scalar of this class."""
+    if node.op == "constant":
+        return cls(node.value)
+    return (TracedNumber if cls in PYTHON_NUMBERS else TracedScalar)(np.asarray(node))
 
 
 def call_checked(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -291,102 +207,119 @@ def call_checked(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         raise TraceError(f"{type(error).__name__}: {error}") from error
 
 
-def _evaluate(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    name = getattr(function, "__qualname__", None) or function.__name__
-    problem = f"{getattr(function, '__module__', None) or 'numpy'}.{name} is not supported on traced values"
-    copies = []
-
-    def real(value: Any) -> Any:
-        if isinstance(value, Traced):
-            copies.append(value := value.concrete(problem))
-        return value
-
-    def lift(result: Any) -> Any:
-        if type(result) is not np.ndarray or result.dtype not in DTYPES:
-            return result
-        if any(np.may_share_memory(result, copy) for copy in copies):
-            raise Refusal(f"{name} makes a view, which is not supported", TAKE_OUTSIDE)
-        return as_traced(result)
-
-    args, kwargs = map_nested(real, (args, kwargs))
-    with np.errstate(divide="call", over="call", invalid="call", call=_give_up):
-        return map_nested(lift, call_checked(function, *args, **kwargs))
-
-
-def _give_up(problem: str, _flags: int) -> NoReturn:
-    raise RunPlainly(f"NumPy has to report {problem} on every call")
-
-
-def _unwrapped(value: Any) -> Any:
-    """What NumPy makes of a tensor: a read-only view."""
+def unwrapped(value: Any) -> Any:
+    """What NumPy makes of a tensor: a read-only view. Of a mixed scalar, what it is on the current path."""
     if isinstance(value, Storage):
         nodes = as_traced(value._array).nodes.view()
         nodes.setflags(write=False)
         return TracedArray(nodes)
-    return value
+    return value.resolved() if type(value) is MixedScalar else value
 
 
 def is_constant(value: Any) -> bool:
     """Whether nothing in a nested value depends on the kernel's inputs."""
+    if isinstance(value, Traced):
+        return value.is_constant
     if isinstance(value, list | tuple | dict):
         return all(map(is_constant, value.values() if isinstance(value, dict) else value))
-    value = value._array if isinstance(value, Storage) else value
-    return not isinstance(value, Traced) or value.is_constant
+    if isinstance(value, slice):
+        return is_constant((value.start, value.stop, value.step))
+    return not isinstance(value, Storage) or is_constant(value._array)
 
 
 def as_traced(value: Any) -> Traced:
     """Anything that NumPy takes for an array. Traced values are not copied."""
-    value = _unwrapped(value)
+    value = unwrapped(value)
     if isinstance(value, Traced):
         return value
     if isinstance(value, list | tuple) and value:
-        items = [as_traced(item) for item in value]
+        items = [as_traced(item) for item in widened_items(value)]
         dtype = np.result_type(*(item.dtype for item in items))
         return TracedArray(call_checked(np.stack, [cast(item.nodes, dtype) for item in items]))
     array = call_checked(np.asarray, value)
     nodes = current_graph().constants(array.astype(supported(array.dtype), copy=False))
-    if type(value) in (float, int, bool):
+    if type(value) in PYTHON_NUMBERS:
         return TracedNumber(nodes)
     return TracedScalar(nodes) if isinstance(value, np.generic) else TracedArray(nodes)
+
+
+def widened_items(items: Any) -> Any:
+    """The nested items of an array. If it holds float64, mixed scalars among them need no branch each."""
+    flat = list(flattened(items))
+    mixed = [item for item in flat if type(item) is MixedScalar]
+    if not mixed:
+        return items
+    graph = current_graph()
+    others = [item for item in flat if type(item) is not MixedScalar]
+    is_wide = any(set(item.values) == {FLOAT64} for item in mixed) or any(map(_is_float64, others))
+    has_float = graph.builder.true if is_wide else graph.builder.false
+    for cls, condition in (case for item in mixed for case in item.conditions.items()):
+        has_float = graph.builder.logic("or", has_float, condition) if np.dtype(cls) == FLOAT64 else has_float
+    if not graph.paths.decide(has_float):
+        return map_nested(_without_float64, items)
+    return map_nested(lambda item: item.widened() if type(item) is MixedScalar else item, items)
+
+
+def _is_float64(item: Any) -> bool:
+    return type(item) is float or (isinstance(item, Traced | np.generic) and item.dtype == FLOAT64)
+
+
+def _without_float64(item: Any) -> Any:
+    if type(item) is not MixedScalar:
+        return item
+    return MixedScalar({c: holds for c, holds in item.conditions.items() if np.dtype(c) != FLOAT64}, item.values)
 
 
 def as_number(scalar: Any) -> Any:
     """A scalar as `.item()` gives it."""
     scalar = as_traced(scalar)
-    number = TracedNumber(cast(scalar.nodes, FLOAT64) if scalar.dtype.kind == "f" else scalar.nodes)
-    if number.dtype == BOOL and current_graph().tests_identity_of_bools:
-        return number.concrete("A traced comparison may meet `is True` or `is False`", "Test it with == or np.where")
-    return number.concrete("") if number.is_constant else number
+    number = TracedNumber(cast(scalar.nodes, {"f": FLOAT64, "b": BOOL}.get(scalar.dtype.kind, INT64)))
+    is_needed = number.dtype == BOOL and current_graph().tests_identity_of_bools  # Only the real True `is True`.
+    return number.concrete() if is_needed or number.is_constant else number
 
 
 def as_index(index: Any) -> Any:
-    """An index without traced values."""
-    problem, way_out = "An array is indexed by a traced value or mask", "Choose elements with np.where"
-    index = map_nested(_unwrapped, index)
-    return map_nested(lambda item: item.concrete(problem, way_out) if isinstance(item, Traced) else item, index)
+    """An index, or the options of a function, without traced values."""
+
+    def real(item: Any) -> Any:
+        if isinstance(item, slice):
+            return slice(*as_index((item.start, item.stop, item.step)))
+        if not isinstance(item := unwrapped(item), Traced):
+            return item
+        if item.dtype == BOOL:
+            return item.concrete("An array is indexed by a traced mask", "Choose elements with np.where")
+        return item.concrete("A size, an axis or the end of a slice depends on traced values")
+
+    return map_nested(real, index)
 
 
 def from_nodes(nodes: Nodes | Node) -> Any:
     """An array as a traced array, and a single node as a NumPy scalar."""
     if isinstance(nodes, Node):
-        scalar = TracedScalar(np.asarray(nodes))
-        return scalar.concrete("") if nodes.op == "constant" else scalar
-    current_graph().check_size(nodes.size)
+        return scalar_of(nodes.dtype.type, nodes)
+    check_elements(nodes.size)
     return TracedArray(nodes)
 
 
 def cast(nodes: Nodes, dtype: DType) -> Nodes:
-    """The nodes as another dtype."""
+    """The nodes as another dtype, as `astype` converts."""
     source = nodes.flat[0].dtype
     if source == supported(dtype):
         return nodes
-    if TracedArray(nodes).is_constant:
-        return as_traced(_evaluate(np.astype, (TracedArray(nodes), dtype), {})).nodes
+    if (array := TracedArray(nodes)).is_constant:
+        return current_graph().constants(array.concrete().astype(dtype))
     if dtype == BOOL:
         return apply("ne", nodes, 0)
-    if source.kind == "f" and dtype.kind == "i":
-        raise Refusal("A traced float is converted to an integer", "Keep it a float, with np.floor", nodes.flat)
+    if source.kind == "f" and dtype.kind != "f":
+        require_range(nodes, dtype)
     return apply("convert", nodes, dtype=dtype)
+
+
+def require_range(nodes: Nodes, dtype: DType) -> None:
+    """Leave to the plain function any numbers that integers of this dtype may not hold."""
+    limits, wide = np.iinfo(dtype), cast(nodes, FLOAT64)
+    least, most = max(limits.min, -(2.0**62)), min(limits.max, 2.0**62)  # Near 2**63 floats are too coarse to tell.
+    require(apply("and", apply("le", least, wide), apply("le", wide, most)), f"a number does not fit in {dtype}")
 
 
 def supported(dtype: DType) -> DType:

@@ -1,0 +1,1 @@
+"""Loops that programs call, for what cannot be unrolled or is too large for that."""
