@@ -155,7 +155,7 @@ def verdicts(folder, calls):
     path, text = folder / "calls.py", "import torch\n" + "".join(functions)
     path.write_text(text, encoding="utf-8")
     results, errors = check(folder, [path])
-    failing = {error.line for error in errors}
+    failing = {error.place.line for error in errors}
     outcomes = []
     for call, function in zip(calls, ast.parse(text).body[1:], strict=True):
         node = function.body[0].value
@@ -163,7 +163,7 @@ def verdicts(folder, calls):
             outcomes.append("false" if call.shape is not None else "caught" if node.lineno in failing else "missed")
         else:
             observation = results[path].observations.get(place_of(str(path), node))
-            outcomes.append(_verdict(observation and observation.value, tuple(call.shape)))
+            outcomes.append(_verdict(observation and observation.values[0], tuple(call.shape)))
     return outcomes
 
 
