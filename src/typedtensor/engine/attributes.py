@@ -7,7 +7,7 @@ from typedtensor.engine import contracts
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.members import class_member, has_annotation
 from typedtensor.engine.registry import MODELS
-from typedtensor.engine.rows import apply_method, apply_row, member_row_name, reshape_in_place
+from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, member_row_name, reshape_in_place
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array
@@ -313,7 +313,8 @@ def _set_on_array(frame: Frame, array: Array, name: str, value: Value, node: ast
     if library is not None and f"{array.family}.{name}" in library.reshapers:
         if name == "shape":
             apply_method(frame, node, array, "reshape", value)
-        reshape_in_place(frame, array)
+        if name != "data" or not has_same_shape(array, value):
+            reshape_in_place(frame, array)
 
 
 def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, node: ast.AST) -> None:

@@ -62,6 +62,9 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
             frame.partly_read = node.args[0]
         elif callee.name in _READ_ALL:
             frame.wholly_read = node.args[0]
+        elif (library := library_of(callee.name)) is not None and callee.name in library.asserts:
+            frame.execute([ast.copy_location(ast.Assert(node.args[0], None), node)])
+            return None
     call = evaluate_arguments(frame, node)
     if type(callee) is Untracked and type(node.func) is ast.Attribute:
         _call_unknown_method(frame, receiver, node.func.attr)

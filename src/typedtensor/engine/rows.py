@@ -5,15 +5,17 @@ import functools
 from collections.abc import Mapping
 from typing import Final
 
+from typedtensor.engine import names
 from typedtensor.engine.facts import Reshape
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.results import SHAPE
 from typedtensor.engine.silent_broadcasts import check_broadcast
+from typedtensor.engine.silent_reorders import check_order
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
 from typedtensor.libraries.description import Library
 from typedtensor.libraries.elements import FLOATING, OBJECT, kind
-from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Poly, Variable, symbol
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Poly, Variable, symbol
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.values.joins import join_all
 from typedtensor.values.kinds import (
@@ -186,6 +188,8 @@ def apply_row(
             run.reward((node, result.shape))
         if len(result.shape) == 2 == len(frozen) and result.shape[0] == result.shape[1] and row is not None:
             check_broadcast(frame, node, library, row, frozen, result)
+        if name in library.layouts:
+            check_order(frame, node, library, name, frozen, named, result)
     return thaw(frame, result, _history(frame, freezer, frozen, result))
 
 
@@ -232,9 +236,41 @@ def call_library(frame: Frame, library: Library, callee: External, call: Call) -
     name, call = callee.name, call.after(*callee.bound)
     if name in library.objects:
         return External(f"{library.objects[name]}()")
+    result = _call_row(frame, library, name, call)
     if name in library.reshapers and call.args:
-        reshape_in_place(frame, call.args[0])
-        return LOST
+        result = _after_resizing(frame, call.args[0], result)
+        method = getattr(call.node, "func", None)
+        if callee.bound and type(result) is Array and type(method) is ast.Attribute:
+            _rebind(frame, method, name, result)
+    elif library.resizes_out and (out := call.keywords.get("out")) is not None:
+        for array in out.items if type(out) is Items else (out,):
+            result = _after_resizing(frame, array, result) if type(array) is Array else result
+    return result
+
+
+def _rebind(frame: Frame, method: ast.Attribute, name: str, result: Array) -> None:
+    """The variable that a method was called on is known to hold the array that it reshaped."""
+    if name.endswith(f".{method.attr}"):
+        names.refine(frame, method.value, result)
+
+
+def _after_resizing(frame: Frame, array: Value, result: Value) -> Value:
+    """Note that an array has taken on the shape of a result, and give that result."""
+    if has_same_shape(array, result):
+        return result
+    reshape_in_place(frame, array)
+    if type(result) is not Array:
+        return result
+    return thaw(frame, result, result.history._replace(born=frame.run.modules.reshapes))
+
+
+def has_same_shape(first: Value, second: Value) -> bool:
+    if type(first) is not Array or type(second) is not Array:
+        return False
+    return first.shape == second.shape and UNKNOWN not in first.shape and ANY_AXES not in first.shape
+
+
+def _call_row(frame: Frame, library: Library, name: str, call: Call) -> Value:
     args = list(call.args)
     for place in call.starred:
         # Unknown sizes can stand among the others only where a row takes a shape as separate arguments.

@@ -33,6 +33,10 @@ class Library:
     """Attributes of arrays that have rows of their own, as `flat` has `flat.__getitem__`."""
     reshapers: frozenset[str] = frozenset()
     """Methods that change their receiver's shape, and attributes that do when they are set."""
+    resizes_out: bool = False
+    """Whether an `out` argument takes on the shape of the result."""
+    asserts: frozenset[str] = frozenset()
+    """Functions that are an `assert` of their first argument."""
     loaders: frozenset[str] = frozenset()
     """Functions that read data."""
     assertions: tuple[str, ...] = ()

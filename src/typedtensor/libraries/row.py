@@ -67,6 +67,8 @@ class Row:
         """Run the rule in every case. It is an error only if all of them are."""
         results: list[tuple[Case, Value]] = []
         failures: list[tuple[Case, ShapeError]] = []
+        if self._is_overridden(given):
+            return UNKNOWN
         try:
             elements = self._elements(given)
         except ShapeError as ragged:
@@ -91,6 +93,13 @@ class Row:
             if any(case.runs.values()):
                 attempt(Case(case.picks, vague=True))
         return common_value(results)
+
+    def _is_overridden(self, given: Mapping[str, Value]) -> bool:
+        """Whether NumPy is given one of PyTorch's tensors where that decides the class of the result."""
+        if self.family is not Family.NDARRAY:
+            return False
+        deciding = (given.get(parameter.name) for parameter in self._read if parameter.reader in ("array", "pattern"))
+        return any(type(value) is Array and value.family is Family.TORCH for value in deciding)
 
     def _apply(self, given: Mapping[str, Value], case: Case) -> Result:
         arguments = [_read(parameter, given.get(parameter.name, parameter.default), case) for parameter in self._read]

@@ -6,7 +6,10 @@ from typedtensor.values.kinds import Element, Family
 
 SHAPED_ALIASES: Final = {"typedtensor.Array": Family.NDARRAY}
 """Other names for an array class, which take a shape and an element type as it does."""
-SHAPELESS_ALIASES: Final = {"numpy.typing.NDArray": Family.NDARRAY}
+SHAPELESS_ALIASES: Final = {
+    "numpy.typing.NDArray": Family.NDARRAY,
+    **{f"torch.{name}Tensor": Family.TORCH for name in ("Bool", "Byte", "Double", "Float", "Half", "Int", "Long")},
+}
 """Those that take only an element type."""
 FIXED_RANKS: Final = {
     "typedtensor.Vector": (Family.TENSOR, 1),

@@ -25,7 +25,7 @@ def _sum(frame: Frame, node: ast.AST, iterable: Value, /, start: Value = 0) -> V
     return fold(frame, sequence, start, lambda total, item: frame.operate("+", total, item, node))
 
 
-@function("math.prod")
+@function("math.prod", "builtins.tuple.numel")  # A shape may be of a subclass of tuple that has `numel`.
 def _prod(frame: Frame, node: ast.AST, iterable: Value, /, *, start: Value = 1) -> Value:
     if type(iterable) is Sizes:
         return frame.operate("*", start, from_size(product(iterable.shape)), node)

@@ -159,7 +159,7 @@ SHARED: dict[str, AnyRow] = {
         "input: data, source: axes, destination: axes",
         lambda shape, *places: axes.move_axes(shape or (1,), *places)[: len(shape)],
     ),
-    "rot90": TorchRow("input: data, k: turns = 1, dims: axes = (0, 1)", axes.rotate),
+    "rot90": TorchRow("input: data, k: turns = 1, dims: axes = (0,1)", axes.rotate),
     "flip": TorchRow("input: data, *dims: order", _flip),
     "fliplr": TorchRow("input: data", lambda shape: require_rank(shape, "fliplr", 2)),
     "flipud": TorchRow("input: data", lambda shape: require_rank(shape, "flipud", 1)),

@@ -65,7 +65,10 @@ def _short_time(
     if exceeds(points, padded):
         raise ShapeError(f"Cannot take stft of {show(shape)}: it is shorter than a frame of {points}")
     frequencies = points // 2 + 1 if (is_real if is_one_sided is None else is_one_sided) else points
-    frames = 1 + (padded - points) // (points // 4 if hop is None else hop)
+    hop = points // 4 if hop is None else hop
+    if exceeds(1, hop):
+        raise ShapeError(f"Cannot take stft of {show(shape)} in hops of {hop}")
+    frames = 1 + (padded - points) // hop
     return (*shape[:-1], frequencies, frames, *(() if (not is_real if is_complex is None else is_complex) else (2,)))
 
 

@@ -105,6 +105,11 @@ def _fill_masked(shape: Dims, mask: Dims, value: Value) -> Dims:
     return broadcast(shape, mask, operation="masked_fill")
 
 
+def _select_masked(shape: Dims, mask: Dims) -> Dims:
+    broadcast(shape, mask, operation="masked_select")
+    return (UNKNOWN,)
+
+
 def _fill(shape: Pattern, value: Dims) -> Pattern:
     require_rank(value, "The value of fill", 0, 0)
     return shape
@@ -150,9 +155,7 @@ SHARED: dict[str, AnyRow] = {
     "frexp": TorchRow("input: data", lambda shape: [shape, shape], [FLOAT, "int32"], names=("mantissa", "exponent")),
     "masked_fill": TorchRow("input: data, mask: condition, value: value", _fill_masked),
     "masked_scatter": TorchRow("input: data, mask: condition, source", partial(_stretch, "masked_scatter")),
-    "masked_select": TorchRow(
-        "input: data, mask: condition", lambda *shapes: _stretch("masked_select", *shapes)[:0] + (UNKNOWN,)
-    ),
+    "masked_select": TorchRow("input: data, mask: condition", _select_masked),
     "allclose": TorchRow(f"{_TWO}, rtol, atol, equal_nan", _all_close),
     "equal is_same_size": TorchRow("input, other", lambda: SOME_BOOL),
     "fill fill_": TorchRow(f"{_ONE}, value: pattern", lambda shape, value: _fill(shape, fixed(value) or ())),

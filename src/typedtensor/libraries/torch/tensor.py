@@ -134,7 +134,7 @@ METHODS: dict[str, AnyRow] = {
     "__complex__": _only("convert {} to a complex", Number("complex128")),
     "__bool__": _only("take the truth of {}", SOME_BOOL),
     "tolist": TorchRow("input: value", _to_list, takes_case=True),
-    "numpy": TorchRow("input: pattern, *, force", unchanged, family=Family.NDARRAY),
+    "numpy": TorchRow("input: content, *, force", lambda tensor: as_array(tensor).shape, family=Family.NDARRAY),
     "to": _to,
     "type type_as": _type,
     "contiguous cpu cuda xpu pin_memory requires_grad_ share_memory_ to_dense coalesce __copy__ __deepcopy__": _SAME,
