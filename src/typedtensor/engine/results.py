@@ -12,7 +12,8 @@ from typedtensor.values.kinds import Reason, Value
 SHAPE: Final = "shape"
 SHAPE_INDEX: Final = "shape-index"
 SHAPE_BROADCAST: Final = "shape-broadcast"
-CODES: Final = {SHAPE: True, SHAPE_INDEX: True, SHAPE_BROADCAST: False}
+SHAPE_ORDER: Final = "shape-order"
+CODES: Final = {SHAPE: True, SHAPE_INDEX: True, SHAPE_ORDER: True, SHAPE_BROADCAST: False}
 """Each error code, and whether it is on by default. The engine finds them all; `engine.diagnostics` selects."""
 
 

@@ -3,7 +3,7 @@
 from typedtensor.shapes.broadcasting import broadcast, broadcast_to
 from typedtensor.shapes.decide import merge
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, show
-from typedtensor.shapes.features import divide_evenly, take_rank, take_shape, take_size
+from typedtensor.shapes.features import divide_evenly, may_equal, take_rank, take_shape, take_size
 
 
 def attend(name: str, query: Dims, key: Dims, value: Dims, mask: Dims | None, is_grouped: bool) -> Dims:
@@ -13,7 +13,8 @@ def attend(name: str, query: Dims, key: Dims, value: Dims, mask: Dims | None, is
     if 0 in (*query, *key, *value):
         return (UNKNOWN,) * (max(len(query), len(key), len(value)) - 1) + value[-1:]
     take_size(name, key, -1, query[-1], "features", role="key")
-    take_size(name, value, -2, key[-2], "positions", role="value")
+    if not (len(value) == 4 == len(key) and may_equal(key[-1:], value[-1:])):  # Fused kernels let these pass.
+        take_size(name, value, -2, key[-2], "positions", role="value")
     if is_grouped:
         for shape in key, value:
             divide_evenly(name, query[-3], shape[-3], f"heads of {show(query)}")

@@ -250,7 +250,18 @@ def floor_divide(dividend: Dim, divisor: Dim) -> Dim:
     leaves = {m: c // divisor if not m or c % divisor == 0 else 0 for m, c in terms_of(dividend)}
     whole = _collect(leaves.items())
     rest = dividend - whole * divisor
+    if isinstance(rest, Poly) and (inner := _lone_quotient(rest)) is not None:
+        return whole + floor_divide(inner.left + (rest - symbol(inner)) * inner.right, inner.right * divisor)
     return whole + (_opaque("//", rest, divisor) if isinstance(rest, Poly) else rest // divisor)
+
+
+def _lone_quotient(dim: Poly) -> Irreducible | None:
+    """The `N // 2` of `N // 2 + 1`. Dividing that again is one division, so a chain of strides does not nest."""
+    (monomial, factor), *others = dim.terms
+    if factor != 1 or len(monomial) != 1 or any(other for other, _ in others):
+        return None
+    atom = monomial[0]
+    return atom if isinstance(atom, Irreducible) and atom.operation == "//" and isinstance(atom.right, int) else None
 
 
 def _divide_reduced(dividend: int | Poly, divisor: Poly) -> Dim:

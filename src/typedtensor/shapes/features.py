@@ -75,7 +75,7 @@ def bilinear(name: str, first: Dims, second: Dims, weight: Dims, bias: Dims | No
     take_size(name, take_rank(name, second, 1), -1, right, "features", "in2_features", "second input")
     take_shape(name, second, "second input", (*first[:-1], right))
     take_shape(name, bias and bias[:1], "bias", (outputs,))
-    return (*map(merge, first[:-1], second), outputs)
+    return broadcast((*map(merge, first[:-1], second), outputs), bias if bias and len(bias) > 1 else (), operation=name)
 
 
 def embedding(name: str, indices: Dims, weight: Dims) -> Dims:

@@ -105,7 +105,7 @@ def multi_margin(name: str, shape: Dims, target: Dims, weight: Dims | None) -> D
     take_shape(name, weight, "weight", (classes,))
     if len(target) > 1 or differ(product(target), samples):
         _take_target(name, shape, target, shape[:-1])
-    return (samples,) if len(shape) == 2 and target else ()
+    return (samples,) if target else ()
 
 
 def multilabel_margin(name: str, shape: Dims, target: Dims) -> Dims:

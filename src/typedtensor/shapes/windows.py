@@ -174,7 +174,7 @@ def pool_to(name: str, rank: int, shape: Dims, target: Dim | tuple[Dim | None, .
 def pool_fractionally(name: str, rank: int, shape: Dims, kernel: PerAxis, target: PerAxis) -> Dims:
     leading, sizes = _leading(name, shape, rank), per_axis(name, target, rank, "output_size", 0)
     for size, width, count in zip(shape[-rank:], per_axis(name, kernel, rank, "kernel_size", 1), sizes, strict=True):
-        if exceeds(count + width - 1, size):
+        if exceeds(count + width - (rank < 3), size):
             raise ShapeError(f"{name} cannot fit {count} windows of {width} into {size} of its input {show(shape)}")
     return (*leading, *sizes)
 

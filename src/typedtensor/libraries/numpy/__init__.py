@@ -72,6 +72,11 @@ LIBRARY = Library(
     reshapers=frozenset({"numpy.ndarray.resize", "numpy.ndarray.shape", "numpy.ndarray.dtype"}),
     loaders=frozenset(f"numpy.{name}" for name in ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex")),
     assertions=("numpy.testing.",),
+    layouts=dict.fromkeys(("numpy.reshape", "numpy.ndarray.reshape"), "transpose"),
+    fills=frozenset(
+        {"arange", "empty", "full", "linspace", "ones", "zeros"}
+        | {"integers", "normal", "rand", "randint", "randn", "random", "standard_normal", "uniform"}
+    ),
     inserts_axis=frozenset({"reshape", "expand_dims", "atleast_2d", "vstack"}),
     takes_iterators=lambda name: name == "numpy.fromiter",
     raises=_raises,

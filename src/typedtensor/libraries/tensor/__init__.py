@@ -21,6 +21,8 @@ LIBRARY = Library(
     ATTRIBUTES,
     array_classes={family.value: family for family in (Family.TENSOR, Family.UNIT_VECTOR, Family.ELEMS)},
     accessors=frozenset({"typedtensor.Tensor.at"}),
+    layouts=dict.fromkeys(("typedtensor.reshape", "typedtensor.Tensor.reshape"), "transpose"),
+    fills=frozenset({"arange", "full", "linspace", "ones", "zeros"}),
     inserts_axis=frozenset({"reshape", "expand_dims"}),
     takes_iterators=lambda _: True,
     raises=lambda _: frozenset({"ValueError", "IndexError", "TypeError", "ShapeError", "ShapeIndexError"}),
