@@ -7,10 +7,11 @@ from typing import Final
 from typedtensor.engine import contracts, names
 from typedtensor.engine.arguments import argument_nodes
 from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.layers import is_layer
 from typedtensor.engine.members import class_member
 from typedtensor.engine.registry import MODELS, models
 from typedtensor.engine.run import Definition
-from typedtensor.values.kinds import LOST, External, Items, Untracked, Value
+from typedtensor.values.kinds import LOST, Array, External, Items, Untracked, Value
 from typedtensor.values.objects import (
     ABSENT,
     Class,
@@ -28,6 +29,7 @@ from typedtensor.values.objects import (
 _EMPTY_BASES: Final = frozenset(("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"))
 _PLAIN_METACLASSES: Final = (External("abc.ABCMeta"), External("builtins.type"))
 _RECORD_BASES: Final = ("typing.NamedTuple", "typing.TypedDict", "enum.")
+_STEPS_PER_LAYER: Final = 50
 _OVERLOAD: Final = External("typing.overload")
 
 
@@ -201,15 +203,42 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
         return frame.call_unknown(LOST, call)
     else:
         instance = run.heap.add(Instance(cls))
+    user, node = frame.outside_models(call.node)
+    instance.made_at = user.path, node, call.values
+    if not run.modules.is_model(cls.scope.module):
+        _count(frame, instance)
+        return initialise(frame, instance, call, alias)
+    made = initialise(frame, instance, call, alias)
+    # A loop that only makes a library's losses or loaders is not worth unrolling.
+    if type(instance.slots.get("weight")) is Array:
+        _count(frame, instance)
+    return made
+
+
+def _count(frame: Frame, instance: Instance) -> None:
+    """Note a new instance. A layer earns the steps that it takes to set it up and to call it."""
+    run = frame.run
     run.instances_made += 1
-    instance.made_at = (*_users_call(frame, call.node), call.values)
-    return initialise(frame, instance, call, alias)
+    if is_layer(instance) and not _is_only_handed_back(frame):
+        run.reward(instance, _STEPS_PER_LAYER)
 
 
-def _users_call(frame: Frame, node: ast.AST) -> tuple[str, ast.AST]:
-    while frame.caller is not None and frame.call_node is not None and frame.run.modules.is_model(frame.scope.module):
-        node, frame = frame.call_node, frame.caller
-    return frame.path, node
+def _is_only_handed_back(frame: Frame) -> bool:
+    """Whether the function that is being run on its own makes an object only to return it, so that none is called."""
+    *_, entry = frame.stack()
+    if entry.function is None or isinstance(entry.function.node, ast.Lambda):
+        return False
+    statement, last = entry.statement, entry.function.node.body[-1]
+    if type(statement) is ast.Return:
+        return type(statement.value) is not ast.Call or type(statement.value.func) is not ast.Call
+    name = getattr(statement.targets[0], "id", None) if type(statement) is ast.Assign else None
+    if name is None or type(last) is not ast.Return or getattr(last.value, "id", None) != name:
+        return False
+    if (key := (_is_only_handed_back, statement)) not in frame.run.notes:
+        calls = (part for part in ast.walk(entry.function.node) if type(part) is ast.Call)
+        used = (part for call in calls for part in (call.func, *call.args))
+        frame.run.notes[key] = all(getattr(part, "id", None) != name for part in used)
+    return bool(frame.run.notes[key])
 
 
 def initialiser_of(cls: Class) -> Value | tuple[Field, ...]:

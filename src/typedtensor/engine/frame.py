@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Final, Self
 
+from typedtensor.engine.layer_errors import in_terms_of_layers
 from typedtensor.engine.memory import State
 from typedtensor.engine.origins import where_sizes_were_set
 from typedtensor.engine.results import SHAPE, SHAPE_INDEX, Failure, Note, Step, place_of
@@ -115,6 +116,13 @@ class Frame(abc.ABC):
             yield frame
             frame = frame.caller
 
+    def outside_models(self, node: ast.AST) -> tuple[Frame, ast.AST]:
+        """The innermost frame that is not in a library's model, and its part that has led to a node of this one."""
+        frame: Frame = self
+        while frame.caller and frame.call_node and self.run.modules.is_model(frame.scope.module):
+            node, frame = frame.call_node, frame.caller
+        return frame, node
+
     @property
     def path(self) -> str:
         return self.scope.module.path
@@ -148,10 +156,14 @@ class Frame(abc.ABC):
         run.impurities += 1
         if not run.is_reachable or self.is_guarded:
             return
+        message, notes = in_terms_of_layers(self, message, notes)
         failure = Failure(code, message, hint, self._steps(node), notes)
         if self.is_tentative:
-            run.visits[self.statement] -= 1
-            run.tentative.append((self.statement, failure))
+            # A model's statement serves every object of its class, so its other runs say nothing of this one.
+            user = self.outside_models(node)[0]
+            statement = (user if user.is_in_loop else self).statement
+            run.visits[statement] -= 1
+            run.tentative.append((statement, failure))
         else:
             run.result.failures.append(failure)
 

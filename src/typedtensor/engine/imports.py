@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import abc
 import builtins
+import os
 import sys
 import typing
 from collections.abc import Hashable
 from typing import Final
 
 from typedtensor import libraries
-from typedtensor.engine.registry import CONSTANTS, MODELS
+from typedtensor.engine.registry import CONSTANTS, INTRINSICS, MODELS
 from typedtensor.engine.run import Run
 from typedtensor.source.files import SourceError, SourceFile
 from typedtensor.source.project import Project
@@ -32,6 +33,7 @@ class Importer(abc.ABC):
         self.project = project
         self._modules: dict[str, Module] = {}
         self._externals: dict[str, Value] = {}
+        self._in_models: dict[Import, Value] = {}
         self._found: dict[Import, SourceFile | None] = {}
         self._starred: dict[tuple[Module, str, int], list[Import]] = {}
         self._submodules: dict[tuple[SourceFile, str], SourceFile | None] = {}
@@ -40,6 +42,9 @@ class Importer(abc.ABC):
 
     @abc.abstractmethod
     def file_of(self, module: Module) -> SourceFile: ...
+
+    @abc.abstractmethod
+    def is_model(self, module: Module) -> bool: ...
 
     @abc.abstractmethod
     def _load(self, outer: Run | None, file: SourceFile, is_model: bool = False) -> Module:
@@ -82,6 +87,10 @@ class Importer(abc.ABC):
         return file is not None and not file.is_installed and not file.is_namespace
 
     def resolve(self, run: Run, imported: Import) -> Value:
+        if self.is_model(imported.importer):
+            if imported not in self._in_models:
+                self._in_models[imported] = self._resolve_in_model(run, imported)
+            return self._in_models[imported]
         file = self._find(imported)
         if file is None:
             package = imported.module.partition(".")[0]
@@ -100,6 +109,16 @@ class Importer(abc.ABC):
         owner = self._try_loading(run, file)
         value = self.member(run, owner, imported.name) if isinstance(owner, Module) else LOST
         return LOST if value is ABSENT else value
+
+    def _resolve_in_model(self, run: Run, imported: Import) -> Value:
+        """A model imports libraries, the engine's intrinsics and other models, and never the user's files."""
+        package, _, inner = imported.module.partition(f"{libraries.__name__}.")
+        if package or imported.name is None:
+            return self.external(run, f"{imported.module}.{imported.name}" if imported.name else imported.module)
+        if inner == "intrinsics":
+            return self.external(run, f"{INTRINSICS}.{imported.name}")
+        path = os.path.join(os.path.dirname(libraries.__file__), *inner.split(".")) + ".py"
+        return self.member(run, self._load(run, self.project.file(path), is_model=True), imported.name)
 
     def member(self, run: Run, module: Module, name: str) -> Value:
         value = module.slots.get(name, ABSENT)
@@ -167,6 +186,8 @@ class Importer(abc.ABC):
             elif name in library.models:
                 model = self._load(run, self.project.file(library.models[name]), is_model=True)
                 value = self.member(run, model, name.rpartition(".")[2])
+            elif (parts := name.rpartition("."))[0] in library.aliases:
+                value = self.external(run, f"{library.aliases[parts[0]]}.{parts[2]}")
             else:
                 value = library.constants.get(name, External(name))
             self._externals[name] = value

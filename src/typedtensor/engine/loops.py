@@ -9,6 +9,7 @@ from typing import Final
 from typedtensor.engine import names
 from typedtensor.engine.conditions import branch
 from typedtensor.engine.frame import ON_DATA, ON_FLAG, Frame, Loop
+from typedtensor.engine.layers import is_layer
 from typedtensor.engine.memory import State
 from typedtensor.engine.sequences import item_of, range_item
 from typedtensor.engine.streams import give_up, is_stale
@@ -145,7 +146,7 @@ def _unroll(
         is_about_objects = run.instances_made != made or _holds_objects(item)
         is_short = count <= (_MOST_ROUNDS if type(sequence) is Items else _MOST_ALIKE)
         is_cheap = is_short and run.steps - rounds.start < _UNROLLED_STEPS
-        is_affordable = run.steps <= run.limit + _UNROLLED_STEPS and count <= 8 * _MOST_ROUNDS
+        is_affordable = run.steps <= run.limit + _UNROLLED_STEPS and (count <= 8 * _MOST_ROUNDS or _holds_layer(item))
         if not (is_affordable and (is_cheap or is_about_objects)) and count != done + 1:
             break
         rounds.once(partial(body, item))
@@ -155,6 +156,10 @@ def _unroll(
 
 def _holds_objects(item: Value) -> bool:
     return isinstance(item, Cell) or (type(item) is Items and any(isinstance(part, Cell) for part in item.items))
+
+
+def _holds_layer(item: Value) -> bool:
+    return any(map(is_layer, item.items if type(item) is Items else (item,)))
 
 
 def _summarise(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Final
 
 from typedtensor.engine.results import Note, place_of
-from typedtensor.values.kinds import Array
+from typedtensor.values.kinds import Array, Items
 from typedtensor.values.objects import Instance
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ _NOT_SIZES: Final = re.compile(r"\([^()]*\)|[Aa]x[ie]s -?\d+|\d+ ax[ie]s|(Index|
 def where_sizes_were_set(frame: Frame, node: ast.AST, message: str) -> tuple[Note, ...]:
     clashing = {int(number) for number in re.findall(r"\b\d+\b", _NOT_SIZES.sub("", message))} - {0, 1}
     notes: dict[int, Note] = {}
+    user, call = frame.outside_models(node)
     for sizes, path, origin in _origins(frame, node) if clashing else ():
-        if (path, getattr(origin, "lineno", 0)) != (frame.path, getattr(node, "lineno", 0)):
+        if (path, getattr(origin, "lineno", 0)) != (user.path, getattr(call, "lineno", 0)):
             for size in sorted(sizes & clashing):
                 notes.setdefault(size, Note(place_of(path, origin), f"{size} is set here"))
     return tuple(notes.values())
@@ -33,7 +34,8 @@ def _origins(frame: Frame, node: ast.AST) -> Iterator[tuple[set[int], str, ast.A
     receiver = next(iter(frame.given.values()), None)
     if type(receiver) is Instance and receiver.made_at is not None:
         path, call, arguments = receiver.made_at
-        yield {argument for argument in arguments if type(argument) is int}, path, call
+        parts = (part for given in arguments for part in (given.items if type(given) is Items else (given,)))
+        yield {part for part in parts if type(part) is int}, path, call
     if frame.run.modules.is_model(frame.scope.module):
         if frame.caller is not None and frame.call_node is not None:
             yield from _origins(frame.caller, frame.call_node)

@@ -10,6 +10,8 @@ Model: TypeAlias = Callable[[Frame, Call], Value]
 """A method's receiver is its first argument. A model that cannot read a call hands it to `frame.call_unknown`."""
 M = TypeVar("M", bound=Model)
 
+INTRINSICS: Final = "<intrinsics>"
+"""The prefix of what only libraries' models can call."""
 MODELS: Final[dict[str, Model]] = {}
 CONSTANTS: Final[dict[str, Value]] = {}
 """Such as "math.pi"."""

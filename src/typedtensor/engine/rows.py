@@ -211,6 +211,8 @@ def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: V
         is_about_counts = freezer.is_about_counts or not any(e == "bool" or kind(e) == FLOATING for e in elements)
     born = frame.run.modules.reshapes if frame.run.facts.reshapes else 0
     is_assumed = freezer.has_assumed_axes or (freezer.is_assumed and getattr(result, "shape", None) == ())
+    # Whatever it was given, a library's class gives back a true array.
+    is_assumed = is_assumed and not frame.run.modules.is_model(frame.scope.module)
     if born or is_about_counts or is_assumed:
         return History(born, (), is_assumed, is_about_counts)
     return NO_HISTORY

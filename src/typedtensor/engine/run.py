@@ -115,10 +115,10 @@ class Run(Memory):
     def is_rewarded(self) -> bool:
         return bool(self._rewarded)
 
-    def reward(self, achievement: Hashable) -> None:
+    def reward(self, achievement: Hashable, at_least: int = 0) -> None:
         if achievement not in self._rewarded:
             self._rewarded.add(achievement)
-            self.limit = min(self.limit + self.budget.reward, self.budget.most)
+            self.limit = min(self.limit + max(self.budget.reward, at_least), self.budget.most)
 
     def new_size(self, name: str) -> Poly:
         """An inferred size: one that is not known, and is shown by this name."""

@@ -10,6 +10,7 @@ from typedtensor.engine.stdlib import (  # noqa: F401
     effects,
     enums,
     folds,
+    intrinsics,
     iterator_tools,
     iterators,
     lists,

@@ -15,6 +15,8 @@ from typedtensor.libraries.torch import (
     functional,
     indexing,
     joining,
+    layer_rows,
+    layers,
     linear_algebra,
     pointwise,
     products,
@@ -35,6 +37,7 @@ _WITH_METHODS = (arrangement, constructors, indexing, pointwise, tensor)
 _MODULES = (*_WITH_METHODS, fourier, joining, linear_algebra, products, reductions)
 _SHARED = [module.SHARED for module in _MODULES]
 ROWS = {
+    **_named("torch._layers", layer_rows.ROWS),
     **_named("torch.nn.functional", functional.ROWS),
     **_named("torch.nn.init", functional.INIT_ROWS),
     **_named("torch", functional.TOP_LEVEL_ROWS),
@@ -58,6 +61,8 @@ LIBRARY = Library(
     array_classes={"torch.Tensor": Family.TORCH},
     dtypes=_named("torch", DTYPES),
     constants=_named("torch", _CONSTANTS),
+    aliases=layers.ALIASES,
+    models=layers.MODELS,
     exact=_named("torch", tensor.EXACT),
     warnings=_named("torch.nn.functional", functional.WARNINGS),
     objects={"torch.finfo": "torch.finfo", "torch.iinfo": "torch.iinfo"},

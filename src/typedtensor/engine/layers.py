@@ -1,0 +1,69 @@
+"""Layers: objects that a library arranges in trees. `libraries/intrinsics.pyi` says how they are told."""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from typedtensor.engine.members import class_member
+from typedtensor.values.joins import members_of
+from typedtensor.values.kinds import LOST, SOME_TEXT, Items, OneOf, Untracked, Value
+from typedtensor.values.objects import ABSENT, ESCAPED, DictObject, Instance, ListObject
+
+LISTED: Final = "_listed"
+NAMED: Final = "_named"
+
+
+class Child(NamedTuple):
+    name: Value
+    value: Value
+    is_certain: bool = True
+    """False if it may be missing, may be no layer, or may stand for any number of them."""
+
+
+def is_layer(value: Value) -> bool:
+    return type(value) is Instance and any("_is_layer" in cls.slots for cls in reversed(value.cls.mro))
+
+
+def _may_be_layer(value: Value) -> bool:
+    if type(value) is Instance:
+        return is_layer(value) or class_member(value.cls, "_is_layer") is not ABSENT or not value.is_exact
+    return type(value) is Untracked and not value.hint
+
+
+def children_of(layer: Instance) -> list[Child]:
+    found: dict[Value, Child] = {}
+    listed = layer.slots.get(LISTED, ABSENT)
+    if type(listed) is ListObject and type(content := listed.content) is Items:
+        found = {str(place): Child(str(place), item) for place, item in enumerate(content.items)}
+    elif type(listed) is ListObject and not isinstance(content := listed.content, Items):
+        found[SOME_TEXT] = Child(SOME_TEXT, content.item, False)
+    if type(named := layer.slots.get(NAMED)) is DictObject:
+        for key, value in (*named.content.known.items(), (SOME_TEXT, named.content.rest)):
+            if any(map(_may_be_layer, members_of(value))):
+                found[key] = Child(key, value, key is not SOME_TEXT and ABSENT not in members_of(value))
+    for name, value in layer.slots.items():
+        if type(name) is not str:
+            continue
+        if type(value) is Instance and is_layer(value):
+            found[name] = Child(name, value)
+        elif type(value) in (Instance, Untracked, OneOf) and any(map(_may_be_layer, members_of(value))):
+            found[name] = Child(name, value, type(value) is OneOf and all(map(is_layer, value.members)))
+    if ESCAPED in layer.slots or not layer.is_exact:
+        found[None] = Child(SOME_TEXT, LOST, False)
+    return list(found.values())
+
+
+def walk(layer: Child, upwards: bool, seen: set[Instance]) -> Iterator[Child]:
+    """A layer and those below it, with dotted names."""
+    for member in members_of(layer.value):
+        is_certain = layer.is_certain and member is layer.value
+        if type(member) is not Instance or not is_layer(member):
+            yield from [Child(SOME_TEXT, member, False)] if _may_be_layer(member) else ()
+        elif member not in seen:
+            seen.add(member)
+            own = [Child(layer.name, member, is_certain)]
+            yield from () if upwards else own
+            for name, value, is_there in children_of(member):
+                is_named = type(layer.name) is str and type(name) is str
+                path = f"{layer.name}.{name}".lstrip(".") if is_named else SOME_TEXT
+                yield from walk(Child(path, value, is_certain and is_there), upwards, seen)
+            yield from own if upwards else ()
