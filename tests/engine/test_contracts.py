@@ -366,7 +366,7 @@ NEW_SYNTAX = """
 """
 
 
-def _run(path: Path, text: str) -> tuple[FileResult, dict[int, str]]:
+def run_program(path: Path, text: str) -> tuple[FileResult, dict[int, str]]:
     path.write_text(text)
     project = Project([str(path)])
     result = Engine(project, observes=True).check(project.file(path))
@@ -374,9 +374,9 @@ def _run(path: Path, text: str) -> tuple[FileResult, dict[int, str]]:
     return result, {found.place.line: found.message for found in Diagnoser(project).diagnose(result.failures)}
 
 
-def _check(path: Path, program: str) -> None:
+def check_program(path: Path, program: str) -> None:
     text = HEADER + textwrap.dedent(program)
-    result, errors = _run(path, text)
+    result, errors = run_program(path, text)
     remarks = {number: line.partition("  # ")[2] for number, line in enumerate(text.splitlines(), 1) if "  # " in line}
     expected = {line: remark.removeprefix("error: ") for line, remark in remarks.items() if remark.startswith("error")}
     assert {
@@ -403,12 +403,12 @@ def _check(path: Path, program: str) -> None:
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(name: str, tmp_path: Path) -> None:
-    _check(tmp_path / "program.py", PROGRAMS[name])
+    check_program(tmp_path / "program.py", PROGRAMS[name])
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is new in Python 3.12")
 def test_type_parameter_syntax(tmp_path: Path) -> None:
-    _check(tmp_path / "program.py", NEW_SYNTAX)
+    check_program(tmp_path / "program.py", NEW_SYNTAX)
 
 
 def test_a_stub_is_a_contract_only_if_it_has_shapes(tmp_path: Path) -> None:
@@ -421,7 +421,7 @@ def test_a_stub_is_a_contract_only_if_it_has_shapes(tmp_path: Path) -> None:
         turn(np.ones((2, 3)))  # (3, 2)
         cross(np.ones(3), np.ones(2))  # error: Argument "b" of "cross"
     """
-    _check(tmp_path / "program.py", program)
+    check_program(tmp_path / "program.py", program)
 
 
 def test_calls_are_refused_exactly_where_checked_refuses_them(tmp_path: Path) -> None:
@@ -438,7 +438,7 @@ def test_calls_are_refused_exactly_where_checked_refuses_them(tmp_path: Path) ->
         lines += ["@tt.checked", f"def f{number}({parameters}) -> None: ..."]
         calls[number] = f"f{number}(np.ones({shapes[0]}), np.ones({shapes[1]}))"
     definitions = HEADER + "\n".join(lines) + "\n"
-    _, errors = _run(tmp_path / "program.py", definitions + "\n".join(calls.values()))
+    _, errors = run_program(tmp_path / "program.py", definitions + "\n".join(calls.values()))
 
     names: dict[str, object] = {}
     exec(definitions, names)

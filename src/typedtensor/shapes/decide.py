@@ -22,15 +22,15 @@ def differ(first: Dim, second: Dim) -> bool:
     if isinstance(gap, Poly):
         if gap.is_inferred:
             return False
-        if _has_axis_names(gap) and first != 1 and second != 1:
+        if has_axis_names(gap) and first != 1 and second != 1:
             return _tells_names_apart(gap)
         return gap.nesting == 0 or _never_zero(gap)
     return gap is not UNKNOWN and gap != 0
 
 
 @functools.lru_cache(maxsize=1024)
-def _has_axis_names(gap: Poly) -> bool:
-    return any(name.scope.startswith(AXIS_SCOPE) for name in variables_of(gap))
+def has_axis_names(size: Dim) -> bool:
+    return any(name.scope.startswith(AXIS_SCOPE) for name in variables_of(size))
 
 
 def _tells_names_apart(gap: Poly) -> bool:

@@ -3,7 +3,7 @@
 `typedtensor.notation` reads an annotation into a declared type, and this package applies it.
 """
 
-from typedtensor.engine.contracts import batches
+from typedtensor.engine.contracts import batches, scans
 from typedtensor.engine.contracts.calls import awaited, call_function
 from typedtensor.engine.contracts.checks import parameter_reason
 from typedtensor.engine.contracts.construction import check_class_defaults, construct
@@ -37,6 +37,7 @@ __all__ = [
     "parameter_reason",
     "parameter_values",
     "read_attribute",
+    "scans",
     "store_attribute",
     "tested_array",
     "type_alias",

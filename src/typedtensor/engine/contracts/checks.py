@@ -11,6 +11,7 @@ from typedtensor.engine.results import SHAPE, Note, place_of
 from typedtensor.notation.forms import CallableType, Declared, Spread
 from typedtensor.shapes.dims import show
 from typedtensor.shapes.errors import ShapeError
+from typedtensor.shapes.nesting import fixed
 from typedtensor.shapes.unify import Mismatch, fits
 from typedtensor.values.kinds import Reason, Value
 from typedtensor.values.objects import Function
@@ -84,8 +85,9 @@ def report(frame: Frame, node: ast.AST, error: ShapeError, notes: tuple[Note, ..
 
 def with_hint(mismatch: Mismatch) -> ShapeError:
     declared, actual = mismatch.declared, mismatch.actual
-    if isinstance(declared, tuple) and isinstance(actual, tuple) and len(actual) == 2 and fits(declared, actual[::-1]):
-        return ShapeError(str(mismatch), f"Transposing it would give {show(actual[::-1])}")
+    turned = fixed(actual[::-1]) if isinstance(actual, tuple) and len(actual) == 2 else None
+    if isinstance(declared, tuple) and turned is not None and fits(declared, turned):
+        return ShapeError(str(mismatch), f"Transposing it would give {show(turned)}")
     return mismatch
 
 

@@ -183,6 +183,10 @@ class Conformer:
 
     def _meet_union(self, declared: UnionType, value: Value, source: str) -> Fit:
         possible = [member for member in declared.members if belongs(value, member) is not False]
+        if isinstance(value, Array) and not value.history.is_assumed:
+            others = [typ for typ in possible if isinstance(typ, ArrayType) and not is_family_of(value, typ)]
+            has_own = any(isinstance(typ, ArrayType) and typ not in others for typ in possible)
+            possible = [typ for typ in possible if not (has_own and typ in others)]
         fitting, mismatches = [], []
         for member in possible if len(possible) > 1 else ():
             try:

@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Mapping
 
+from typedtensor.engine.contracts.array_trees import row_of
+from typedtensor.engine.contracts.batches import is_batch_of_records
 from typedtensor.engine.contracts.checks import Claim, check, reason_at
 from typedtensor.engine.contracts.conformance import with_free_arguments
 from typedtensor.engine.contracts.declarations import class_parameters, field_type, is_built_in, type_from_value
@@ -40,7 +42,9 @@ def construct(
         else:
             declared = with_free_arguments(frame, type_of_instance(frame, instance))
     types = {name: attribute_type(frame, declared, name, keeps_axis_names=True) for name in fields or ()}
-    for name, value in (fields or {}).items():
+    is_batch = fields is not None and is_batch_of_records(frame, types, fields)
+    for name, given in (fields or {}).items():
+        value = row_of(given) if is_batch else given
         claims.append(Claim(types[name], value, f'Argument "{name}" of "{cls.name}"', (nodes or {}).get(name)))
     if not declared.arguments and not any(map(has_shapes, types.values())):
         return
@@ -48,7 +52,7 @@ def construct(
     solved = None if conformer is None else conformer.solved(declared)
     instance.arguments = arguments_of(frame, solved) if isinstance(solved, ClassType) else ()
     for name, typ in types.items():
-        if fields is not None and has_shapes(typ):
+        if fields is not None and has_shapes(typ) and not is_batch:
             given = fields[name]
             held: Value = LOST
             if conformer is not None:
