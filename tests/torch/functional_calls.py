@@ -88,6 +88,8 @@ def draw(rng: random.Random) -> list[Call]:
     add("embedding_bag", i(n, e), f(c, d))
     add("embedding_bag", i(e), f(c, d), i(n + 1), include_last_offset=flag())
     add("batch_norm instance_norm", maps, f(c), f(c), pick(None, f(c)), pick(None, f(c)), flag())
+    add("batch_norm instance_norm", maps, None, f(c), f(c), f(c), flag(), 0.1, 0.1, False, prefix="")
+    add("embedding", f(c, d), i(*lead), prefix="")
     add("group_norm", f(n, c * groups, *lead), groups, pick(None, f(c * groups)))
     normalized = sizes(pick(1, 1, 2))
     add("layer_norm rms_norm", f(*lead, *normalized), normalized, pick(None, f(*normalized)))

@@ -5,6 +5,7 @@ import warnings
 
 import pytest
 
+from tests.torch import samples
 from tests.torch.functional_calls import Operand, draw, slip, with_one_changed
 from typedtensor.libraries import find_row
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, substitute, variable
@@ -112,3 +113,20 @@ def test_what_is_hidden_leads_to_no_false_claim(truths):
     rng = random.Random(0)
     hidden = [(hide(call, rng), truth) for call, truth in truths if truth != RAISES]
     assert not [(call, truth, claim) for call, truth in hidden if not allows(claim := predict(call), truth)]
+
+
+def test_pytorchs_own_samples(tmp_path):
+    torch = pytest.importorskip("torch")
+    from torch.testing._internal.common_methods_invocations import op_db
+
+    rng = random.Random(0)
+    operations = [operation for operation in op_db if operation.name.startswith("nn.functional.")]
+    calls = [call for operation in operations for call in samples.calls_of(operation, rng, count=2)]
+    verdicts = samples.verdicts(tmp_path, calls)
+    assert not [call for call, verdict in zip(calls, verdicts, strict=True) if verdict == "wrong"]
+    for call, verdict in zip(calls, verdicts, strict=True):
+        if verdict == "false":  # A call that runs may be reported only if PyTorch itself warns of it.
+            with pytest.warns(UserWarning, match="incorrect results due to broadcasting"):
+                eval(call.code, {"torch": torch})
+    assert verdicts.count("vague") <= 0.03 * verdicts.count("exact")
+    assert verdicts.count("missed") <= 0.2 * verdicts.count("caught")

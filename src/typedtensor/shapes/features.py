@@ -98,7 +98,7 @@ def embedding_bag(
 def _per_channel(name: str, shape: Dims, setting: str, *parameters: Dims | None) -> Dims:
     take_rank(name, shape, 2)
     for parameter in parameters:
-        if parameter is not None and 0 not in shape:
+        if parameter is not None:
             shape = take_size(name, shape, 1, product(parameter), "channels", setting)
     return shape
 
@@ -111,6 +111,8 @@ def _require_several(name: str, shape: Dims, count: Dim, what: str) -> None:
 def batch_norm(
     name: str, shape: Dims, mean: Dims | None, var: Dims | None, weight: Dims | None, bias: Dims | None, training: bool
 ) -> Dims:
+    if 0 in shape:
+        return shape
     shape = _per_channel(name, shape, "num_features", mean, var, weight, bias)
     if training:
         _require_several(name, shape, shape[0] * product(shape[2:]), "per channel when training")
@@ -120,6 +122,8 @@ def batch_norm(
 def instance_norm(
     name: str, shape: Dims, mean: Dims | None, var: Dims | None, weight: Dims | None, bias: Dims | None, measures: bool
 ) -> Dims:
+    if 0 in shape:
+        return shape
     shape = _per_channel(name, shape, "num_features", mean, var, weight, bias)
     if measures:
         _require_several(name, shape, product(shape[2:]), "per channel of each sample")

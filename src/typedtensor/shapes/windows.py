@@ -163,7 +163,11 @@ def pool_to(name: str, rank: int, shape: Dims, target: Dim | tuple[Dim | None, .
     wanted = target if isinstance(target, tuple) else (target,) * rank
     if len(wanted) != rank:
         raise ShapeError(f"{name} takes an output_size for {rank} of its axes, but was given {len(wanted)}")
-    if averages and rank > 1 and all(size is None or not differ(size, 1) for size in wanted):
+    if (
+        averages
+        and rank > 1
+        and all(not differ(old if new is None else new, 1) for old, new in zip(shape[::-1], wanted[::-1], strict=False))
+    ):
         take_rank(name, shape, rank + isinstance(target, tuple))
     else:
         _leading(name, shape, rank)

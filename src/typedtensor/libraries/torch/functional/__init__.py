@@ -10,6 +10,6 @@ _TWINS = """
 """
 
 ROWS = {**features.ROWS, **spatial.ROWS, **losses.ROWS}
-TOP_LEVEL_ROWS = {**{name: ROWS[name] for name in _TWINS.split()}, **spatial.TOP_LEVEL_ROWS}
+TOP_LEVEL_ROWS = {**{name: ROWS[name] for name in _TWINS.split()}, **features.TOP_LEVEL_ROWS, **spatial.TOP_LEVEL_ROWS}
 INIT_ROWS = initialisers.ROWS
 WARNINGS = losses.WARNINGS

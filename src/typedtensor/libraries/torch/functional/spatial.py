@@ -1,5 +1,7 @@
 """Convolutions, pools, padding and resizing."""
 
+import functools
+
 from typedtensor.libraries.elements import ElementRule, same
 from typedtensor.libraries.row import Result
 from typedtensor.libraries.torch.functional.rows import Rule, named, ranked
@@ -96,7 +98,7 @@ _ROWS = {
         "max_pool{}d", f"{_MAX_POOL}, return_indices: flag = False", _with_indices_if_asked(windows.pool), _WITH_INDICES
     ),
     **ranked("max_pool{}d_with_indices", f"{_MAX_POOL}, return_indices", _with_indices(windows.pool), _WITH_INDICES),
-    **ranked("adaptive_avg_pool{}d", _ADAPTIVE, lambda *arguments: windows.pool_to(*arguments, averages=True)),
+    **ranked("adaptive_avg_pool{}d", _ADAPTIVE, functools.partial(windows.pool_to, averages=True)),
     **ranked(
         "adaptive_max_pool{}d",
         f"{_ADAPTIVE}, return_indices: flag = False",
@@ -150,7 +152,7 @@ TOP_LEVEL_ROWS = {
         f"{_CONVOLUTION}, padding: extents, dilation: extents, transposed: flag, output_padding: extents, groups: size",
         _convolution,
     ),
-    **named("constant_pad_nd", "input: batch, pad: pairs, value", lambda *given: resampling.pad_last(*given, None)),
+    **named("constant_pad_nd", "input: batch, pad: pairs, value", functools.partial(resampling.pad_last, mode=None)),
     **named("grid_sampler", "input: batch, grid: batch, *options, **kwargs", resampling.sample_grid),
     "adaptive_max_pool1d": ROWS["adaptive_max_pool1d_with_indices"],
 }
