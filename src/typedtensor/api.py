@@ -9,6 +9,7 @@ from typedtensor.compiler.show_kernel import show_kernel
 from typedtensor.compiler.transforms import jacobian, scan
 from typedtensor.compiler.unrolling import Unrolled, UnrollError, UnrollWarning, unroll
 from typedtensor.runtime.linalg.products import einsum, matmul, matrix_transpose, tensordot, vecdot
+from typedtensor.runtime.linalg.structured import block_diag, kron
 from typedtensor.runtime.tensors.constructors import asarray, tensor
 from typedtensor.runtime.tensors.creation import (
     arange,
@@ -198,6 +199,7 @@ __all__ = [
     "bitwise_right_shift",
     "bitwise_xor",
     "block",
+    "block_diag",
     "broadcast_arrays",
     "broadcast_to",
     "ceil",
@@ -240,6 +242,7 @@ __all__ = [
     "isinf",
     "isnan",
     "jacobian",
+    "kron",
     "less",
     "less_equal",
     "linalg",

@@ -7,6 +7,7 @@ from typedtensor.runtime.linalg.decompositions import (
     eigh,
     eigvals,
     eigvalsh,
+    lstsq,
     matrix_rank,
     pinv,
     qr,
@@ -36,6 +37,7 @@ from typedtensor.runtime.linalg.solving import (
     minor_matrix,
     solve,
 )
+from typedtensor.runtime.linalg.structured import block_diag, kron, solve_triangular
 from typedtensor.runtime.linalg.vectors import (
     from_homogeneous,
     matrix_norm,
@@ -48,6 +50,7 @@ from typedtensor.runtime.linalg.vectors import (
 
 __all__ = [
     "adjugate",
+    "block_diag",
     "cholesky",
     "cofactor",
     "cofactor_matrix",
@@ -61,6 +64,8 @@ __all__ = [
     "eigvalsh",
     "from_homogeneous",
     "inv",
+    "kron",
+    "lstsq",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -75,6 +80,7 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_triangular",
     "squared_norm",
     "svd",
     "svdvals",

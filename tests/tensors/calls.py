@@ -175,6 +175,23 @@ def _assigned(array, index, value):
     return copy
 
 
+def _added(array, index, value):
+    total = array.astype(int if array.dtype == bool else array.dtype)
+    np.add.at(total, index, _assigned(np.array(total[index]), ..., value))
+    return total
+
+
+def _least_squares(matrix, right):
+    solution, residuals, rank, singular_values = np.linalg.lstsq(matrix, right)
+    return solution, residuals, int(rank), singular_values
+
+
+def _block_diagonal(*blocks):
+    first, second = (np.atleast_2d(_need(np.ndim(block) <= 2, block)) for block in blocks)
+    corner = np.zeros((len(first), second.shape[1]), bool)
+    return np.block([[first, corner], [np.zeros((len(second), first.shape[1]), bool), second]])
+
+
 def _exactly(source, floats):
     return np.rint(floats).astype(int)[()] if source.dtype.kind in "biu" else floats
 
@@ -184,3 +201,4 @@ def _without(array, row, column):
 
 
 _ORACLE_NAMES = {"tt": np, "np": np, "need": _need, "assigned": _assigned, "exactly": _exactly, "without": _without}
+_ORACLE_NAMES |= {"added": _added, "least_squares": _least_squares, "block_diagonal": _block_diagonal}

@@ -16,11 +16,11 @@ from typedtensor.values.kinds import Array, Family, Items, Number, Repeated
 
 DRAWS = 20
 PLAIN = {np.float64: float, np.int64: int, np.bool_: bool, np.complex128: complex}
-DATA_DEPENDENT = ("[mask]", "nonzero(a)", "unique_")
+DATA_DEPENDENT = ("[mask]", "nonzero(a)", "unique_", "lstsq")
 CALLBACK_DECIDES = ("zip", ".map(", ".fold", "generate", ".elems()[")
 
 WITHOUT_ROW = {
-    "no operation on tensors": "checked is_shaped show_kernel unroll",
+    "no operation on tensors": "checked is_shaped jacobian scan show_kernel unroll",
     "its signature says all": "Tensor.equals Tensor.fold_map Tensor.tobytes Tensor.at Tensor.__contains__",
     "gives a Python scalar": "Tensor.__bool__ Tensor.__int__ Tensor.__float__ Tensor.__complex__",
     "a protocol that libraries call": (

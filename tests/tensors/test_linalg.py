@@ -146,3 +146,36 @@ def test_linalg_takes_ndarrays_and_gives_tensors(compiled):
     result = (tt.unroll(residual) if compiled else residual)(m, v)
     assert type(result) is np.ndarray and result.tolist() == [0.0, 0.0]
     assert tt.linalg.solve(m, v).equals(tt.ones(2)) and tt.linalg.norm(v) == 5.0
+
+
+@pytest.mark.parametrize("unit_diagonal", [False, True])
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("side", [1, 4, 131])
+def test_solve_triangular_reads_only_its_triangle(side, lower, unit_diagonal):
+    rng = np.random.default_rng(side)
+    triangle = (np.tril if lower else np.triu)(rng.normal(size=(2, side, side)) / side + 2 * np.eye(side))
+    given = np.where(triangle == 0, np.nan, triangle)
+    if unit_diagonal:
+        triangle[:, range(side), range(side)] = 1
+    for right in (rng.normal(size=side), rng.normal(size=(side, 3))):
+        solution = tt.linalg.solve_triangular(tt.tensor(given), right, lower=lower, unit_diagonal=unit_diagonal)
+        np.testing.assert_allclose(np.asarray(solution), np.linalg.solve(triangle, right), atol=1e-13)
+
+
+def test_solve_triangular_is_exact_for_fractions_and_refuses_a_zero_on_the_diagonal():
+    triangle = tt.tensor([[3, 9], [1, 2]], dtype=Fraction)
+    solution = tt.linalg.solve_triangular(triangle, triangle[1], lower=True)
+    assert solution.tolist() == [Fraction(1, 3), Fraction(5, 6)]
+    assert {type(x) for x in tt.block_diag(triangle, 1).elems()} == {Fraction}
+    with pytest.raises(np.linalg.LinAlgError):
+        tt.linalg.solve_triangular(tt.tensor([[1.0, 1.0], [5.0, 0.0]]), tt.ones(2))
+
+
+@pytest.mark.filterwarnings("error")
+def test_structured_functions_unroll():
+    def fit(a, b):
+        square = tt.block_diag(tt.kron(a[:2], a[:1, :1]), 2.0) + tt.eye(3)
+        return tt.linalg.solve_triangular(square, b, lower=True), tt.linalg.lstsq(a, b).solution
+
+    a, b = tt.tensor([[1.0, 2.0], [0.5, 4.0], [3.0, -1.0]]), tt.tensor([1.0, 2.0, 3.0])
+    assert all(map(tt.allclose, tt.unroll(fit)(a, b), fit(a, b)))

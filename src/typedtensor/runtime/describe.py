@@ -12,7 +12,7 @@ MOST_ITEMS: Final = 100_000
 """Once so many items have been described, or at this depth, a sequence keeps only its length."""
 DEEPEST: Final = 64
 
-_FAMILIES: Final = {family.value.rpartition(".")[2]: family for family in Family}
+_FAMILIES: Final = {family.value.rpartition(".")[2]: family for family in Family if family.startswith("typedtensor.")}
 
 
 def describe(obj: object) -> Value:

@@ -36,7 +36,7 @@ from typedtensor.compiler.tracing.values import (
     is_constant,
 )
 from typedtensor.runtime.storage import Storage
-from typedtensor.runtime.tensors import conversion, elements, explaining, lengths
+from typedtensor.runtime.tensors import conversion, elements, explaining, lengths, scattering
 from typedtensor.runtime.validation.checking import Contract
 
 
@@ -133,6 +133,15 @@ def _from_elements(items: Any, shape: tuple[int, ...], element: Any = None) -> A
     return _to_array(list(items), element).reshape(shape)
 
 
+def _scatter(array: Any, index: Any, values: Any, adds: bool) -> Any:
+    result = array.copy()
+    if adds:
+        call_numpy(np.add.at, result, index, values)
+    else:
+        result[index] = values
+    return result
+
+
 def _euclidean(array: Traced, axis: Any = None, keepdims: bool = False) -> Any:
     """The definition scales elements whose squares leave the range of floats. Those calls are left to it."""
     elements: Any = array
@@ -187,6 +196,8 @@ SUBSTITUTES: dict[object, Callable[..., Any]] = {
     conversion.to_array: _to_array,
     conversion.to_flat_array: lambda items, element=None: _from_elements(items, (-1,), element),
     conversion.from_elements: _from_elements,
+    scattering.gather: operator.getitem,
+    scattering.scatter: _scatter,
     lengths.euclidean: _euclidean,
     lengths.direction: _direction,
     explaining.explain: _explain,

@@ -1,7 +1,8 @@
 """The functions of `typedtensor.linalg`, and the products that `typedtensor` has too."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from typedtensor.libraries import AnyRow
 from typedtensor.libraries.elements import ElementRule
@@ -10,12 +11,12 @@ from typedtensor.libraries.tensor import promotion
 from typedtensor.libraries.tensor.promotion import divided, exact, promoted, spread
 from typedtensor.libraries.tensor.row import ElementRow, ReductionRow, TensorRow
 from typedtensor.shapes import linalg, products, subtensors
-from typedtensor.shapes.axes import length, matrix_transpose
+from typedtensor.shapes.axes import length, matrix_transpose, pad_rank, require_rank
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims
 from typedtensor.shapes.einsum import einsum
 from typedtensor.shapes.reductions import reduce
 from typedtensor.shapes.sizes import same_size
-from typedtensor.values.kinds import Family, Value
+from typedtensor.values.kinds import SOME_INT, Family, Items, Value
 
 
 def _dot(left: Dims, right: Dims) -> Dims:
@@ -46,9 +47,29 @@ def _matrix_power(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value
     return (_POWER_OF_ANY_SIGN if not isinstance(args[1], int) else _POWERS[args[1] < 0])(args[:1], {})
 
 
+def _block_diagonal(shapes: Sequence[Dims]) -> Dims:
+    blocks = [pad_rank(require_rank(shape, "block_diag", 0, 2), 2) for shape in shapes]
+    return sum(rows for rows, _ in blocks), sum(columns for _, columns in blocks)
+
+
+def _least_squares(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    """Of its results only the rank is a number."""
+    results = _LEAST_SQUARES(args, kwargs)
+    if not isinstance(results, Items):
+        return results
+    solution, residuals, _, singular_values = results.items
+    return replace(results, items=(solution, residuals, SOME_INT, singular_values))
+
+
 _POWERS = [_square("matrix_power", promoted), _square("matrix_power", divided)]
 _POWER_OF_ANY_SIGN = _square("matrix_power", lambda ops: promoted(ops) if promoted(ops) == divided(ops) else None)
 _TWO = "x1: array, x2: array"
+_LEAST_SQUARES = TensorRow(
+    f"{_TWO}, rcond",
+    linalg.least_squares,
+    [promotion.solved, promotion.solved_magnitude],
+    names=("solution", "residuals", "rank", "singular_values"),
+)
 _EIGEN = ("eigenvalues", "eigenvectors")
 _REDUCED = "x: array, axis: axes?, *, keepdims: flag = False"
 
@@ -66,6 +87,10 @@ ROWS: dict[str, AnyRow] = {
     "linalg.det": ElementRow("x: array", linalg.determinant, exact),
     "linalg.inv": _square("inv", divided),
     "linalg.solve": TensorRow(_TWO, linalg.solve, promotion.solved),
+    "linalg.solve_triangular": TensorRow(f"{_TWO}, *, lower, unit_diagonal", linalg.solve, promotion.solved),
+    "linalg.lstsq": _least_squares,
+    "kron linalg.kron": TensorRow(_TWO, products.kron, promoted),
+    "block_diag linalg.block_diag": TensorRow("*blocks: operands", _block_diagonal, promotion.joined),
     "linalg.matrix_power": _matrix_power,
     "linalg.minor_matrix": TensorRow("x: array, row: size, column: size", subtensors.minor_matrix),
     "linalg.minor linalg.cofactor": ElementRow("x: array, row: size, column: size", _minor, exact),

@@ -46,6 +46,11 @@ def _set(receiver: Value, items: Sequence[IndexItem], value: Value, case: Case) 
     return indexing.assign_at(case.expand(tensor.shape), items, written)
 
 
+def _add(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    result = _SET(args, kwargs)
+    return replace(result, element="int64") if isinstance(result, Array) and result.element == "bool" else result
+
+
 def _set_elems(shape: Dims, items: Sequence[IndexItem], elements: Value) -> Pattern:
     return require_count(indexing.index(shape, items), count_of(elements))
 
@@ -97,6 +102,7 @@ def _strides(shape: Dims) -> Value:
     return Items(tuple(size_value(product(shape[axis + 1 :])) for axis in range(len(shape))))
 
 
+_SET = _updating(Row("self: content, index: index, value: value", _set, takes_case=True))
 _RESHAPE = TensorRow("self: array, *shape: sizes", reshaping.reshape)
 _FOLD = Row("self: array, has_start: flag", _fold)
 _REDUCED = "self: array, axis: axes?, *, keepdims: flag = False"
@@ -109,7 +115,8 @@ ROWS: dict[str, AnyRow] = {
     ),
     "Tensor.item": ElementRow("self: array", subtensors.only_element),
     "Tensor.tolist": ndarray.ROWS["ndarray.tolist"],
-    "Tensor.at.set": _updating(Row("self: content, index: index, value: value", _set, takes_case=True)),
+    "Tensor.at.set": _SET,
+    "Tensor.at.add": _add,
     "Tensor.at.set_elems": _updating(Row("self: array, index: index, elements: value", _set_elems)),
     "Tensor.at.map": _updating(Row("self: array, index: index, f", indexing.index)),
     "Tensor.elems": Row("self: pattern", lambda shape: (product(shape),), family=Family.ELEMS),

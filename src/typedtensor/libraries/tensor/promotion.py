@@ -145,6 +145,10 @@ def solved(operands: Operands) -> Element:
     return element if kind(element) is None else promote(_as_float(operand.element) for operand in operands)
 
 
+def solved_magnitude(operands: Operands) -> Element:
+    return _real(solved(operands))
+
+
 def spectral(operands: Operands) -> Element:
     """Of the eigenvalues of a general matrix."""
     return promote([divided(operands), "complex64"])

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Any, Final, TypeVar, cast
 
+import numpy as np
+
 from typedtensor.runtime.dispatch.backend import registered_backend
 from typedtensor.runtime.dispatch.entry import CAN_COMPILE, LOCK, FunctionEntry, natively_callable
 from typedtensor.runtime.storage import Storage
@@ -37,8 +39,8 @@ class Routine(FunctionEntry):
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
         if not self._has_tried:
             self._calls += 1
-            if self._visits_elements and args and isinstance(args[0], Storage):
-                self._calls += args[0]._array.size // _ELEMENTS_PER_CALL
+            if self._visits_elements and args and isinstance(args[0], Storage | np.ndarray):
+                self._calls += getattr(args[0], "_array", args[0]).size // _ELEMENTS_PER_CALL
             if self._calls >= CALLS_BEFORE_LOADING:
                 # Compiling needs a deep stack. A caller near the limit must not fail for that, so a later one tries.
                 with contextlib.suppress(RecursionError):

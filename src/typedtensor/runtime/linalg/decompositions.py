@@ -35,6 +35,13 @@ class SignedLog(NamedTuple):
     logabsdet: Any
 
 
+class LeastSquares(NamedTuple):
+    solution: AnyTensor
+    residuals: AnyTensor
+    rank: int
+    singular_values: AnyTensor
+
+
 _cholesky = np.linalg.cholesky
 
 
@@ -104,6 +111,13 @@ def pinv(x: AnyShaped, /, *, rtol: float | None = None) -> AnyTensor:
     array = array.astype(float) if array.dtype.kind in "biu" else array
     tolerance: Any = rtol  # NumPy's stubs leave out None, which asks for the standard's default.
     return as_tensor(np.linalg.pinv(array, rtol=tolerance))
+
+
+@explained("linalg.lstsq")
+def lstsq(x1: AnyShaped, x2: AnyShaped, /, rcond: float | None = None) -> LeastSquares:
+    """The shortest `x` for which `x1 @ x` is nearest to `x2`, with the other results of `numpy.linalg.lstsq`."""
+    solution, residuals, rank, singular_values = np.linalg.lstsq(array_in(x1), array_in(x2), rcond)
+    return LeastSquares(as_tensor(solution), as_tensor(residuals), int(rank), as_tensor(singular_values))
 
 
 @explained("linalg.matrix_rank")

@@ -54,7 +54,7 @@ def solve(x1: AnyShaped, x2: AnyShaped, /) -> AnyTensor:
     """The `x` for which `x1 @ x == x2`. `x2` is one vector, or matrices."""
     try:
         array, right = array_in(x1), array_in(x2)
-        solution: AnyTensor = wrap(_solve(array, right) if array.dtype in _FLOATS else _solution(array, right))
+        solution: AnyTensor = wrap(_solve(array, right) if array.dtype in _FLOATS else solution_of(array, right))
     except REFUSALS as error:
         explain(error, "linalg.solve", x1, x2)
         raise
@@ -100,7 +100,7 @@ def adjugate(x: Shaped[S, Any], /) -> Tensor[S, Any]:
     return as_tensor(_adjugate(array_in(x)))
 
 
-def _side(matrices: NDArray) -> int:
+def side_of(matrices: NDArray) -> int:
     rows, columns = matrices.shape[-2:]
     if rows != columns:
         raise ValueError("The matrices are not square")
@@ -114,7 +114,7 @@ def _without(matrices: NDArray, row: Int, column: Int) -> NDArray:
 def _determinant(matrices: NDArray, like: NDArray | None = None) -> Any:
     if matrices.dtype.kind in "fc":
         return as_result(np.linalg.det(matrices))
-    _side(matrices)
+    side_of(matrices)
     values = exact.each_matrix(exact.determinant, (), matrices)
     if not values.ndim and not matrices.dtype.hasobject:
         return values[()]  # Python's int, which cannot overflow
@@ -124,21 +124,21 @@ def _determinant(matrices: NDArray, like: NDArray | None = None) -> Any:
 def _inverse(matrices: NDArray) -> NDArray:
     if matrices.dtype.kind in "fc" or not _solved_exactly(matrices):
         return np.linalg.inv(matrices)
-    return _quotients(exact.each_matrix(exact.inverse, (_side(matrices),) * 2, matrices), matrices)
+    return _quotients(exact.each_matrix(exact.inverse, (side_of(matrices),) * 2, matrices), matrices)
 
 
-def _solution(matrices: NDArray, right: NDArray) -> NDArray:
+def solution_of(matrices: NDArray, right: NDArray) -> NDArray:
     if matrices.dtype.kind in "fc" or not _solved_exactly(matrices, right):
         return np.linalg.solve(matrices, right)
     columns = right[:, None] if right.ndim == 1 else right
-    if columns.shape[-2] != _side(matrices):
+    if columns.shape[-2] != side_of(matrices):
         raise ValueError("The right-hand side has the wrong number of rows")
     solution = _quotients(exact.each_matrix(exact.solution, columns.shape[-2:], matrices, columns), matrices, right)
     return solution[..., 0] if right.ndim == 1 else solution
 
 
 def _adjugate(matrices: NDArray) -> NDArray:
-    side = _side(matrices)
+    side = side_of(matrices)
     if exact.is_exact(matrices):
         return _products(exact.each_matrix(exact.adjugate, (side, side), matrices), matrices)
     return _adjugate_by_minors(matrices) if side <= 8 else _adjugate_by_svd(matrices)

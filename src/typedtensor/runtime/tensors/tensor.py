@@ -24,6 +24,7 @@ from typedtensor.runtime.tensors.explaining import REFUSALS, explain, explained
 from typedtensor.runtime.tensors.operators import Operators
 from typedtensor.runtime.tensors.rearranging import Rearrangements
 from typedtensor.runtime.tensors.reductions import Reductions
+from typedtensor.runtime.tensors.scattering import gather
 from typedtensor.runtime.tensors.tensor_type import TensorType
 from typedtensor.runtime.tensors.traversing import Traversals
 from typedtensor.runtime.tensors.updating import At
@@ -124,7 +125,7 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     @property
     @with_routine("updating.at")
     def at(self) -> At[S, E]:
-        """Changed copies: `t.at[index].set(value)`, `.set_elems(elements)` and `.map(f)`."""
+        """Changed copies: `t.at[index].set(value)`, `.add(value)`, `.set_elems(elements)` and `.map(f)`."""
         return At(self)
 
     @overload
@@ -134,7 +135,9 @@ class Tensor(Operators[S, E], Reductions[S, E], Rearrangements[S, E], Traversals
     @with_routine("indexing.get_item")
     def __getitem__(self, index: Any, /) -> Any:
         try:
-            selected = self._array[index._array if type(index) is Tensor else index]
+            if type(index) is Tensor or type(index) is np.ndarray:
+                return as_part(gather(self._array, to_indices(index)))
+            selected = self._array[index]
             if type(index) is tuple and type(selected) is np.ndarray and not selected.size:
                 # NumPy reads an empty index that is no ndarray as integers, even when it is a mask.
                 selected = self._array[to_indices(index)]

@@ -6,13 +6,12 @@ import itertools
 from collections.abc import Callable, Iterable, Sized
 from typing import TYPE_CHECKING, Any, Generic
 
-import numpy as np
-
 from typedtensor.runtime.dispatch.routines import with_routine
 from typedtensor.runtime.tensors.aliases import E, NDArray, Operand, S
 from typedtensor.runtime.tensors.conversion import from_elements, to_indices
 from typedtensor.runtime.tensors.elements import cast_array
 from typedtensor.runtime.tensors.explaining import REFUSALS, explain
+from typedtensor.runtime.tensors.scattering import scatter
 from typedtensor.runtime.tensors.widening import may_widen, to_written
 from typedtensor.runtime.tensors.wrapping import as_tensor, flat_elements
 
@@ -53,6 +52,17 @@ class Selection(Generic[S, E]):
             explain(error, "Tensor.at.set", self._tensor, self._index, value)
             raise
 
+    def add(self, value: Operand | E, /) -> Tensor[S, E]:
+        """With `value` broadcast over the selection and added to it, once for each time that a position is named."""
+        try:
+            array = self._tensor._array
+            array = array.astype(int) if array.dtype.kind == "b" else array  # NumPy's sum of booleans is their "or".
+            values = to_written(array, value)
+            return as_tensor(scatter(cast_array(array, values.dtype), to_indices(self._index), values, True))
+        except REFUSALS as error:
+            explain(error, "Tensor.at.add", self._tensor, self._index, value)
+            raise
+
     def set_elems(self, elements: Iterable[Any], /) -> Tensor[S, E]:
         """With the selection's elements replaced, in row-major order. The count must match."""
         selected = self._selected("set_elems", elements)
@@ -84,11 +94,4 @@ class Selection(Generic[S, E]):
         return self._replaced(to_written(self._tensor._array, values))
 
     def _replaced(self, values: NDArray) -> Tensor[S, E]:
-        array = self._tensor._array
-        array = array.copy() if array.dtype == values.dtype else cast_array(array, values.dtype)
-        index = to_indices(self._index)
-        if array.dtype.hasobject and not isinstance(array[index], np.ndarray):
-            # NumPy would store the whole array of values as the one selected object.
-            values = values.reshape(())[()] if not values.ndim else np.broadcast_to(values, ())
-        array[index] = values
-        return as_tensor(array)
+        return as_tensor(scatter(cast_array(self._tensor._array, values.dtype), to_indices(self._index), values, False))

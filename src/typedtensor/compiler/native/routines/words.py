@@ -93,6 +93,17 @@ def single_of_float(bits: Word) -> Word:
     """The bits of the nearest float32."""
 
 
+@instructions(
+    """%left = bitcast i64 %first to double
+    %right = bitcast i64 %second to double
+    %sum = fadd double %left, %right
+    %bits = bitcast double %sum to i64
+    ret i64 %bits"""
+)
+def add_floats(first: Word, second: Word) -> Word:
+    """The bits of the sum of two floats."""
+
+
 @instructions("%real = bitcast i64 %bits to double\n%new = call i64 @PyFloat_FromDouble(double %real)\nret i64 %new\n")
 def new_float(bits: Word) -> Word:
     """A Python float."""
