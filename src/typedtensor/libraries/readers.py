@@ -82,6 +82,12 @@ def read_pattern(value: Value, case: Case) -> Pattern:
     return as_array(value).shape
 
 
+@_reader(Role.OPERAND)
+def read_tensor(value: Value, case: Case) -> Pattern:
+    """The same for a function that takes only arrays, so that whatever it is given is one."""
+    return as_array(value).shape
+
+
 @_reader(Role.OPERANDS)
 def read_arrays(value: Value, case: Case) -> list[Dims]:
     """A sequence of arrays to be joined. Those of unknown rank are given one rank, as joining needs."""

@@ -52,7 +52,7 @@ _CONSTANTS: dict[str, Value] = {
     "nan finfo().eps finfo().max finfo().min finfo().resolution finfo().tiny finfo().smallest_normal": SOME_FLOAT,
     "iinfo().min iinfo().max iinfo().bits finfo().bits": SOME_INT,
 }
-_RESHAPERS = "as_strided_ data resize_ resize_as_ set_ squeeze_ swapaxes_ swapdims_ t_ transpose_ unsqueeze_"
+_RESHAPERS = "addbmm_ as_strided_ data resize_ resize_as_ set_ squeeze_ swapaxes_ swapdims_ t_ transpose_ unsqueeze_"
 _RAISED = frozenset(("RuntimeError", "IndexError", "ValueError", "TypeError"))
 
 LIBRARY = Library(
@@ -66,7 +66,7 @@ LIBRARY = Library(
     exact=_named("torch", tensor.EXACT),
     warnings=_named("torch.nn.functional", functional.WARNINGS),
     objects={"torch.finfo": "torch.finfo", "torch.iinfo": "torch.iinfo"},
-    reshapers=frozenset(_named("torch.Tensor", {_RESHAPERS: None})),
+    reshapers=frozenset({"torch.as_strided_", "torch.resize_as_", *_named("torch.Tensor", {_RESHAPERS: None})}),
     resizes_out=True,
     asserts=frozenset({"torch._assert"}),
     loaders=frozenset({"torch.load", "torch.from_file"}),

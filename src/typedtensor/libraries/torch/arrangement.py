@@ -129,7 +129,7 @@ def _at_least(rule: Callable[[Dims], Dims]) -> TorchRow:
         shapes = list(map(rule, read_tensors(tensors, case)))
         return shapes[0] if len(tensors.items) == 1 and isinstance(tensors.items[0], Array) else shapes
 
-    return TorchRow("*tensors: value", each, EACH, takes_case=True)
+    return TorchRow("*tensors: value", each, None, takes_case=True)
 
 
 _REINTERPRET: Final = TorchRow("input: data", lambda shape: shape and (*shape[:-1], UNKNOWN))
@@ -182,6 +182,7 @@ SHARED: dict[str, AnyRow] = {
 }
 FUNCTIONS: dict[str, AnyRow] = {
     "view_copy": _RESHAPE,
+    "resize_as_": TorchRow("input: pattern, the_template: condition", lambda _, shape: shape),
     "view_as_real": TorchRow("input: pattern", lambda shape: (*shape, 2), FLOAT),
     "view_as_complex": TorchRow("input: data", _as_complex, COMPLEX_FLOAT),
     "atleast_1d": _at_least(lambda shape: axes.pad_rank(shape, 1)),

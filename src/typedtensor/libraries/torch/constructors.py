@@ -12,7 +12,7 @@ from typedtensor.libraries.readers import read_data, read_sizes
 from typedtensor.libraries.torch.elements import FLOAT, promoted
 from typedtensor.libraries.torch.row import TorchRow, overloaded
 from typedtensor.shapes import creation
-from typedtensor.shapes.axes import require_rank
+from typedtensor.shapes.axes import permute, require_rank, unchanged
 from typedtensor.shapes.broadcasting import broadcast
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, Pattern, Poly, show
 from typedtensor.shapes.errors import ShapeError
@@ -31,12 +31,14 @@ LEGACY_CLASSES: Final = {
 
 
 def _as_numbers(data: Value) -> Value:
-    """In a list, a tensor of one element is a number whatever its rank, and so is whatever is not known to be a list."""
+    """In a list, a tensor of one element is a number whatever its rank."""
     if isinstance(data, Items):
         return Items(tuple(map(_as_numbers, data.items)))
     if isinstance(data, Repeated):
         return Repeated(_as_numbers(data.item), data.length)
-    return Array((), data.element) if isinstance(data, Array) and data.family is Family.TORCH else data
+    if not isinstance(data, Array) or data.family is not Family.TORCH:
+        return data
+    return Array(() if all(size == 1 for size in data.shape) else ANY_SHAPE, data.element)
 
 
 def _convert(data: Value, case: Case) -> Pattern:
@@ -73,7 +75,7 @@ def _spaced(start: Dims, end: Dims, steps: Dim) -> Dims:
 
 def _multinomial(shape: Dims, count: Dim, has_replacement: bool) -> Dims:
     require_rank(shape, "multinomial", 1, 2)
-    if exceeds(1, count) or (not has_replacement and exceeds(count, shape[-1])):
+    if not has_replacement and exceeds(count, shape[-1]):
         raise ShapeError(f"Cannot draw {count} samples from {show(shape)} without replacement")
     return (*shape[:-1], count)
 
@@ -81,6 +83,11 @@ def _multinomial(shape: Dims, count: Dim, has_replacement: bool) -> Dims:
 def _triangle_indices(is_lower: bool, rows: Dim, columns: Dim, offset: Dim) -> Dims:
     count = creation.lower_triangle_count if is_lower else creation.upper_triangle_count
     return 2, count(*require_sizes((rows, columns)), offset)
+
+
+def _permuted(shape: Dims, layout: tuple[int, ...]) -> Dims:
+    permute(shape, layout)
+    return require_sizes(shape)
 
 
 def _normal(mean: Dims, deviation: Dims, size: Dims | None) -> Dims:
@@ -108,14 +115,14 @@ SHARED: dict[str, AnyRow] = {
 FUNCTIONS: dict[str, AnyRow] = {
     "zeros ones empty rand randn": _sized("*shape: sizes", FLOAT),
     "empty_strided": _sized("size: shape, stride", FLOAT),
-    "empty_permuted": _sized("size: shape, physical_layout", FLOAT),
+    "empty_permuted": TorchRow("size: shape, physical_layout: axes", _permuted, FLOAT),
     "full": TorchRow("size: shape, fill_value: content", lambda shape, _: require_sizes(shape)),
     "randint": overloaded(_random_integers),
     "randperm": TorchRow("n: size", lambda count: require_sizes((count,)), "int64"),
     "normal": TorchRow("mean: data = 0, std: data = 1, size: shape?", _normal, FLOAT),
-    "zeros_like ones_like empty_like rand_like randn_like": TorchRow("input: content", _convert, takes_case=True),
-    "full_like": TorchRow("input: content, fill_value", _convert, takes_case=True),
-    "randint_like": TorchRow("input: content, low, high", _convert, takes_case=True),
+    "zeros_like ones_like empty_like rand_like randn_like": TorchRow("input: tensor", unchanged),
+    "full_like": TorchRow("input: tensor, fill_value", unchanged),
+    "randint_like": TorchRow("input: tensor, low, high", unchanged),
     "tensor as_tensor": TorchRow("data: content, dtype, device", _convert, promoted, takes_case=True),
     "asarray": TorchRow("obj: content, *, copy", _convert, promoted, takes_case=True),
     "from_numpy from_dlpack": TorchRow("ndarray: content", _convert, takes_case=True),

@@ -19,20 +19,17 @@ from typedtensor.shapes.indexing import IndexItem, Mask, Picks, axes_used, check
 from typedtensor.shapes.linalg import diagonal
 from typedtensor.shapes.sizes import exceeds, require_sizes, same_shape, same_size, sign
 from typedtensor.shapes.slicing import Span
-from typedtensor.values.kinds import Array, Family, Items, Repeated, Value
-
-_LONGEST_LIST_AS_TUPLE: Final = 31
+from typedtensor.values.kinds import Array, Family, Items, Repeated, Sizes, Value
 
 
 def _read_index(value: Value, case: Case) -> list[IndexItem]:
-    """A short list of anything but numbers stands for a tuple, and `uint8` is a mask."""
-    if isinstance(value, Repeated) and not (is_scalar(value.item) and not isinstance(value.item, Array)):
+    """`uint8` is a mask. A list of anything but numbers stands for a tuple in some versions, and not in others."""
+    if isinstance(value, (Items, Repeated)) and value.is_list:
+        for item in value.items if isinstance(value, Items) else (value.item,):
+            if not is_scalar(item) or (isinstance(item, Array) and item.family is Family.TORCH):
+                raise Unreadable
+    if isinstance(value, Sizes) or (isinstance(value, Repeated) and not value.is_list):
         raise Unreadable
-    if isinstance(value, Items) and value.is_list and len(value.items) <= _LONGEST_LIST_AS_TUPLE:
-        if UNKNOWN in value.items:
-            raise Unreadable
-        if any(isinstance(item, Array) or not is_scalar(item) for item in value.items):
-            value = Items(value.items)
     parts = value.items if isinstance(value, Items) and not value.is_list else (value,)
     masks = (
         Array(part.shape, "bool") if isinstance(part, Array) and part.element == "uint8" else part for part in parts

@@ -1,12 +1,14 @@
 """`torch.linalg`, and its older spellings in `torch`."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Final
 
-from typedtensor.libraries.cases import Unreadable
+from typedtensor.libraries.cases import Case, Unreadable
 from typedtensor.libraries.description import AnyRow
 from typedtensor.libraries.elements import ElementRule
+from typedtensor.libraries.readers import read_given
 from typedtensor.libraries.row import Result
 from typedtensor.libraries.torch.elements import COMPLEX_FLOAT, FLOAT, counted, real, same
 from typedtensor.libraries.torch.reductions import reduce
@@ -19,7 +21,7 @@ from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Dims, minimum, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.linalg import determinant, eigen, matrices, square
 from typedtensor.shapes.sizes import exceeds, same_shape, same_size
-from typedtensor.values.kinds import Array, Family
+from typedtensor.values.kinds import Number, Value
 
 
 def _solve_matrices(matrix: Dims, right: Dims, is_left: bool = True) -> Dims:
@@ -53,14 +55,29 @@ def _solve_triangular(right: Dims, matrix: Dims) -> list[Dims]:
     return [solution, solution[:-2] + matrix[-2:]]
 
 
-def _least_squares(matrix: Dims, right: Dims) -> Result:
+def _least_squares(matrix: Dims, right: Dims, driver: Value) -> Result:
+    """All but the solution may be empty, by the driver, whose default depends on the device."""
     batch, rows, columns = matrices(matrix, "lstsq")
+    require_rank(right, "The right-hand side of lstsq", len(matrix) - 1, len(matrix))
     is_vectors = _is_vectors(matrix, right)
-    sides = (*right, 1) if is_vectors else right
-    other_batch, other_rows, count = matrices(sides, "The right-hand side of lstsq")
+    other_batch, other_rows, count = matrices((*right, 1) if is_vectors else right, "The right-hand side of lstsq")
     same_size(rows, other_rows, "solve {} against {}", matrix, right, what="row counts")
-    solution = (*broadcast(batch, other_batch, operation="the leading axes of lstsq"), columns, count)
-    return [solution[:-1] if is_vectors else solution, *[Array(ANY_SHAPE, None, Family.TORCH)] * 3]
+    leading = broadcast(batch, other_batch, operation="the leading axes of lstsq")
+    solution = (*leading, columns) if is_vectors else (*leading, columns, count)
+    if not isinstance(driver, str) or leading != batch:
+        return [solution, ANY_SHAPE, ANY_SHAPE, ANY_SHAPE]
+    residuals = (0,) if driver == "gelsy" or exceeds(columns + 1, rows) else ANY_SHAPE
+    values = linalg.singular_values(matrix) if driver in ("gelsd", "gelss") else (0,)
+    return [solution, residuals, (0,) if driver == "gels" else batch, values]
+
+
+def _tolerated(shape: Dims, tolerance: Dims | None, is_hermitian: bool, *others: Dims | None) -> Dims:
+    """The leading axes of matrices, together with those of a tolerance for each."""
+    batch = matrices(square(shape, "hermitian=True") if is_hermitian and 0 not in shape else shape, "A rank")[0]
+    given = [each for each in (tolerance, *others) if each]
+    if given and not all(differ(size, 0) for size in shape):
+        raise Unreadable
+    return broadcast(batch, *given, operation="matrices and their tolerances")
 
 
 def _lu(shape: Dims, is_pivoted: bool = True) -> list[Dims]:
@@ -111,16 +128,32 @@ def _apply_reflectors(shape: Dims, scales: Dims, other: Dims, is_left: bool) -> 
     )
     same_shape(batch, matrices(other, "ormqr")[0], "apply reflectors of {} to matrices of {}")
     same_size(rows, other[-2 if is_left else -1], "apply reflectors {} to {}", shape, other)
+    if exceeds(scales[-1], rows):
+        raise ShapeError(f"Cannot apply {scales[-1]} reflectors of {show(shape)}")
     return other
 
 
-def _norm(shape: Dims, has_order: bool, axes: Sequence[int] | None, keepdim: bool) -> Dims:
-    return reduce(shape, axes, keepdim) if not shape or axes == () else linalg.norm(shape, has_order, axes, keepdim)
+def _norm(shape: Dims, order: Value, axes: Sequence[int] | None, keepdim: bool, case: Case) -> Dims:
+    if axes == () or (not shape and order is None):
+        return reduce(shape, axes, keepdim)
+    result = linalg.norm(shape, read_given(order, case), axes, keepdim) if shape or axes is None else ()
+    _require_order(order, shape, is_matrix=len(shape if axes is None else axes) == 2)
+    return result
 
 
-def _matrix_norm(shape: Dims, axes: Sequence[int], keepdim: bool) -> Dims:
+def _matrix_norm(shape: Dims, order: Value, axes: Sequence[int], keepdim: bool) -> Dims:
     same_size(len(axes), 2, "take a matrix norm of {}", shape, what="the numbers of axes")
+    _require_order(order, shape, is_matrix=True)
     return reduce(require_rank(shape, "matrix_norm", 2), axes, keepdim)
+
+
+def _require_order(order: Value, shape: Dims, is_matrix: bool) -> None:
+    """Vectors and matrices have norms of different orders."""
+    known = order.value if isinstance(order, Number) else order
+    is_of_vectors = isinstance(known, (int, float)) and abs(known) not in (1, 2, math.inf)
+    if is_of_vectors if is_matrix else isinstance(known, str):
+        subject = "a matrix" if is_matrix else "a vector"
+        raise ShapeError(f"Cannot take a norm of order {known} of {show(shape)}: it is taken as {subject}")
 
 
 def _vander(shape: Dims, columns: Dim | None) -> Dims:
@@ -142,12 +175,14 @@ def _with_info(name: str, names: str) -> TorchRow:
     return _row(lambda shape: [square(shape, name), shape[:-2]], "", [same, "int32"], f"{names} info")
 
 
+_TOLERANT: Final = "input: data, {}: condition?, hermitian: flag = False, *, atol: condition?, rtol: condition?"
 _SOLVE: Final = "B: data, *, left: flag = True, upper, unitriangular, check_errors"
 _SIGN_AND_LOG: Final = _row(lambda shape: [determinant(shape, "slogdet")] * 2, "", [same, FLOAT], "sign logabsdet")
 _PIVOTED: Final[list[ElementRule]] = [same, "int32"]
 
 SHARED: dict[str, AnyRow] = {
-    **{name: _square(name) for name in ("inverse", "cholesky", "cholesky_inverse", "matrix_exp", "matrix_power")},
+    **{name: _square(name) for name in ("inverse", "cholesky_inverse", "matrix_exp", "matrix_power")},
+    "cholesky": _row(lambda shape: shape if 0 in shape else square(shape, "cholesky")),
     "det logdet": _row(determinant),
     "slogdet": _SIGN_AND_LOG,
     "pinverse": _row(linalg.pseudo_inverse),
@@ -170,7 +205,7 @@ FUNCTIONS: dict[str, AnyRow] = {
     "linalg.cholesky_ex": _with_info("cholesky", "L"),
     "linalg.det": _row(determinant),
     "linalg.slogdet": _SIGN_AND_LOG,
-    "linalg.pinv": _row(linalg.pseudo_inverse),
+    "linalg.pinv": TorchRow(_TOLERANT.format("rcond"), lambda *args: (*_tolerated(*args), *args[0][:-3:-1])),
     "linalg.eig": _row(eigen, "", COMPLEX_FLOAT, "eigenvalues eigenvectors"),
     "linalg.eigh": _row(partial(eigen, operation="eigh"), "", [FLOAT, same], "eigenvalues eigenvectors"),
     "linalg.eigvals": _row(lambda shape: square(shape, "eigvals")[:-1], "", COMPLEX_FLOAT),
@@ -195,13 +230,22 @@ FUNCTIONS: dict[str, AnyRow] = {
         f"A: data, {_SOLVE}", lambda *args: [_solve(*args), args[0][:-2]], _PIVOTED, names=("result", "info")
     ),
     "linalg.solve_triangular": TorchRow(f"A: data, {_SOLVE}", _solve_matrices),
-    "linalg.lstsq": _row(_least_squares, "b: data", same, "solution residuals rank singular_values"),
+    "linalg.lstsq": _row(
+        _least_squares,
+        "b: data, rcond, driver: value = None",
+        [same, FLOAT, "int64", FLOAT],
+        "solution residuals rank singular_values",
+    ),
     "linalg.householder_product": _row(_householder, "tau: data"),
-    "linalg.matrix_rank": _row(lambda shape: matrices(shape, "matrix_rank")[0], "", "int64"),
+    "linalg.matrix_rank": TorchRow(_TOLERANT.format("tol"), _tolerated, "int64"),
     "linalg.cond": _row(lambda shape: matrices(shape, "cond")[0], "", FLOAT),
-    "linalg.norm": TorchRow("input: data, ord: given = None, dim: axes?, keepdim: flag = False", _norm, real),
+    "linalg.norm": TorchRow(
+        "input: data, ord: value = None, dim: axes?, keepdim: flag = False", _norm, real, takes_case=True
+    ),
     "linalg.vector_norm": TorchRow("x: data, ord, dim: axes?, keepdim: flag = False", reduce, real),
-    "linalg.matrix_norm": TorchRow("input: data, ord, dim: axes = (-2,-1), keepdim: flag = False", _matrix_norm, real),
+    "linalg.matrix_norm": TorchRow(
+        "input: data, ord: value = None, dim: axes = (-2,-1), keepdim: flag = False", _matrix_norm, real
+    ),
     "linalg.diagonal": TorchRow("A: data, *, offset: size = 0, dim1: axis = -2, dim2: axis = -1", linalg.diagonal),
     "linalg.tensorinv": _row(linalg.tensor_inverse, "ind: int = 2"),
     "linalg.tensorsolve": _row(linalg.tensor_solve, "other: data, dims: axes?"),

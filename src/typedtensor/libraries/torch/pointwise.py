@@ -13,9 +13,9 @@ from typedtensor.shapes.broadcasting import broadcast, broadcast_to, update_in_p
 from typedtensor.shapes.dims import UNKNOWN, Dims, Pattern
 from typedtensor.shapes.nesting import fixed
 from typedtensor.shapes.products import matmul
-from typedtensor.values.kinds import SOME_BOOL, Items, Repeated, Value
+from typedtensor.values.kinds import SOME_BOOL, Array, Items, Repeated, Value
 
-_ONE: Final = "input: pattern"
+_ONE: Final = "input: tensor"
 _TWO: Final = "input: data, other: data"
 
 _UNARY: Final[list[tuple[str, str, ElementRule]]] = [
@@ -102,6 +102,7 @@ def _divide(name: str) -> AnyRow:
 
 
 def _fill_masked(shape: Dims, mask: Dims, value: Value) -> Dims:
+    _fill(shape, value)
     return broadcast(shape, mask, operation="masked_fill")
 
 
@@ -110,8 +111,9 @@ def _select_masked(shape: Dims, mask: Dims) -> Dims:
     return (UNKNOWN,)
 
 
-def _fill(shape: Pattern, value: Dims) -> Pattern:
-    require_rank(value, "The value of fill", 0, 0)
+def _fill(shape: Pattern, value: Value) -> Pattern:
+    if isinstance(value, Array):
+        require_rank(fixed(value.shape) or (), "A value to fill with", 0, 0)
     return shape
 
 
@@ -158,7 +160,8 @@ SHARED: dict[str, AnyRow] = {
     "masked_select": TorchRow("input: data, mask: condition", _select_masked),
     "allclose": TorchRow(f"{_TWO}, rtol, atol, equal_nan", _all_close),
     "equal is_same_size": TorchRow("input, other", lambda: SOME_BOOL),
-    "fill fill_": TorchRow(f"{_ONE}, value: pattern", lambda shape, value: _fill(shape, fixed(value) or ())),
+    "fill fill_": TorchRow(f"{_ONE}, value: value", _fill),
+    "zero_": TorchRow(_ONE, unchanged),
     "bernoulli": TorchRow(f"{_ONE}, p", unchanged),
 }
 FUNCTIONS: dict[str, AnyRow] = {
@@ -213,6 +216,7 @@ METHODS: dict[str, AnyRow] = {
         for name, (symbol, _) in _OPERATORS.items()
     },
     **{f"__{name}__": TorchRow(_TWO, partial(_stretch, symbol), "bool") for name, symbol in _COMPARISONS.items()},
+    "__rdiv__": TorchRow(_TWO, _reflected(partial(_stretch, "/")), inexact),
     "__eq__": _equality("=="),
     "__ne__": _equality("!="),
     "__matmul__": TorchRow(_TWO, matmul, promoted),
@@ -226,7 +230,7 @@ METHODS: dict[str, AnyRow] = {
     "copy_": TorchRow(
         "input: data, src: data, non_blocking", lambda target, source: broadcast_to(source, target, "copy {} into {}")
     ),
-    "zero_ uniform_ normal_ bernoulli_ cauchy_ exponential_ geometric_ log_normal_ random_ fill_diagonal_ apply_": (
+    "uniform_ normal_ bernoulli_ cauchy_ exponential_ geometric_ log_normal_ random_ fill_diagonal_ apply_": (
         TorchRow(f"{_ONE}, *args, **kwargs", unchanged)
     ),
 }

@@ -16,7 +16,7 @@ from typedtensor.shapes.dims import Dims
 from typedtensor.shapes.einsum import einsum
 from typedtensor.shapes.linalg import matrices
 from typedtensor.shapes.reductions import reduce
-from typedtensor.shapes.sizes import same_size
+from typedtensor.shapes.sizes import same_shape, same_size
 
 
 def _of_ranks(name: str, left_rank: int, right_rank: int, left: Dims, right: Dims) -> Dims:
@@ -38,8 +38,15 @@ def _added_to(name: str, operands: str, rule: Callable[[Dims, Dims], Dims]) -> d
     def stretched(addend: Dims, left: Dims, right: Dims) -> Dims:
         return broadcast_to(addend, rule(left, right), "add {} to a product of {}")
 
+    def in_place(addend: Dims, left: Dims, right: Dims) -> Dims:
+        """Only `addbmm_` resizes the addend instead."""
+        return same_shape(addend, rule(left, right), "add to {} a product of {} in place")
+
     signature = "input: data, {}: data, {}: data, *, beta, alpha".format(*operands.split())
-    return {f"{name} {name}_": TorchRow(signature, stretched, promoted)}
+    return {
+        name: TorchRow(signature, stretched, promoted),
+        f"{name}_": TorchRow(signature, stretched if name == "addbmm" else in_place),
+    }
 
 
 def _einsum(equation: str, shapes: Sequence[Dims]) -> Dims:
@@ -71,6 +78,8 @@ def _cross(left: Dims, right: Dims, axis: int | None) -> Dims:
 
 
 def _vecdot(left: Dims, right: Dims, axis: int) -> Dims:
+    if len(left) == len(right) == 1:
+        return products.matmul(left, right)
     return reduce(broadcast(left, right, operation="vecdot") or (1,), (axis,))
 
 

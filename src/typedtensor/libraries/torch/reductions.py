@@ -7,6 +7,7 @@ from typing import Final
 from typedtensor.libraries.cases import Case, Unreadable
 from typedtensor.libraries.description import AnyRow
 from typedtensor.libraries.elements import ElementRule
+from typedtensor.libraries.operands import MOST_ITEMS, as_items, leaves
 from typedtensor.libraries.readers import read_axes
 from typedtensor.libraries.row import Result
 from typedtensor.libraries.torch.elements import FLOAT, counted, inexact, promoted, real, same, truth
@@ -26,7 +27,7 @@ from typedtensor.shapes.broadcasting import broadcast
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Pattern, Poly, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.nesting import fixed
-from typedtensor.shapes.sizes import exceeds, require_sizes, same_size
+from typedtensor.shapes.sizes import exceeds, require_sizes, same_shape, same_size
 from typedtensor.values.kinds import Array, Family, Number, Value
 
 _WITH_INDICES: Final = ("values", "indices")
@@ -56,6 +57,12 @@ def _spread(shape: Dims, axes: Value, keepdim: bool, case: Case) -> Dims:
     """In `x.std(False)` the flag is `unbiased`."""
     is_whole = axes is None or (isinstance(axes, Number) and axes.element == "bool")
     return reduce(shape, None if is_whole else read_axes(axes, case), keepdim)
+
+
+def _norm(shape: Dims, order: Value, axes: Sequence[int] | None, keepdim: bool) -> Dims:
+    if order == "nuc":
+        same_size(len(shape if axes is None else axes), 2, "take the nuclear norm of {}", shape, what="axis counts")
+    return reduce(shape, axes, keepdim)
 
 
 def along(shape: Dims, axis: int) -> Dims:
@@ -111,6 +118,18 @@ def _histogram(shape: Dims, bins: Value, weights: Dims | None) -> list[Dims]:
     return [(count,), (count + 1,)]
 
 
+def _histogram_of_points(shape: Dims, bins: Value, weights: Dims | None) -> Result:
+    size = require_rank(shape, "histogramdd", 2)[-1]
+    axes = (bins,) * size if isinstance(bins, int) and isinstance(size, int) and size <= MOST_ITEMS else as_items(bins)
+    if axes is None:
+        raise Unreadable
+    same_size(size, len(axes), "count points of {}", shape, what="the numbers of coordinates and of bins")
+    if weights is not None:
+        same_shape(shape[:-1], weights or (1,), "weigh points of {} by {}")
+    counts = tuple(_histogram((), each, None)[0][0] for each in axes)
+    return [counts, [(count + 1,) for count in counts]]
+
+
 def _areas(values: Dims, points: Dims | None, axis: int) -> tuple[Dims, int]:
     """The trapezoids between neighbours, and the axis that they lie along."""
     axis = resolve_axis(axis, values)
@@ -122,19 +141,20 @@ def _areas(values: Dims, points: Dims | None, axis: int) -> tuple[Dims, int]:
     if len(points) == 1:
         same_size(values[axis], points[0], "integrate {} over points of {}", values, points)
         return areas, axis
-    if len(points) > len(values):
-        raise Unreadable
     points = pad_rank(points, len(values))
     return broadcast(areas, replace_axis(points, axis, points[axis] - 1), operation="trapezoid"), axis
 
 
 def _difference(shape: Dims, order: Dim, axis: int, before: Dims | None, after: Dims | None) -> Dims:
-    return editing.difference(along(require_rank(shape, "diff", 1), axis), order, axis, before, after)
+    return editing.difference(require_rank(shape, "diff", 1), order, axis, before, after)
 
 
-def _gradient(shape: Dims, axes: Sequence[int] | None) -> list[Dims]:
+def _gradient(shape: Dims, spacing: Value, axes: Sequence[int] | None, edge_order: Dim) -> list[Dims]:
     chosen = resolve_axes(axes, shape)
-    if short := [axis for axis in chosen if exceeds(2, shape[axis])]:
+    for axis, points in zip(chosen, leaves(spacing), strict=False):
+        if isinstance(points, Array) and points.shape not in ((), (shape[axis],)):
+            raise Unreadable  # Coordinates of another length may broadcast.
+    if short := [axis for axis in chosen if exceeds(edge_order + 1, shape[axis])]:
         raise ShapeError(f"Cannot take a gradient along axis {short[0]} of {show(shape)}: it is too short")
     return [shape] * len(chosen)
 
@@ -163,6 +183,7 @@ SHARED: dict[str, AnyRow] = {
     "sum nansum prod": _reduction(counted),
     "mean nanmean logsumexp": _reduction(inexact),
     "count_nonzero": _reduction("int64"),
+    "hash_tensor": TorchRow(f"{_AXES}, mode", reduce, "uint64"),
     "any all": TorchRow(_AXES, _test, truth),
     "amax amin": TorchRow(_AXES, _reduce_nonempty),
     "aminmax": TorchRow(_ONE_AXIS, lambda *args: [_extreme(*args)] * 2, names=("min", "max")),
@@ -179,7 +200,7 @@ SHARED: dict[str, AnyRow] = {
     "argsort": TorchRow("input: data, dim: axis = -1, descending, stable", along, "int64"),
     "msort": TorchRow("input: pattern", unchanged),
     "std var": TorchRow(_SPREAD, _spread, real, takes_case=True),
-    "norm": TorchRow("input: data, p, dim: axes?, keepdim: flag = False", reduce, real),
+    "norm": TorchRow("input: data, p: value = None, dim: axes?, keepdim: flag = False", _norm, real),
     "dist": TorchRow("input: data, other: data, p", lambda *shapes: broadcast(*shapes, operation="dist")[:0], real),
     "renorm renorm_": TorchRow(
         "input: data, p, dim: axis, maxnorm", lambda shape, axis: along(require_rank(shape, "renorm", 2), axis)
@@ -203,9 +224,10 @@ SHARED: dict[str, AnyRow] = {
 }
 FUNCTIONS: dict[str, AnyRow] = {
     "std_mean var_mean": TorchRow(_SPREAD, lambda *args, case: [_spread(*args, case=case)] * 2, FLOAT, takes_case=True),
+    "histogramdd": TorchRow("input: data, bins: value, range, weight: data?, density", _histogram_of_points),
     "special.logsumexp": _reduction(inexact),
     "special.softmax special.log_softmax": TorchRow(_ALONG, along),
     "trapezoid trapz": TorchRow(_INTEGRAL, lambda *args: replace_axis(*_areas(*args)), inexact),
     "cumulative_trapezoid": TorchRow(_INTEGRAL, lambda *args: _areas(*args)[0], inexact),
-    "gradient": TorchRow("input: data, *, spacing, dim: axes?, edge_order", _gradient, inexact),
+    "gradient": TorchRow("input: data, *, spacing: value = None, dim: axes?, edge_order: size = 1", _gradient, inexact),
 }

@@ -11,7 +11,8 @@ from typedtensor.libraries.parameters import Parameters
 from typedtensor.libraries.row import Row
 from typedtensor.libraries.torch.elements import same
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.values.kinds import Family, Value
+from typedtensor.shapes.errors import ShapeError
+from typedtensor.values.kinds import Element, Family, Value
 
 _NO_SAY_IN_SHAPES: Final = frozenset(
     "device generator layout memory_format non_blocking out pin_memory requires_grad".split()  # noqa: SIM905
@@ -46,6 +47,12 @@ class TorchRow(Row):
             elif name not in _NO_SAY_IN_SHAPES:
                 named[_NUMPY_SPELLINGS.get(name, name)] = value
         return super().__call__(args, named)
+
+    def _elements(self, given: Mapping[str, Value]) -> list[Element]:
+        try:
+            return super()._elements(given)
+        except ShapeError:
+            return [None]  # A list of unlike tensors need not be a mistake. The rule says whether it is.
 
     @functools.cached_property
     def parameters(self) -> Parameters:

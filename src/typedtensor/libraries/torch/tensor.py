@@ -137,7 +137,7 @@ METHODS: dict[str, AnyRow] = {
     "numpy": TorchRow("input: content, *, force", lambda tensor: as_array(tensor).shape, family=Family.NDARRAY),
     "to": _to,
     "type type_as": _type,
-    "contiguous cpu cuda xpu pin_memory requires_grad_ share_memory_ to_dense coalesce __copy__ __deepcopy__": _SAME,
+    "contiguous cpu cuda xpu pin_memory requires_grad_ share_memory_ to_dense to_sparse __copy__ __deepcopy__": _SAME,
     **{names: TorchRow("input: pattern", unchanged, element) for names, element in CASTS.items()},
     "is_contiguous is_pinned is_shared": _constant(SOME_BOOL),
     "element_size data_ptr storage_offset get_device": _constant(SOME_INT),
