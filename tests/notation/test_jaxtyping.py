@@ -1,10 +1,12 @@
 """jaxtyping's annotations as signatures. The marks are those of `tests.engine.test_contracts`."""
 
 import random
+import textwrap
 
 import numpy as np
 import pytest
 
+from tests.checker.running import config_file, differences, run_mypy
 from tests.engine.test_contracts import check_program, run_program
 
 HEADER = """
@@ -151,6 +153,14 @@ PROGRAMS = {
         Pair(np.ones(2), unknown).right  # (3,)
         Pair(np.ones(2), np.ones(2))  # error: axis 0 is 2, not 3
     """,
+    "functions_under_vmap": """
+        def row(x: Float[torch.Tensor, "n"], scale: float) -> Float[torch.Tensor, "n n"]:
+            return x[:, None] * x * scale
+        def whole(x: Float[torch.Tensor, "b n"]): ...
+        torch.vmap(row, in_dims=(1, None), out_dims=-1)(torch.ones(3, 5), 2.0)  # (3, 3, 5)
+        torch.func.vmap(lambda x: (x.sum(), x))(torch.ones(3, 5))[0]  # (3,)
+        torch.vmap(whole)(torch.ones(3, 5))  # error: it has 1 axis, not 2
+    """,
     "axes_that_may_be_one": """
         def add(x: Float[A, "n k"], y: Float[A, "#n #k"], z: Float[A, "#j"]) -> Float[A, "n k"]:
             y  # (?, ?)
@@ -213,3 +223,31 @@ def test_calls_are_refused_exactly_where_jaxtyping_refuses_them(tmp_path):
     errors = run_program(tmp_path / "program.py", "\n".join(lines))[1]
     assert 100 < len(refused) < 300
     assert [lines[line - 2 : line] for line in errors.keys() ^ refused] == []
+
+
+def test_the_plugin_reports_the_same(tmp_path):
+    pytest.importorskip("jaxtyping")
+    programs = {
+        "annotated.py": """
+            import numpy as np
+            from jaxtyping import Float
+            def softmax(s: Float[np.ndarray, "n k"]) -> Float[np.ndarray, "n k"]:
+                return s / s.sum(axis=1)  # error
+        """,
+        "patterns.py": """
+            from einops import rearrange
+            def heads(x):
+                return rearrange(x, "b (h d) -> b h d")  # error
+        """,
+        "tensors.py": """
+            import torch
+            torch.ones(2, 3) @ torch.ones(2, 3)  # error
+        """,
+    }
+    for name, text in programs.items():
+        (tmp_path / name).write_text(textwrap.dedent(text))
+    # Reading PyTorch would take mypy longer than all the other tests here.
+    skipped = "[mypy-torch.*,einops.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
+    (tmp_path / "mypy.ini").write_text(f"{config_file().read_text()}ignore_missing_imports = True\n{skipped}")
+    messages = run_mypy("--config-file", "mypy.ini", *programs, cwd=tmp_path)
+    assert [problem for name in programs for problem in differences(tmp_path / name, messages)] == []

@@ -70,6 +70,7 @@ _OTHERS: Final = {
         nn.utils.rnn.pad_packed_sequence nn.utils.rnn.pad_sequence
     """,
     "transformers": "nn._get_clones",
+    "vectorising": "vmap",
     "wrappers": """
         amp.custom_fwd ao.nn.quantized.FloatFunctional autograd.Function compile jit.annotate jit.ignore jit.script
         nn.DataParallel nn._ntuple nn._pair nn._quadruple nn._single nn._triple nn.parallel.DistributedDataParallel
@@ -98,6 +99,7 @@ _ALIASES: Final = {
         nn.utils.spectral_norm
     """,
     "no_grad": "autograd.no_grad enable_grad",
+    "vmap": "func.vmap",
     "utils.data": "utils.data.dataloader utils.data.dataset",
 }
 _FOLDER: Final = os.path.join(os.path.dirname(__file__), "models")
