@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ from typedtensor.engine.classes import initialiser_of
 from typedtensor.engine.following import has_contract, run_body
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.interpreter import Interpreter
+from typedtensor.engine.layers import is_layer
 from typedtensor.engine.memory import State
 from typedtensor.engine.own_calls import own_frame
 from typedtensor.engine.own_instances import generalise, run_initialiser
 from typedtensor.engine.relevance import MOST_BARREN_STEPS, is_near_arrays
-from typedtensor.engine.results import Fault, place_of
+from typedtensor.engine.results import Fault, Note, place_of
 from typedtensor.engine.run import Budget, Definition, Run
 from typedtensor.source.scopes import takes_class
 from typedtensor.values.kinds import LOST, External, Value
@@ -166,9 +168,38 @@ def _run_class(run: Run, cls: Class) -> None:
         run_initialiser(outside, instance)
         generalise(outside, instance)
     run.observer, ready = observer, run.snapshot()
+    failures = len(run.result.failures)
     for method in others:
         run.restore(ready)
         _run_function(run, method, _receiver(method, instance))
+    if len(run.result.failures) == failures and is_layer(instance) and isinstance(initialiser, Function):
+        run.restore(blank)
+        _run_with_defaults(outside, instance, initialiser)
+
+
+def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function) -> None:
+    """Call a layer as its constructor's defaults make it, unless its module shows how it is meant to be made."""
+    run, cls, module = outside.run, instance.cls, outside.scope.module
+    forward = next((method for method in cls.methods if method.name == "forward"), None)
+    # A default of 0 or less is there to be overridden.
+    defaults = {name: value for name, value in initialiser.defaults.items() if type(value) is not int or value > 0}
+    if forward is None or int not in map(type, defaults.values()) or run.modules.is_model(initialiser.scope.module):
+        return
+    mentions = re.findall(rf"(?<![\w.])(?<!class ){cls.name}\(", run.modules.file_of(module).text)
+    if mentions or run.changes_of(module).descendants(cls.name) != {cls.name}:
+        return
+    kept, failures = (run.observer, run.result.verified, run.result.fitted), run.result.failures
+    run.observer, run.result.verified, run.result.fitted, before = None, set(), set(), len(failures)
+    with entry_point(run, module, cls.node, CLASS):
+        run_initialiser(outside, instance, defaults)
+        generalise(outside, instance)
+        frame = own_frame(outside, forward, instance)
+        frame.depth = 1  # As in a followed call, the arm of an unknown flag may be for other arguments.
+        run_body(frame)
+    run.observer, run.result.verified, run.result.fitted = kept
+    place = place_of(initialiser.scope.module.path, initialiser.node)
+    note = Note(place._replace(end_line=place.line, end_column=place.column), f"with {cls.name}'s default arguments")
+    failures[before:] = [failure._replace(notes=(*failure.notes, note)) for failure in failures[before:]]
 
 
 def _receiver(method: Function, instance: Instance) -> Value:

@@ -99,6 +99,8 @@ class Frame(abc.ABC):
         """The latest iterators to be made for a function that may stop at any item, and for one that reads them all."""
         self.defining: Class | None = None
         """The class whose body is running."""
+        self.layers_picked = 0
+        """How often a layer has been taken from a container by a variable index."""
         self.step_cost = 1
         self.may_be_abandoned = self.is_abandoned = False
         """Whether the budget ran out before the end, so that the call must be undone and taken as not followed."""

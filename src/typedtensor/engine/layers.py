@@ -1,15 +1,18 @@
 """Layers: objects that a library arranges in trees. `libraries/intrinsics.pyi` says how they are told."""
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from typedtensor.engine.members import class_member
+from typedtensor.source.scopes import targets_of
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import LOST, SOME_TEXT, Items, OneOf, Untracked, Value
 from typedtensor.values.objects import ABSENT, ESCAPED, DictObject, Instance, ListObject
 
 LISTED: Final = "_listed"
 NAMED: Final = "_named"
+_EDITS: Final = ("add_module", "append", "clear", "extend", "insert", "pop", "register_", "update")
 
 
 class Child(NamedTuple):
@@ -67,3 +70,14 @@ def walk(layer: Child, upwards: bool, seen: set[Instance]) -> Iterator[Child]:
                 path = f"{layer.name}.{name}".lstrip(".") if is_named else SOME_TEXT
                 yield from walk(Child(path, value, is_certain and is_there), upwards, seen)
             yield from own if upwards else ()
+
+
+def altered_by(statements: Iterable[ast.AST]) -> set[str]:
+    """The attributes whose layers some statements rearrange, as `self.blocks.append(b)` or `self.stem.stride = 1` do."""
+    names = set[str]()
+    for statement in statements:
+        parts = [target.value for target in targets_of(statement) if isinstance(target, (ast.Attribute, ast.Subscript))]
+        method = getattr(getattr(statement, "value", None), "func", None)
+        parts += [method.value] if type(method) is ast.Attribute and method.attr.startswith(_EDITS) else []
+        names.update(node.attr for part in parts for node in ast.walk(part) if type(node) is ast.Attribute)
+    return names

@@ -40,6 +40,7 @@ class _Rounds:
         self.exits: list[State | None] = []
         """Where it may have come to its end."""
         self.start, self._jumps = frame.run.steps, frame.jumps
+        self.layers_picked = frame.layers_picked
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -144,6 +145,7 @@ def _unroll(
     while run.is_reachable and isinstance(count := length_of(sequence := current()), int) and done < count:
         item = sequence.items[done] if isinstance(sequence, Items) else sequence.item
         is_about_objects = run.instances_made != made or _holds_objects(item)
+        is_about_objects |= type(sequence) is Items and rounds.frame.layers_picked != rounds.layers_picked
         is_short = count <= (_MOST_ROUNDS if type(sequence) is Items else _MOST_ALIKE)
         is_cheap = is_short and run.steps - rounds.start < _UNROLLED_STEPS
         is_affordable = run.steps <= run.limit + _UNROLLED_STEPS and (count <= 8 * _MOST_ROUNDS or _holds_layer(item))

@@ -5,20 +5,37 @@ that is likely to be a placeholder, to be replaced from outside or by a subclass
 """
 
 import ast
+from collections.abc import Mapping
 from typing import Final
 
 from typedtensor.engine.classes import initialiser_of
 from typedtensor.engine.following import run_body
 from typedtensor.engine.frame import Frame
+from typedtensor.engine.layers import altered_by, is_layer
 from typedtensor.engine.own_calls import own_frame
+from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.libraries import PACKAGES
 from typedtensor.shapes.dims import Poly
-from typedtensor.values.kinds import LOST, Array, External, Items, Number, OneOf, Reason, Repeated, Untracked, Value
+from typedtensor.values.kinds import (
+    FALSE,
+    LOST,
+    TRUE,
+    Array,
+    External,
+    Items,
+    Number,
+    OneOf,
+    Reason,
+    Repeated,
+    Untracked,
+    Value,
+)
 from typedtensor.values.objects import ABSENT, Class, DictObject, Function, Instance, ListObject, Partial, is_immutable
 from typedtensor.values.sequences import items_of, length_of
 
 _INITIALISERS: Final = ("__init__", "__setstate__")
 _SETTERS: Final = ("setattr", "self.__dict__.update", "vars(self).update")
+_NO_ARGUMENTS: Final[Mapping[str, Value]] = {}
 _ROUNDS: Final = 3
 _DEEPEST: Final = 2
 """How many levels of instances are made up for the annotated parameters of each other's constructors."""
@@ -29,30 +46,49 @@ def blank_instance(frame: Frame, cls: Class, arguments: tuple[Value, ...] = ()) 
     instance = run.heap.add(Instance(cls, is_exact=False))
     instance.arguments = arguments
     is_affordable = run.steps <= run.limit and len(run.blank_instances) < _DEEPEST
-    if is_affordable and cls not in run.blank_instances and cls.kind != "enum":
+    if is_affordable and cls not in run.blank_instances and cls.kind != "enum" and _may_make_arrays(frame, cls):
         run.blank_instances.append(cls)
-        observer, run.observer = run.observer, None
+        observer, run.observer, made = run.observer, None, run.instances_made
         run_initialiser(frame, instance)
-        generalise(frame, instance)
+        if any(map(shows_shapes, instance.slots.values())) or frame.run.instances_made != made:
+            generalise(frame, instance)
+        else:
+            for name in [name for name in instance.slots if type(name) is str]:
+                _forget(frame, instance, name)
         run.observer = observer
         run.blank_instances.pop()
     return instance
 
 
-def run_initialiser(frame: Frame, instance: Instance) -> None:
+def _may_make_arrays(frame: Frame, cls: Class) -> bool:
+    """Whether the constructor of a class is worth running when nothing is known of its arguments."""
+    initialiser = initialiser_of(cls)
+    if type(initialiser) is not Function or frame.run.overspent.get((initialiser.node, True)):
+        return False
+    if frame.run.modules.is_model(initialiser.scope.module):
+        return False
+    return not frame.run.changes_of(initialiser.scope.module).imported.isdisjoint(PACKAGES)
+
+
+def run_initialiser(frame: Frame, instance: Instance, arguments: Mapping[str, Value] = _NO_ARGUMENTS) -> None:
     run, initialiser = frame.run, initialiser_of(instance.cls)
     before = run.snapshot()
     if type(initialiser) is Function:
-        _run_silently(frame, initialiser, instance)
+        _run_silently(frame, initialiser, instance, arguments)
     if not run.is_reachable:
         run.restore(before)
 
 
-def _run_silently(frame: Frame, method: Function, instance: Instance) -> None:
+def _run_silently(
+    frame: Frame, method: Function, instance: Instance, arguments: Mapping[str, Value] = _NO_ARGUMENTS
+) -> None:
     own = own_frame(frame, method, instance, caller=frame)
+    own.scope.slots.update(arguments.items())
     own.is_excused = own.may_be_abandoned = True
     run_body(own)
-    frame.run.is_reachable &= not own.is_abandoned
+    if own.is_abandoned:
+        frame.run.is_reachable = False
+        frame.run.overspent[method.node, True] = 1
     own.scope.is_finished = not own.scope.is_captured
 
 
@@ -73,6 +109,9 @@ def generalise(frame: Frame, instance: Instance) -> None:
                 _forget(frame, instance, name)
             elif name in mutated and isinstance(value, (ListObject, DictObject)):
                 run.escape(value)
+    for method in methods if mutated and is_layer(instance) else ():
+        for name in sorted(altered_by(run.info_of(method.node).statements) & mutated):
+            run.escape(instance.slots[name])
     uses_arrays = any(not change.imported.isdisjoint(PACKAGES) for change in changes)
     unsettled = _follow_writers(frame, instance, writers, rewritten) if uses_arrays and not is_dynamic else rewritten
     for name in sorted(rewritten):
@@ -121,7 +160,10 @@ def _forget(frame: Frame, instance: Instance, name: str) -> None:
     frame.run.escape(old if not isinstance(old, Partial) else None)
     is_number = getattr(old, "hint", "") == "number" or (type(old) is Number and old.element == "float64")
     reasons = old.reasons if type(old) is Untracked and old.reasons else (_reason(cls, name),)
-    frame.run.heap.write(instance, name, Untracked(reasons, "number" if is_number else ""))
+    # The sizes of a layer's parts may have been chosen to suit this very value of a flag.
+    is_setting = (type(old) is str or old in (TRUE, FALSE, 0)) and is_layer(instance)
+    unknown = Untracked(reasons, "number" if is_number else "", frozenset() if is_setting else None)
+    frame.run.heap.write(instance, name, unknown)
 
 
 def _reason(cls: Class, name: str) -> Reason:

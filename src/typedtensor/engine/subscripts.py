@@ -5,6 +5,7 @@ import ast
 from typedtensor.engine import contracts
 from typedtensor.engine.dictionaries import is_key, look_up, with_entry
 from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.layers import is_layer
 from typedtensor.engine.rows import apply_method, apply_row
 from typedtensor.engine.sequences import as_position, constant_slice, pick
 from typedtensor.engine.unknowns import unknown_from
@@ -66,6 +67,7 @@ def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
         return LOST if found is ABSENT else without(found, ABSENT)
     if type(base) is Instance:
         found = frame.call_method(base, "__getitem__", node, index)
+        frame.layers_picked += is_layer(found) and type(getattr(node, "slice", None)) is not ast.Constant
         return LOST if found is ABSENT else found
     if type(base) is OneOf:
         return frame.for_present(base, lambda member: subscript(frame, member, index, node))

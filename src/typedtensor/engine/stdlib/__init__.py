@@ -16,6 +16,7 @@ from typedtensor.engine.stdlib import (  # noqa: F401
     lists,
     namespaces,
     operator_module,
+    options,
     records,
     text,
 )

@@ -184,6 +184,8 @@ def _is_subclass(cls: Class, target: Value) -> bool | None:
         return _inherits_from_named(cls, target.name)
     if type(target) is not Class:
         return None
+    if any(map(libraries.library_of, cls.foreign_bases)) and not derives_from(cls, target):
+        return None  # A library's class that has no model may derive from one that has.
     return (
         True if derives_from(cls, target) else None if _may_claim_others(target) or "" in cls.foreign_bases else False
     )
