@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run, and mypy says of them exactly what their comments quote."""
+"""The examples in the README and the manual run, and are told exactly what their comments quote."""
 
 import re
 import subprocess
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.checker.running import differences, run_mypy
+from scripts import list_functions
+from tests.checker.running import differences, run_check, run_mypy
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,7 +24,8 @@ def program_of(page):
     return "\n".join(lines) + "\n"
 
 
-WITH_EXAMPLES = [page for page in PAGES if program_of(page).strip()]
+TORCH_PAGE = ROOT / "docs" / "pytorch.md"  # Its examples are run in tests/torch.
+WITH_EXAMPLES = [page for page in PAGES if program_of(page).strip() and page != TORCH_PAGE]
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +54,25 @@ def test_the_readme_shows_the_first_example_and_its_messages():
     quoted = re.findall(r"(?m)^broken\.py:(\d+): (error|note): (.*)$", readme)
     assert quoted == [(str(message.line), message.severity, message.text) for message in run_mypy(example)]
     assert len(quoted) == 2
+
+
+def test_torch_examples_draw_the_quoted_messages(tmp_path):
+    path = tmp_path / "pytorch_page.py"
+    path.write_text(program_of(TORCH_PAGE), encoding="utf-8")
+    assert differences(path, run_check(path)) == []
+
+
+def test_the_torch_page_shows_the_first_model_and_its_messages():
+    folder, page = ROOT / "examples" / "first_model", TORCH_PAGE.read_text(encoding="utf-8")
+    quoted = re.findall(r"(?m)^broken\.py:(\d+): (error|note): (.*)$", page)
+    assert quoted == [(str(found.line), found.severity, found.text) for found in run_check("broken.py", cwd=folder)]
+    assert quoted
+    assert run_check("repaired.py", cwd=folder) == []
+
+
+@pytest.mark.parametrize("page", list_functions.PAGES, ids=lambda page: page.name)
+def test_lists_of_functions_are_current(page):
+    assert page.read_text(encoding="utf-8") == list_functions.render(page), "run python scripts/list_functions.py"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,6 @@ from random import Random
 
 import numpy as np
 
-from scripts import list_numpy_functions
 from tests.rules import samples
 from tests.rules.oracle import parse
 from tests.rules.prediction import Prediction
@@ -85,10 +84,6 @@ def test_parameters_are_named_and_ordered_as_in_numpy():
     unfollowed = ("(like)", "(self)", "(ndmax)", "(axes)")
     unusable = [f"numpy.{name}({key})" for name in ("matmul", "matvec", "vecmat") for key in ("axis", "keepdims")]
     assert [fault for fault in faults if not fault.endswith(unfollowed) and fault not in unusable] == []
-
-
-def test_the_manual_is_current():
-    assert list_numpy_functions.PAGE.read_text(encoding="utf-8") == list_numpy_functions.render()
 
 
 def test_tables_load_on_demand_and_without_numpy():
