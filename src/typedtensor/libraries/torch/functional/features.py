@@ -150,8 +150,8 @@ TOP_LEVEL_ROWS = {
     ),
     **named(
         "instance_norm",
-        f"input: data, {_WEIGHTS_FIRST}, use_input_stats: flag, momentum, eps, cudnn_enabled",
-        features.instance_norm,
+        f"input: data, {_WEIGHTS_FIRST}, use_input_stats, momentum, eps, cudnn_enabled",
+        functools.partial(features.instance_norm, measures=False),
     ),
     **named(
         "embedding",
