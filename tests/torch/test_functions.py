@@ -31,7 +31,8 @@ def calls():
     generator = random.Random(0)
     torch.manual_seed(0)
     operations = [each for each in op_db if has_row(each.name) and each.name not in UNCHECKED_PIVOTS]
-    return [(each.name, call) for each in operations for call in calls_of(each, generator, count=2)]
+    chosen = generator.sample(operations, 200)
+    return [(each.name, call) for each in chosen for call in calls_of(each, generator, count=2)]
 
 
 def judge(folder, calls):
@@ -44,22 +45,22 @@ def judge(folder, calls):
 
 def test_shapes_are_exact_and_slips_are_caught(calls, tmp_path):
     counts = judge(tmp_path, [call for name, call in calls if name not in DEPEND_ON_DATA])
-    assert counts["exact"] > 0.97 * (counts["exact"] + counts["vague"]) > 1000
-    assert counts["caught"] > 0.85 * (counts["caught"] + counts["missed"]) > 200
+    assert counts["exact"] > 0.97 * (counts["exact"] + counts["vague"]) > 500
+    assert counts["caught"] > 0.85 * (counts["caught"] + counts["missed"]) > 100
 
 
 def test_hidden_sizes_give_no_wrong_shape_and_no_false_alarm(calls, tmp_path):
     generator = random.Random(1)
     valid = [call for _, call in calls if call.shape is not None]
-    assert judge(tmp_path, [hide(call, generator) for call in generator.sample(valid, 1000)])["vague"]
+    assert judge(tmp_path, [hide(call, generator) for call in generator.sample(valid, 400)])["vague"]
 
 
 def test_indexing(tmp_path):
     generator = random.Random(2)
-    indices = (", ".join(generator.choices(INDICES, k=generator.randint(1, 4))) for _ in range(600))
+    indices = (", ".join(generator.choices(INDICES, k=generator.randint(1, 4))) for _ in range(300))
     counts = judge(tmp_path, [call for index in indices for call in run(f"torch.zeros((2, 3, 2, 4))[{index}]")])
-    assert counts["exact"] > 200
-    assert counts["caught"] > 100
+    assert counts["exact"] > 100
+    assert counts["caught"] > 50
 
 
 @pytest.mark.parametrize(

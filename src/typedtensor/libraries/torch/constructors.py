@@ -82,7 +82,8 @@ def _multinomial(shape: Dims, count: Dim, has_replacement: bool) -> Dims:
 
 def _triangle_indices(is_lower: bool, rows: Dim, columns: Dim, offset: Dim) -> Dims:
     count = creation.lower_triangle_count if is_lower else creation.upper_triangle_count
-    return 2, count(*require_sizes((rows, columns)), offset)
+    require_sizes((rows, columns))
+    return 2, count(rows, columns, offset)
 
 
 def _permuted(shape: Dims, layout: tuple[int, ...]) -> Dims:

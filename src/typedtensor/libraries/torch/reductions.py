@@ -223,7 +223,7 @@ SHARED: dict[str, AnyRow] = {
     "corrcoef": TorchRow("input: data", _covariance, inexact),
 }
 FUNCTIONS: dict[str, AnyRow] = {
-    "std_mean var_mean": TorchRow(_SPREAD, lambda *args, case: [_spread(*args, case=case)] * 2, FLOAT, takes_case=True),
+    "std_mean var_mean": TorchRow(_SPREAD, lambda *args, **case: [_spread(*args, **case)] * 2, FLOAT, takes_case=True),
     "histogramdd": TorchRow("input: data, bins: value, range, weight: data?, density", _histogram_of_points),
     "special.logsumexp": _reduction(inexact),
     "special.softmax special.log_softmax": TorchRow(_ALONG, along),

@@ -76,9 +76,7 @@ def _to(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     for value in (*args[1:], *kwargs.values()):
         if isinstance(value, (DType, Array)):
             element = without_width(value.element)
-    may_convert = UNKNOWN in (*args[2:3], kwargs.get("dtype")) or (
-        UNKNOWN in args[1:2] and element in ("bool", "uint8")
-    )
+    may_convert = UNKNOWN in (*args[2:3], kwargs.get("dtype"))
     return Array(args[0].shape, None if may_convert else element, Family.TORCH)
 
 
