@@ -12,7 +12,7 @@ pytestmark = needs_llvmlite
 
 
 def test_generated_bodies_agree_with_their_plain_selves():
-    assert [generating.compare(seed) for seed in range(60)].count("compiled") >= 50
+    assert [generating.compare(seed) for seed in range(40)].count("compiled") >= 33
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_infinities_that_are_given_or_meant():
 @pytest.mark.parametrize("dtype", [bool, np.int64, np.int32, np.int8, np.uint8, np.uint32])
 def test_arrays_of_integers_and_bools(dtype):
     def function(k, v):
-        return k * v, k + k, k * k, ~k, k > k.T, np.where(k, v, 0), k.max(), k.astype(float), k & k.T, k.argmax(1)
+        return k * v, k + k, k * k, ~k, k > k.T, np.where(k, v, 0), k.max(), k.astype(float), k & k.T, k.argmax(1), k**2
 
     k = RNG.integers(0, 120, (3, 3)).astype(dtype)
     assert_compiled(function, [(other, RNG.normal(size=3)) for other in layouts(k)])

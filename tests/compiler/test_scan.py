@@ -127,3 +127,20 @@ def test_inside_an_unrolled_function_and_a_derivative():
 def test_mistakes(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@needs_llvmlite
+def test_a_long_scan_has_the_bits_of_short_ones():
+    matrix, limit = RNG.normal(size=(3, 3)) + 4 * np.eye(3), 0.5
+
+    def step(x, t):
+        x = np.linalg.solve(matrix, x + np.linalg.eigvalsh(matrix)) + np.sin(t)
+        if limit > 0 and x[0] > limit:
+            x = np.sort(x) * np.log(limit)
+        return x, x[0]
+
+    times, state, parts = np.linspace(0, 100, 60_000), np.ones(3), []
+    for short in np.split(times, 20):
+        state, ys = tt.scan(step, state, short)
+        parts.append(ys)
+    assert_same(tt.scan(step, np.ones(3), times), (state, np.concatenate(parts)), tolerance=0)

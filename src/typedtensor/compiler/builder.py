@@ -7,6 +7,8 @@ from typing import Any
 
 from typedtensor.compiler.program import BOOL, EVERYWHERE, DType, Node, Path, Site
 
+_MOST_SITES = 4
+
 _row_numbers = itertools.count(1)
 
 
@@ -107,11 +109,15 @@ def with_site(sites: tuple[Site, ...], new: Site) -> tuple[Site, ...]:
         sibling = (*new.path[:-1], (condition, not value))
         if any(site.path == sibling and site.ignored == new.ignored for site in others):
             return with_site(tuple(others), new._replace(path=new.path[:-1]))
-    return (*others, new)
+    if len(others) < _MOST_SITES:
+        return (*others, new)
+    # One site for them all keeps the branches that they share, which usually include the one that guards the step.
+    path = tuple(taken for taken in others[0].path if all(taken in site.path for site in (*others, new)))
+    return (Site(path, new.ignored.intersection(*(site.ignored for site in others)), others[0].place),)
 
 
 def _covers(wide: Site, narrow: Site) -> bool:
-    return wide.ignored <= narrow.ignored and narrow.path[: len(wide.path)] == wide.path
+    return wide.ignored <= narrow.ignored and set(wide.path).issubset(narrow.path)
 
 
 def common_start(paths: Sequence[Path]) -> Path:

@@ -4,6 +4,7 @@ A quick check tests that a few values are finite. Where it fails, a thorough one
 infinity that was already there. Both programs compute the same outputs.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import groupby
@@ -27,14 +28,31 @@ def assemble(
     suspects = dict.fromkeys(_hidden(live))
     suspects.update(((node, node.sites), None) for node in (*kept, *results) if node.sites)
     finite: dict[Node, None] = {}
+    known: dict[Node, Node] = {}
+    for step in live:  # in order, so that each needs to look only at its operands
+        _without_infinities(builder, step, known)
     for (sites, dtype), group in groupby(suspects, lambda suspect: (suspect[1], suspect[0].dtype)):
         if dtype.kind == "f":
             reached, zero = builder.is_reached(sites), builder.constant(dtype, 0.0)
-            choices = [(reached, node, zero) for node, _ in group]
+            choices = [(reached, _without_infinities(builder, node, known), zero) for node, _ in group]
             finite.update(dict.fromkeys(builder.row("choose", dtype, choices, EVERYWHERE)))
+    finite = {node: None for node in finite if node.op != "constant" or node.value != node.value}
     needed |= ancestors(finite)
     steps = tuple(step for step in builder.steps.values() if step in needed)
     return Program(tuple(input_sizes), steps, tuple(outputs), tuple(finite), required)
+
+
+def _without_infinities(builder: Builder, node: Node, known: dict[Node, Node]) -> Node:
+    """A value with zero in place of an infinite constant that is merely chosen, such as the start of a minimum."""
+    if node.op == "constant" and abs(node.value) == math.inf:
+        return builder.constant(node.dtype, 0.0)
+    if node.op in ("choose", "select") and node not in known:
+        condition, *choices = node.operands
+        others = [_without_infinities(builder, choice, known) for choice in choices]
+        known[node] = (
+            node if others == choices else builder.row("choose", node.dtype, [(condition, *others)], node.sites)[0]
+        )
+    return known.get(node, node)
 
 
 def _hidden(steps: Iterable[Node]) -> Iterator[tuple[Node, tuple[Site, ...]]]:
@@ -47,8 +65,7 @@ def _hidden(steps: Iterable[Node]) -> Iterator[tuple[Node, tuple[Site, ...]]]:
         else:
             start = OPS[step.op].hides_from
             operands = [] if start is None else list(step.operands[start:])
-        # An infinite constant, such as the open end of a `clip`, is meant.
-        yield from ((node, step.sites) for node in operands if node.op != "constant" or node.value != node.value)
+        yield from ((node, step.sites) for node in operands)
 
 
 def thorough(program: Program) -> Program:
@@ -57,11 +74,12 @@ def thorough(program: Program) -> Program:
     needed = ancestors([*(node for output in program.outputs for node in output.nodes), *program.finite, *required])
     for (_, sites), group in groupby(program.steps, lambda step: (step.row, step.sites)):
         row = [step for step in group if step in needed]
-        for site in sites if row and row[0].op != "call" else ():
-            for verdicts, text in _verdicts(builder, row, site.ignored):
-                is_elsewhere = builder.negation(builder.is_taken(site.path))
+        for ignored in dict.fromkeys(site.ignored for site in sites) if row and row[0].op != "call" else ():
+            alike = [site for site in sites if site.ignored == ignored]
+            for verdicts, text in _verdicts(builder, row, ignored):
+                is_elsewhere = builder.negation(builder.is_reached(alike))
                 passed = builder.row("or", BOOL, [(is_elsewhere, verdict) for verdict in verdicts], EVERYWHERE)
-                required.update(dict.fromkeys(passed, Cause(text, site.place)))
+                required.update(dict.fromkeys(passed, Cause(text, alike[0].place)))
     checking = ancestors(required)
     steps = (*program.steps, *(step for step in builder.steps.values() if step in checking))
     return program._replace(steps=steps, finite=(), required=required)

@@ -8,8 +8,8 @@ import numpy as np
 from typedtensor.compiler.program import DTYPES
 from typedtensor.runtime.dispatch.sizes import MOST_AXES
 
-MOST_NODES = 20_000
-"""A longer program would take seconds to compile, and NumPy's own loops are by then nearly as fast."""
+MOST_NODES = 40_000
+"""A longer program would take many seconds to compile."""
 NODES_PER_OPERATION = 5
 """Compile time follows the number of instructions, so an operation on scalars counts as one on a short row."""
 MOST_KERNELS = 64
@@ -18,8 +18,8 @@ MOST_ARRAY_ELEMENTS = 4096
 """Of an argument or a result. Beyond it NumPy's overhead no longer matters."""
 LEAST_LOOPED = 100
 """Arithmetic on this many elements, and a system with a matrix of this many, is a loop and not unrolled."""
-LEAST_LOOPED_TERMS = 1000
-"""The same for a product, by its number of multiplications. That of a matrix and a vector counts four times."""
+LEAST_LOOPED_ROWS = 10
+"""A product is a loop if one of its three sizes is this large, and it has `LEAST_LOOPED` multiplications."""
 MOST_SPECTRUM_SIZE = 12
 """LAPACK finds more eigenvalues or singular values than this faster than Jacobi's rotations do."""
 MOST_INTEGER = 2**53

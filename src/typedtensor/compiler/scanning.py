@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Hashable
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from typedtensor.compiler.batching import stacked_outputs
 from typedtensor.compiler.carrying import converted, take_step
 from typedtensor.compiler.cliffs import Cliff
-from typedtensor.compiler.plan import Built, Choice, Leaf, Plan, Read, array_of, as_instance, fill
+from typedtensor.compiler.plan import Built, Choice, Input, Leaf, Plan, Read, array_of, as_instance, fill
 from typedtensor.compiler.sharing import code_key
 from typedtensor.compiler.specialising import Specialiser
 from typedtensor.compiler.stacking import ARRAYS, NUMERIC, Array, Stacks, holds_tensors, row_of
@@ -131,21 +132,18 @@ class _Loop:
         assert plan.program and isinstance(plan.result, Built)
         (state_template, y_template), first = plan.result.parts, self._arguments(0)
         carried = [part for part in parts_of(self._state) if isinstance(part, NUMERIC)]
-        memory, views = _state_memory(plan, len(carried))
+        memory, views, next_views = _state_memory(plan, len(carried))
         as_views = fill(state_template, lambda leaf: views[leaf.output], first)
-        inputs = [self._input(source.read, as_views, source.dtype) for source in plan.inputs]
+        inputs = [self._input(source, as_views) for source in plan.inputs]
         outputs = [np.empty((count, *out.shape), out.dtype) for out in plan.program.outputs[len(carried) :]]
-        addresses = [array.ctypes.data for array, _ in inputs]
-        addresses += [view.ctypes.data + memory.nbytes // 2 for view in views] + [out.ctypes.data for out in outputs]
-        strides = [array.nbytes // count * has_rows for array, has_rows in inputs]
-        strides += [0] * len(views) + [output.nbytes // count for output in outputs]
+        written = [*((view, 0) for view in next_views), *((output, output.nbytes // count) for output in outputs)]
 
         index, singles = 0, {}
         while index < count:
             for view, part in zip(views, (x for x in parts_of(self._state) if isinstance(x, NUMERIC)), strict=True):
                 view[...] = array_of(part)
             if index == 0 or kernel.covers(self._arguments(index), {}):
-                index = kernel.run_steps(addresses, strides, memory, index, count)
+                index = kernel.run_steps(inputs, written, memory, index, count)
                 self._state = fill(state_template, lambda leaf: as_instance(leaf.cls, views[leaf.output].copy()), first)
             if index < count:  # This may compile the thorough check, with which the loop then goes on.
                 self._state, singles[index] = self._specialiser.call(self._arguments(index), {})
@@ -155,10 +153,11 @@ class _Loop:
         for index, y in singles.items():
             self.stacks.store(index, y)
 
-    def _input(self, read: Read, state: Any, dtype: np.dtype[Any]) -> tuple[Array, bool]:
-        """The array that the kernel reads, and whether it has a row for each step."""
-        value = read.fetch((state, self._xs, self._step))
-        return np.asarray(array_of(value), dtype, order="C"), read.argument == _X
+    def _input(self, source: Input, state: Any) -> tuple[Array, int]:
+        """The array that the kernel reads, and the size of a row if it has one for each step."""
+        array = np.asarray(array_of(source.read.fetch((state, self._xs, self._step))), source.dtype, order="C")
+        has_rows = source.read.argument == _X and array.ndim > len(source.shape)
+        return array, array.nbytes // self._count * has_rows
 
 
 def _widened(part: Any, model: Any) -> Any:
@@ -179,12 +178,11 @@ def _blank(plan: Plan, template: Any, arguments: tuple[Any, ...]) -> Any:
     return fill(template, zeros, arguments)
 
 
-def _state_memory(plan: Plan, count: int) -> tuple[Array, list[Array]]:
-    """Room for two states, and views of the arrays of the first. They are the program's first outputs."""
+def _state_memory(plan: Plan, count: int) -> tuple[Array, list[Array], list[Array]]:
+    """Room for two states, and views of the arrays of each. They are the program's first outputs."""
     assert plan.program
     outputs = plan.program.outputs[:count]
-    starts = np.cumsum([0, *(-(-len(output.nodes) * output.dtype.itemsize // 8) * 8 for output in outputs)]).tolist()
-    memory = np.zeros(2 * starts[-1], np.uint8)
-    return memory, [
-        np.ndarray(out.shape, out.dtype, memory, start) for out, start in zip(outputs, starts, strict=False)
-    ]
+    *starts, size = accumulate((-(-len(out.nodes) * out.dtype.itemsize // 8) * 8 for out in outputs), initial=0)
+    memory, places = np.zeros(2 * size, np.uint8), list(zip(outputs, starts, strict=True))
+    now, later = ([np.ndarray(out.shape, out.dtype, memory, half + at) for out, at in places] for half in (0, size))
+    return memory, now, later

@@ -50,6 +50,7 @@ class Specialiser:
     ) -> None:
         self.definition, self.cliff, self.options = definition, cliff, options
         self.kernels: list[Kernel] = []
+        self._unverified: set[Kernel] = set()  # those that have not computed a call yet
         self._entry = entry
         self.widens_scalars = False
         """Whether a kernel gives a number the one class that suits all paths, and not that of the path taken."""
@@ -57,22 +58,23 @@ class Specialiser:
 
     def __del__(self) -> None:
         kernels, self.kernels = self.kernels, []
-        for kernel in () if self._entry else kernels:  # A table releases its own.
+        for kernel in self._unverified.union(() if self._entry else kernels):  # A table releases its own.
             kernel.release()
 
     def call(self, args: Args, kwargs: Kwargs) -> Any:
         kernel = self.kernel_for(args, kwargs)
         if kernel is None or not kernel.plan.program:
             return self.definition(*args, **kwargs)
-        assert kernel.tally
-        calls, declines, is_first = kernel.tally.calls, kernel.tally.declines, kernel.tally.report_at == 1
-        result = kernel.run(args, kwargs)
-        if kernel.tally.declines >= kernel.tally.report_at and kernel.tally.thorough:
-            kernel.tally.calls, kernel.tally.declines, kernel.tally.report_at = 0, 0, DECLINES_BEFORE_WARNING
-        if result is not DECLINED:
+        if (result := kernel.run(args, kwargs)) is not DECLINED:
             return result
-        result = self.definition(*args, **kwargs)
-        if is_first or (declines >= DECLINES_BEFORE_WARNING and 2 * declines > calls):
+        tally = kernel.tally
+        assert tally
+        is_first, is_due = tally.report_at == 1, tally.declines >= tally.report_at
+        is_most = 2 * tally.declines > tally.calls
+        if is_due:
+            tally.calls, tally.declines, tally.report_at = 0, 0, DECLINES_BEFORE_WARNING
+        result = self.definition(*args, **kwargs)  # An exception speaks for itself.
+        if is_due and (is_first or is_most):
             self.report_decline(kernel, args, kwargs, "in most calls", only_if_refused=is_first)
         return result
 
@@ -90,8 +92,10 @@ class Specialiser:
 
     def kernel_for(self, args: Args, kwargs: Kwargs) -> Kernel | None:
         """The kernel that covers a call, made now if need be. None if there can be none."""
-        if (found := self._find(args, kwargs)) or self._has_stopped or _is_plain.get():
-            return found
+        if found := self._find(args, kwargs):
+            return self._verified(found, args, kwargs) if found in self._unverified and not _is_plain.get() else found
+        if self._has_stopped or _is_plain.get():
+            return None
         if len(self.kernels) >= MOST_KERNELS:
             self._stop(Cause(f"it has {MOST_KERNELS} kernels, and its shapes or constants keep changing"))
             return None
@@ -140,31 +144,32 @@ class Specialiser:
         from typedtensor.compiler.native.kernel import Kernel
 
         with LOCK:
-            kernel = Kernel(plan, Tally(report_at=1))
-        is_kept = False
-        try:
-            fault = self._verify(kernel, args, kwargs)
-            with LOCK:
-                if found := self._find(args, kwargs):  # Another thread was faster.
-                    return found
-                chosen = Kernel(plan._replace(program=None, result=None)) if fault else kernel
-                self.kernels.append(chosen)
-                is_kept = chosen is kernel
-                if table := self._table():
-                    table.file(chosen, args)
-        finally:
-            if not is_kept:
-                kernel.release()
+            if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
+                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1)))
+                self._unverified.add(kernel)
+        return self._verified(kernel, args, kwargs)
+
+    def _verified(self, kernel: Kernel, args: Args, kwargs: Kwargs) -> Kernel:
+        """Compare a kernel with the plain function on the first call that it computes. Only then is it filed."""
+        plan, fault = kernel.plan, None
+        if plan.program:
+            if (result := kernel.run(args, kwargs)) is DECLINED:
+                return kernel
+            with compiling_nothing():
+                plainly = functools.partial(self.definition, *args, **kwargs)
+                fault = find_fault(plan, (*args, *kwargs.values()), result, plainly, self.widens_scalars)
+        with LOCK:
+            if kernel not in self._unverified or kernel not in self.kernels:
+                return self._find(args, kwargs) or kernel
+            if fault:  # The faulty one stays unverified, which keeps its code until no thread can be running it.
+                index, kernel = self.kernels.index(kernel), type(kernel)(plan._replace(program=None, result=None))
+                self.kernels[index] = kernel
+            self._unverified.discard(kernel)
+            if table := self._table():
+                table.file(kernel, args)
         if fault:
             plea = "This is a fault of typedtensor, not of your code: please report it"
             self.cliff.warn(f"{self.cliff.name} runs as plain Python", Cause(f"{fault}. {plea}"))
         elif plan.cause:
             self.cliff.report(plan.cause)
-        return chosen
-
-    def _verify(self, kernel: Kernel, args: Args, kwargs: Kwargs) -> str | None:
-        if not kernel.plan.program or (result := kernel.run(args, kwargs)) is DECLINED:
-            return None
-        with compiling_nothing():
-            plainly = functools.partial(self.definition, *args, **kwargs)
-            return find_fault(kernel.plan, (*args, *kwargs.values()), result, plainly, self.widens_scalars)
+        return kernel

@@ -79,8 +79,12 @@ class Writer(LaneWriter):
 
     def _compute_rows(self, steps: list[Node]) -> list[Lanes]:
         rows = [lanes for _, row in groupby(steps, lambda step: step.row) for lanes in chunks(list(row))]
-        for lanes in rows:
+        for count, lanes in enumerate(rows, 1):
             self.define(lanes, self._call(lanes[0]) if lanes[0].op == "call" else self.compute(lanes))
+            if count % 40 == 0 and not lanes[0].sites[0].path and lanes[0].dtype == BOOL:
+                self._block = self.label()
+                self.do(f"br label %{self._block}")
+                self.start(self._block)
         return rows
 
     def _compute_if_taken(self, path: Path, steps: list[Node]) -> None:

@@ -17,12 +17,14 @@ _released: list[int] = []
 
 
 @functools.cache
-def _machine() -> llvm.TargetMachine:
+def _machine(level: int = 1) -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten()
     # Programs arrive optimised. Level 1 allocates registers well; level 2 takes longer and gains nothing.
-    return llvm.Target.from_default_triple().create_target_machine(llvm.get_host_cpu_name(), features, opt=1, jit=True)
+    return llvm.Target.from_default_triple().create_target_machine(
+        llvm.get_host_cpu_name(), features, opt=level, jit=True
+    )
 
 
 @functools.lru_cache(maxsize=1)
@@ -66,15 +68,22 @@ class Library:
     """Compiled functions, which stay in memory until `release`.
 
     A declared function is found in `symbols`, or else in the process. The prefix `c.` hides a function of the C
-    library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding.
+    library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding. `optimise` is for loops. In
+    a `hurry` the code is a few times slower, and a long function is compiled many times faster.
     """
 
     def __init__(
-        self, source: str, exports: Iterable[str], symbols: Mapping[str, int], *, optimise: bool = False
+        self,
+        source: str,
+        exports: Iterable[str],
+        symbols: Mapping[str, int],
+        *,
+        optimise: bool = False,
+        hurry: bool = False,
     ) -> None:
         while _released:
             _unload(*_loaded.pop(_released.pop()))
-        machine = _machine()
+        machine = _machine(0) if hurry else _machine()
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.verify()
             if optimise:

@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.checks import thorough
+from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of
 from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
 from typedtensor.compiler.native.jit import Library
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
 from typedtensor.compiler.plan import DECLINED, Plan
-from typedtensor.compiler.program import Program
+from typedtensor.compiler.program import BOOL, Program
 from typedtensor.runtime.dispatch.entry import LOCK
 
 Array = np.ndarray[Any, Any]
+Operand = tuple[Array, int]  # with the number of bytes from one step's elements to the next one's
 
 # Computing rows side by side needs a second, slower compilation, and runs out of registers in a long program.
 _LEAST_ROWS_SIDE_BY_SIDE = 10_000
 _MOST_STEPS_SIDE_BY_SIDE = 800
+_LEAST_STEPS_HOISTED = 50_000
+"""Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps as Python."""
+_MOST_CONDITIONS_OPTIMISED = 1000
+"""The time that LLVM takes over conditions grows faster than their number."""
 _COST_BETWEEN_SIGNALS = 50_000_000
 """Python handles Ctrl-C only between native loops, so each does about this many additions' worth of work."""
 
@@ -54,10 +60,11 @@ class Kernel:
         self.link = Link(None, addresses["kernel"])
         self._call = _Call(addresses["kernel"])
         self._side_by_side: dict[tuple[bool, ...], int] = {}
+        self._hoisted: tuple[Hoisted, int] | None = None
         self._rows_run = 0
 
-    def _load(self, writer: Writer, glue: str = "", *exports: str) -> dict[str, int]:
-        self._libraries.append(Library(glue + writer.text(), ["compute", *exports], runtime()))
+    def _load(self, writer: Writer, glue: str = "", *exports: str, hurry: bool = False) -> dict[str, int]:
+        self._libraries.append(Library(glue + writer.text(), ["compute", *exports], runtime(), hurry=hurry))
         self._kept.append(writer.tables)
         return self._libraries[-1].addresses
 
@@ -84,7 +91,10 @@ class Kernel:
         if not self.tally or not self.plan.program or self.tally.thorough:
             return False
         with LOCK:
-            self.tally.thorough = self.tally.thorough or self._load(Writer(self.thorough_program))["compute"]
+            if not self.tally.thorough:
+                program = self.thorough_program
+                hurry = sum(step.dtype == BOOL for step in program.steps) > _MOST_CONDITIONS_OPTIMISED
+                self.tally.thorough = self._load(Writer(program), hurry=hurry)["compute"]
         return True
 
     @functools.cached_property
@@ -123,21 +133,54 @@ class Kernel:
             failures += left
         return np.flatnonzero(~stands).tolist() if failures else []
 
-    def run_steps(self, addresses: list[int], strides: list[int], state: Array, start: int, stop: int) -> int:
+    def run_steps(
+        self, inputs: Sequence[Operand], outputs: Sequence[Operand], state: Array, start: int, stop: int
+    ) -> int:
         """Take the steps of a scan, and return the number of the first that does not stand, or `stop`.
 
         The first half of `state` holds the state's inputs, and the second half its outputs.
         """
         assert self.tally
+        if hoisted := self._without_fixed_steps(inputs, state, stop - start):
+            compute, further = hoisted
+            start = self._steps(
+                compute, None, [*inputs, *((array, 0) for array in further), *outputs], state, start, stop
+            )
+        return self._steps(self._compute, self.tally.thorough, [*inputs, *outputs], state, start, stop)
+
+    def _steps(
+        self, compute: int, thorough: int | None, operands: Sequence[Operand], state: Array, start: int, stop: int
+    ) -> int:
         _, each_step = row_loops()
+        addresses, strides = [layout.data_address(array) for array, _ in operands], [stride for _, stride in operands]
         carried = layout.data_address(state), state.nbytes // 2
         for first, count in self._stretches(start, stop):
-            taken: int = each_step(
-                self._compute, *_cursor(addresses, strides, first), count, self.tally.thorough, *carried
-            )
+            taken: int = each_step(compute, *_cursor(addresses, strides, first), count, thorough, *carried)
             if taken < count:
                 return first + taken
         return stop
+
+    def _without_fixed_steps(
+        self, inputs: Sequence[Operand], state: Array, steps: int
+    ) -> tuple[int, list[Array]] | None:
+        """For a long scan, a `compute` without the steps that never change, and the further inputs that it reads."""
+        program = self.plan.program
+        self._rows_run += steps
+        is_long = self._rows_run >= _LEAST_STEPS_HOISTED and steps >= _LEAST_STEPS_HOISTED // 10
+        if not is_long or not program or (self.tally and self.tally.thorough):
+            return None
+        if not self._hoisted:
+            varying = {
+                index for index, (array, stride) in enumerate(inputs) if stride or np.may_share_memory(array, state)
+            }
+            hoisted = Hoisted(program, varying)
+            is_worth_it = sum(map(cost_of, hoisted.program.steps)) < 0.9 * sum(map(cost_of, program.steps))
+            with LOCK:
+                self._hoisted = hoisted, self._load(Writer(hoisted.program))["compute"] if is_worth_it else 0
+        hoisted, compute = self._hoisted
+        elements = [[] if stride else array.ravel().tolist() for array, stride in inputs]
+        further = hoisted.further_inputs(elements) if compute else None
+        return None if further is None else (compute, further)
 
     def _together(self, mapped: tuple[bool, ...], rows: int) -> int | None:
         """The address of a `compute` for several rows at once, if enough rows have come by to repay it."""

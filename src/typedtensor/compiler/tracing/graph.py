@@ -78,7 +78,7 @@ class Graph:
         self.input_values: list[list[Any]] | None = None
         """If the trace is for one call only, and follows its data: the elements of each input."""
         self._evaluation: Evaluation | None = None
-        self._operations = self._parts = 0
+        self._operations, self._parts = 0.0, 0
         self._input_sizes: list[int] = []
         self._results: dict[Node, list[Nodes]] = {}
         self._kept: list[Node] = []
@@ -158,10 +158,11 @@ class Graph:
             spread = [np.broadcast_to(operand, shape) for operand in operands]
             return self.call(_LOOPS[op], spread, [(dtype, shape)], [size], "it meets NaN, or an error of arithmetic")[0]
         self.check_size(size)
-        self._operations += not self._sites
-        length, nodes = _row_length(operands, shape), []
+        length, before, nodes = _row_length(operands, shape), len(self.builder.steps), []
         for _ in range(size // length):
             nodes += self.builder.row(op, dtype, itertools.islice(broadcast, length), sites)
+        if not self._sites:  # A replay makes no new nodes, but it too has to come to an end.
+            self._operations += 1 if len(self.builder.steps) > before else 0.1
         return as_nodes(nodes, shape)
 
     def call(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.compiler.limits import LEAST_LOOPED_TERMS
+from typedtensor.compiler.limits import LEAST_LOOPED, LEAST_LOOPED_ROWS
 from typedtensor.compiler.program import FLOAT64
 from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.tracing.elementwise import formula
@@ -34,8 +34,9 @@ def _contract(left: Nodes, right: Nodes) -> Nodes:
     return from_zero(reduce(formula(np.add, dtype), products))
 
 
-def _is_looped(operand: Nodes, terms: int) -> bool:
-    return terms >= LEAST_LOOPED_TERMS and operand.flat[0].dtype.kind == "f" and current_graph().uses_loops
+def _is_looped(operand: Nodes, *sizes: int) -> bool:
+    is_large = max(sizes) >= LEAST_LOOPED_ROWS and prod(sizes) >= LEAST_LOOPED
+    return is_large and operand.flat[0].dtype.kind == "f" and current_graph().uses_loops
 
 
 def _looped_product(left: Nodes, right: Nodes) -> Nodes:
@@ -63,8 +64,7 @@ def _matmul(a: Any, b: Any, /) -> Any:
     left, right = _promoted(a, b)
     if not (left.ndim and right.ndim):
         raise ValueError("a scalar has no matrix product")
-    terms = prod(left.shape[-2:]) * (right.shape[-1] if right.ndim > 1 else 1)
-    if _is_looped(left, 4 * terms if 1 in (left.ndim, right.ndim) else terms):
+    if _is_looped(left, *left.shape[-2:], right.shape[-1] if right.ndim > 1 else 1):
         return from_nodes(_looped_matmul(left, right))
     columns = np.moveaxis(left[None] if left.ndim == 1 else left, -1, 0)[..., None]
     rows = np.moveaxis(right[:, None] if right.ndim == 1 else right, -2, 0)[..., None, :]
@@ -81,7 +81,7 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> TracedArray:
     left, right = (np.moveaxis(nodes, inner, range(count)) for nodes, inner in zip((left, right), pairs, strict=True))
     if left.shape[:count] != right.shape[:count]:
         raise ValueError("the inner sizes of a product differ")
-    if count and _is_looped(left, left.size * prod(right.shape[count:])):
+    if count and _is_looped(left, prod(left.shape[:count]), prod(left.shape[count:]), prod(right.shape[count:])):
         inner = prod(left.shape[:count])
         product = _looped_product(left.reshape(inner, -1).T, right.reshape(inner, -1))
         return TracedArray(product.reshape(left.shape[count:] + right.shape[count:]))

@@ -27,6 +27,8 @@ _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
 def operate(ufunc: np.ufunc, *operands: Any) -> Any:
     """What the operator that stands for `ufunc` gives."""
     classes = [operand.real_type if isinstance(operand, Traced) else type(operand) for operand in operands]
+    if ufunc is np.power and classes == [np.ndarray, int] and operands[0].dtype == BOOL and operands[1] == 2:
+        return call_numpy(np.square, operands[0])  # The operator's short cut, which gives another dtype.
     are_numbers = all(cls in PYTHON_NUMBERS for cls in classes)
     result = _on_python_numbers(ufunc, [*map(as_traced, operands)]) if are_numbers else call_numpy(ufunc, *operands)
     is_root = ufunc is np.power and not isinstance(operands[1], Traced) and np.array_equal(operands[1], 0.5)
