@@ -37,6 +37,8 @@ PROGRAMS = {
             return points @ np.eye(3)
         def heads(x: Float[A, "b model"], w: Float[A, "h d"]) -> Float[A, "b h d"]:
             return x.reshape(len(x), *w.shape) * w
+        def single(out: Float[A, "b outputs"], target: Float[torch.Tensor, "b c"]):
+            return out.squeeze(-1) - out[:, 0], target.squeeze(-1) - target[:, 0]
         def grey(image: Float[A, "h 1"]): ...
         def paint(image: Float[A, "h channels"]):
             if image.dtype == bool:

@@ -49,6 +49,12 @@ PROGRAMS = {
         except einops.EinopsError:
             pass
     """,
+    "sizes_from_locals": """
+        def split(x, h, w):
+            sizes = {name: size for name, size in locals().items() if name != "x"}
+            return rearrange(x, "(c h w) -> c h w", **sizes)
+        split(np.ones(24), 2, 3)  # (4, 2, 3)
+    """,
     "symbolic_sizes": """
         def f(x: Mat[M, N], batch: Arr[*B, N], heads: int):
             rearrange(x, "m n -> (n m)")  # (M * N,)

@@ -3,7 +3,7 @@
 import itertools
 
 from typedtensor.shapes.axes import count_axes, pad_rank
-from typedtensor.shapes.decide import differ, merge
+from typedtensor.shapes.decide import differ, may_stretch, merge
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, Poly, show
 from typedtensor.shapes.errors import ShapeError
 
@@ -16,9 +16,9 @@ def broadcast_sizes(first: Dim, second: Dim) -> Dim | None:
         return second
     if isinstance(first, Poly) and isinstance(first - second, int):
         return None  # Nobody means `n` to stretch to `n + 1`.
-    if not differ(first, 1):
-        return second if differ(second, 1) else UNKNOWN
-    if not differ(second, 1):
+    if may_stretch(first):
+        return UNKNOWN if may_stretch(second) else second
+    if may_stretch(second):
         return first
     return None if differ(first, second) else merge(first, second)
 
@@ -71,7 +71,7 @@ def _overflow(shape: Dims, target: Dims) -> str | None:
     if len(shape) > len(target):
         return f"the target has {count_axes(len(target))}, not {len(shape)}"
     for back, (size, wanted) in enumerate(zip(reversed(shape), reversed(target), strict=False), 1):
-        if (differ(size, 1) or broadcast_sizes(size, wanted) is None) and differ(size, wanted):
+        if (not may_stretch(size) or broadcast_sizes(size, wanted) is None) and differ(size, wanted):
             return f"sizes {size} and {wanted} differ on axis {-back}"
     return None
 

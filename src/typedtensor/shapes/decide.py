@@ -22,20 +22,27 @@ def differ(first: Dim, second: Dim) -> bool:
     if isinstance(gap, Poly):
         if gap.is_inferred:
             return False
-        if has_axis_names(gap) and first != 1 and second != 1:
+        if _has_axis_names(gap):
             return _tells_names_apart(gap)
         return gap.nesting == 0 or _never_zero(gap)
     return gap is not UNKNOWN and gap != 0
 
 
+def may_stretch(size: Dim) -> bool:
+    """Whether a size may be a 1 that broadcasts. The name of an axis may be 1, but then it is not meant to stretch."""
+    if isinstance(size, Poly) and not size.is_inferred and _has_axis_names(size):
+        return bool(size.nesting) and not (isinstance(gap := size - 1, Poly) and _never_zero(gap))
+    return not differ(size, 1)
+
+
 @functools.lru_cache(maxsize=1024)
-def has_axis_names(size: Dim) -> bool:
+def _has_axis_names(size: Dim) -> bool:
     return any(name.scope.startswith(AXIS_SCOPE) for name in variables_of(size))
 
 
 def _tells_names_apart(gap: Poly) -> bool:
     """People name an axis `channels` that is always 3, or `d_model` that is `heads * d_head`. So only a gap that is
-    never zero counts, or one that is zero only if two names are the same or one is 1."""
+    never zero counts, or one that is zero only if two names are the same, or as `b * n - n` is."""
     if gap.nesting:
         return False
     factors = [factor for _, factor in gap.terms]
@@ -44,7 +51,7 @@ def _tells_names_apart(gap: Poly) -> bool:
     if len(factors) != 2 or sum(factors):
         return False
     left, right = (Counter(monomial) for monomial, _ in gap.terms)
-    return (left - right).total() == 1 or not right - left
+    return (left - right).total() == 1 == (right - left).total() or (bool(right) and not right - left)
 
 
 def merge(first: Dim, second: Dim) -> Dim:

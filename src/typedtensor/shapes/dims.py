@@ -46,7 +46,7 @@ UNKNOWN: Final = Unknown.UNKNOWN
 
 
 AXIS_SCOPE: Final = "="
-"""Starts the scope of a name in a string of axes. It differs from other names and does not broadcast, but may be 3."""
+"""Starts the scope of a name in a string of axes. It differs from other names, but may equal any number."""
 
 
 class Variable(NamedTuple):

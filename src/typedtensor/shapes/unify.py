@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from typedtensor.shapes.decide import differ, has_axis_names, merge
+from typedtensor.shapes.decide import differ, may_stretch, merge
 from typedtensor.shapes.dims import (
     ANY_SHAPE,
     AXIS_SCOPE,
@@ -125,10 +125,8 @@ class Solver:
             self._pending.append((declared, actual, fail, source))
 
     def _compare(self, declared: Dim, actual: Dim, fail: Callable[[str], Mismatch]) -> None:
-        if declared == 1 and has_axis_names(actual):
-            return  # An image of `channels` may be handed on where it is known to have just one.
         wanted = self.resolve_size(declared)
-        if differ(wanted, actual):
+        if differ(wanted, actual) or (actual == 1 and not may_stretch(wanted)):
             origins = "".join(self._origins(declared))
             raise fail(f"is {actual}, not {wanted}{origins}")
 

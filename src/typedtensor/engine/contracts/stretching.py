@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from typedtensor.notation.forms import ArrayType
 from typedtensor.shapes.broadcasting import broadcast, broadcast_to
-from typedtensor.shapes.decide import differ
+from typedtensor.shapes.decide import may_stretch
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dims, Pattern, product, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.nesting import fixed
@@ -31,7 +31,7 @@ def unstretched(declared: ArrayType, actual: Pattern) -> Pattern:
     from_start = range(min(len(head), len(actual_head)))
     from_end = range(-min(len(tail if run else head), len(actual_tail if actual_run else actual)), 0)
     for axis in (*from_start, *(from_end if run or actual_run else ())):
-        if shape[axis] is UNKNOWN and differ(product([actual[axis]]), 1) and declared.axes[axis] != ANY_AXES:
+        if shape[axis] is UNKNOWN and not may_stretch(product([actual[axis]])) and declared.axes[axis] != ANY_AXES:
             shape[axis] = declared.axes[axis]
     return tuple(shape)
 

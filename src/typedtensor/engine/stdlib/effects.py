@@ -81,7 +81,13 @@ def local_variables(frame: Frame, node: ast.AST, /) -> Value:
     if frame.function is None:
         _forget(frame, frame.scope, may_rebind=True)
         return LOST
-    return frame.run.new_dict(Entries(dict(_variables(frame.scope).items()), LOST))
+    known: dict[Value, Value] = dict(_variables(frame.scope).items())
+    names = [name for name in frame.scope.slots if type(name) is str and name.isidentifier()]
+    if type(frame.function.scope) is not Module or not names or not frame.given.keys() >= set(names):
+        return frame.run.new_dict(Entries(known, LOST))
+    # Before any variable is set, it holds just the parameters, and the class that `super()` needs.
+    names += ["__class__"] * bool(frame.function.cls and {"super", "__class__"} & set(frame.info.mentioned))
+    return frame.run.new_dict(Entries({name: known.get(name, LOST) for name in names}))
 
 
 def _runs_text(name: str, may_rebind: bool) -> None:

@@ -8,12 +8,14 @@ from typing import Any
 import einops
 import torch
 
+from typedtensor.libraries.torch.models.module import Module
+
 
 def parse_shape(x: Any, pattern: str) -> dict[str, int]:
     return dict(einops._named_sizes(x, pattern))
 
 
-class Rearrange(torch.nn.Module):
+class Rearrange(Module):
     def __init__(self, pattern: str, **axes_lengths: Any) -> None:
         super().__init__()
         self.pattern = einops._checked(pattern, "rearrange", **axes_lengths)
@@ -23,7 +25,7 @@ class Rearrange(torch.nn.Module):
         return einops.rearrange(input, self.pattern, **self.axes_lengths)
 
 
-class Reduce(torch.nn.Module):
+class Reduce(Module):
     def __init__(self, pattern: str, reduction: str, **axes_lengths: Any) -> None:
         super().__init__()
         self.pattern = einops._checked(pattern, reduction, **axes_lengths)
@@ -34,7 +36,7 @@ class Reduce(torch.nn.Module):
         return einops.reduce(input, self.pattern, self.reduction, **self.axes_lengths)
 
 
-class EinMix(torch.nn.Module):
+class EinMix(Module):
     def __init__(self, pattern: str, weight_shape: str, bias_shape: str | None = None, **axes_lengths: Any) -> None:
         super().__init__()
         self.pattern = einops._checked(pattern, "mix", **axes_lengths)
