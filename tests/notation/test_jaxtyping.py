@@ -28,6 +28,8 @@ PROGRAMS = {
             return s.sum(1, keepdims=True)  # error: axis 1 is 1, not k
         def doubled(s: Float[A, "n"]) -> Float[A, "n"]:
             return np.concatenate([s, s])  # error: axis 0 is 2 * n, not n
+        def loss(s: Float[A, "n k"]) -> Union[Float[A, ""], Float[A, "n k"]]:
+            return s[:, 1:]  # error: axis 1 is k - 1, not k
         def summed(s: Float[A, "*b n"]) -> Float[A, "*b"]:
             return s  # error: stands where *b should
     """,

@@ -196,7 +196,8 @@ class Conformer:
         if len(possible) == 1 or len(fitting) == 1:
             return self.meet(fitting[0][1] if fitting else possible[0], value, source)
         if mismatches and not fitting:
-            raise mismatches[0]
+            # A member with the right number of axes is most likely the one that was meant.
+            raise min(mismatches, key=lambda mismatch: not mismatch.reason.startswith("axis"))
         return max((fit for fit, _ in fitting), default=Fit.UNCHECKED)
 
     def _meet_instance(self, declared: ClassType, value: Value, source: str) -> Fit:
