@@ -40,7 +40,8 @@ class Routine(FunctionEntry):
         if not self._has_tried:
             self._calls += 1
             if self._visits_elements and args and isinstance(args[0], Storage | np.ndarray):
-                self._calls += getattr(args[0], "_array", args[0]).size // _ELEMENTS_PER_CALL
+                visited = args[0]._array if isinstance(args[0], Storage) else args[0]
+                self._calls += visited.size // _ELEMENTS_PER_CALL
             if self._calls >= CALLS_BEFORE_LOADING:
                 # Compiling needs a deep stack. A caller near the limit must not fail for that, so a later one tries.
                 with contextlib.suppress(RecursionError):
