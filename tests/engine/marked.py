@@ -32,9 +32,9 @@ Vec, Mat = Array[Shape[N], np.float64], Array[Shape[N, M], np.float64]
 MOST_STEPS = 1_000_000
 
 
-def programs_in(name):
+def programs_in(name, folder=Path(__file__).parent):
     """The programs of a file in `programs/`, by the titles in their `### title` lines."""
-    text = (Path(__file__).parent / "programs" / f"{name}.txt").read_text(encoding="utf-8")
+    text = (folder / "programs" / f"{name}.txt").read_text(encoding="utf-8")
     parts = re.split(r"^### (.*)\n", text, flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
@@ -70,8 +70,8 @@ def observation_at(result, line):
     return result.observations[place_of(result.path, next(node.value for node in statements if node.lineno == line))]
 
 
-def verify(folder, program):
-    """A program with no marked error must run, and bear out every claim. One with an error must raise."""
+def check_marks(folder, program):
+    """Hold what the engine says against the marks. Gives the program's paths, and its marked errors."""
     paths = write(folder, program)
     results, errors = check(folder, paths)
 
@@ -86,11 +86,16 @@ def verify(folder, program):
         values = observation_at(results[Path(path)], line).values
         shown = [show(value.shape) if isinstance(value, Array) else value for value in values]
         assert shown == [shape], (line, shown)
+    return paths, wanted
 
+
+def verify(folder, program):
+    """A program with no marked error must run, and bear out every claim. One with an error must raise."""
+    paths, wanted = check_marks(folder, program)
     recorder = Recorder(paths[0])
     raised = recorder.run(0, MOST_STEPS).error
     if wanted:
-        assert raised and re.search("ValueError|IndexError|AssertionError|AxisError", raised), raised
+        assert raised and re.search("ValueError|IndexError|AssertionError|AxisError|RuntimeError", raised), raised
     else:
         assert not raised, raised
         problems = audit(folder, recorder.recording).problems

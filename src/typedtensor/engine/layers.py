@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from typedtensor.engine.members import class_member
-from typedtensor.source.scopes import targets_of
+from typedtensor.source.scopes import parameters_of, statements_in, targets_of
 from typedtensor.values.joins import members_of
-from typedtensor.values.kinds import LOST, SOME_TEXT, Items, OneOf, Untracked, Value
-from typedtensor.values.objects import ABSENT, ESCAPED, DictObject, Instance, ListObject
+from typedtensor.values.kinds import LOST, SOME_BOOL, SOME_TEXT, Items, OneOf, Untracked, Value
+from typedtensor.values.objects import ABSENT, ESCAPED, DictObject, Function, Instance, ListObject, Module
 
 LISTED: Final = "_listed"
 NAMED: Final = "_named"
+MODE: Final = "training"
 _EDITS: Final = ("add_module", "append", "clear", "extend", "insert", "pop", "register_", "update")
 
 
@@ -24,6 +25,13 @@ class Child(NamedTuple):
 
 def is_layer(value: Value) -> bool:
     return type(value) is Instance and any("_is_layer" in cls.slots for cls in reversed(value.cls.mro))
+
+
+def holds_layer(value: Value, depth: int = 2) -> bool:
+    """Whether a value is a layer, or a tuple with one in it."""
+    if type(value) is not Items:
+        return is_layer(value)
+    return any(map(is_layer, value.items)) or (depth > 0 and any(holds_layer(item, depth - 1) for item in value.items))
 
 
 def _may_be_layer(value: Value) -> bool:
@@ -72,12 +80,45 @@ def walk(layer: Child, upwards: bool, seen: set[Instance]) -> Iterator[Child]:
             yield from own if upwards else ()
 
 
-def altered_by(statements: Iterable[ast.AST]) -> set[str]:
-    """The attributes whose layers some statements rearrange, as `self.blocks.append(b)` or `self.stem.stride = 1` do."""
-    names = set[str]()
-    for statement in statements:
+def _altered(statements: Iterable[ast.AST | None]) -> Iterator[ast.AST]:
+    """All the parts of the expressions whose layers some statements rearrange."""
+    for statement in filter(None, statements):
         parts = [target.value for target in targets_of(statement) if isinstance(target, (ast.Attribute, ast.Subscript))]
         method = getattr(getattr(statement, "value", None), "func", None)
         parts += [method.value] if type(method) is ast.Attribute and method.attr.startswith(_EDITS) else []
-        names.update(node.attr for part in parts for node in ast.walk(part) if type(node) is ast.Attribute)
-    return names
+        yield from (node for part in parts for node in ast.walk(part))
+
+
+def altered_by(statements: Iterable[ast.AST]) -> set[str]:
+    """The attributes whose layers are rearranged, as by `self.blocks.append(block)` or `self.stem.stride = 1`."""
+    return {node.attr for node in _altered(statements) if type(node) is ast.Attribute}
+
+
+def only_switch_modes(statements: list[ast.AST | None], value: Value, module: Module) -> bool:
+    """Whether statements that may change a global layer are like `model.eval()`, and leave its shapes alone."""
+    layers = members_of(value)
+    if not all(map(is_layer, layers)) or not isinstance(first := layers[0], Instance):
+        return False
+    base = next(cls for cls in first.cls.mro if "_is_layer" in cls.slots)
+    for statement in statements:
+        callee = getattr(statement.value, "func", None) if type(statement) is ast.Expr else None
+        if type(callee) is ast.Attribute:
+            if callee.attr not in base.slots or callee.attr.startswith((*_EDITS, "apply")):
+                return False
+        elif type(callee) is not ast.Name or not (callee.id == "print" or _spares_layers(module.slots.get(callee.id))):
+            return False
+    return True
+
+
+def _spares_layers(function: Value) -> bool:
+    if type(function) is not Function or isinstance(function.node, ast.Lambda):
+        return False
+    altered = {getattr(node, "id", "") for node in _altered(statements_in(function.node.body))}
+    return altered.isdisjoint(parameter.arg for parameter in parameters_of(function.node))
+
+
+def layers_with_known_mode(value: Value) -> list[Instance]:
+    """A layer and those below it, if it has been put in a mode."""
+    if all(getattr(member, "slots", {}).get(MODE, SOME_BOOL) == SOME_BOOL for member in members_of(value)):
+        return []
+    return [child.value for child in walk(Child("", value), False, set()) if type(child.value) is Instance]

@@ -9,7 +9,7 @@ from typing import Final
 from typedtensor.engine import names
 from typedtensor.engine.conditions import branch
 from typedtensor.engine.frame import ON_DATA, ON_FLAG, Frame, Loop
-from typedtensor.engine.layers import is_layer
+from typedtensor.engine.layers import holds_layer
 from typedtensor.engine.memory import State
 from typedtensor.engine.sequences import item_of, range_item
 from typedtensor.engine.streams import give_up, is_stale
@@ -40,7 +40,7 @@ class _Rounds:
         self.exits: list[State | None] = []
         """Where it may have come to its end."""
         self.start, self._jumps = frame.run.steps, frame.jumps
-        self.layers_picked = frame.layers_picked
+        self._layers_picked = frame.layers_picked
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -57,6 +57,10 @@ class _Rounds:
     @property
     def may_have_left(self) -> bool:
         return bool(self.loop.breaks) or self.frame.jumps != self._jumps
+
+    @property
+    def has_picked_layers(self) -> bool:
+        return self.frame.layers_picked != self._layers_picked
 
     def once(self, body: Callable[[], None]) -> None:
         frame, doubt, returns = self.frame, self.frame.doubt, len(self.frame.returns)
@@ -145,10 +149,10 @@ def _unroll(
     while run.is_reachable and isinstance(count := length_of(sequence := current()), int) and done < count:
         item = sequence.items[done] if isinstance(sequence, Items) else sequence.item
         is_about_objects = run.instances_made != made or _holds_objects(item)
-        is_about_objects |= type(sequence) is Items and rounds.frame.layers_picked != rounds.layers_picked
+        is_about_objects |= type(sequence) is Items and rounds.has_picked_layers
         is_short = count <= (_MOST_ROUNDS if type(sequence) is Items else _MOST_ALIKE)
         is_cheap = is_short and run.steps - rounds.start < _UNROLLED_STEPS
-        is_affordable = run.steps <= run.limit + _UNROLLED_STEPS and (count <= 8 * _MOST_ROUNDS or _holds_layer(item))
+        is_affordable = run.steps <= run.limit + _UNROLLED_STEPS and (count <= 8 * _MOST_ROUNDS or holds_layer(item))
         if not (is_affordable and (is_cheap or is_about_objects)) and count != done + 1:
             break
         rounds.once(partial(body, item))
@@ -158,10 +162,6 @@ def _unroll(
 
 def _holds_objects(item: Value) -> bool:
     return isinstance(item, Cell) or (type(item) is Items and any(isinstance(part, Cell) for part in item.items))
-
-
-def _holds_layer(item: Value) -> bool:
-    return any(map(is_layer, item.items if type(item) is Items else (item,)))
 
 
 def _summarise(
@@ -190,7 +190,8 @@ def _summarise(
     rounds.once((lambda: body(range_item(iterable, done))) if type(iterable) is Range else any_round)
     if not run.is_reachable or count == done + 1:
         return
-    if isinstance(count, int) and run.instances_made != made and not done and count <= 2 * _MOST_ROUNDS:
+    is_about_objects = run.instances_made != made or rounds.has_picked_layers
+    if isinstance(count, int) and is_about_objects and not done and count <= 2 * _MOST_ROUNDS:
         done = _unroll(rounds, current, body, 1, made)  # It has turned out to make objects.
         if run.is_reachable and done != count:
             _summarise(rounds, iterable, current, done, body)

@@ -9,10 +9,23 @@ from typing import Final, NamedTuple
 
 from typedtensor.engine.facts import NO_FACTS, Facts
 from typedtensor.engine.heap import Entry, Heap
+from typedtensor.engine.layers import MODE, layers_with_known_mode, only_switch_modes
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.source.scopes import ModuleChanges, ScopeInfo
 from typedtensor.values.joins import Joiner, members_of
-from typedtensor.values.kinds import FALSE, LOST, TRUE, External, Items, OneOf, Reference, Repeated, Untracked, Value
+from typedtensor.values.kinds import (
+    FALSE,
+    LOST,
+    SOME_BOOL,
+    TRUE,
+    External,
+    Items,
+    OneOf,
+    Reference,
+    Repeated,
+    Untracked,
+    Value,
+)
 from typedtensor.values.objects import (
     ABSENT,
     BORN,
@@ -234,7 +247,10 @@ class Memory(Joiner):
         for member in (*(() if first is summary else first.members), *second.members, first, second):
             if member is not summary and summary not in member.summaries:
                 members.append(member)
-                member.summaries = (*(old for old in member.summaries if old.owner in (self.heap, member.owner)), summary)
+                member.summaries = (
+                    *(old for old in member.summaries if old.owner in (self.heap, member.owner)),
+                    summary,
+                )
         return summary
 
     @staticmethod
@@ -342,7 +358,10 @@ class Memory(Joiner):
         changes = self.changes_of(module)
         for name in changes.changing:
             value = module.slots.get(name, LOST)
-            if type(value) is not Function and type(value) in _LEAD_TO_CELLS:
+            if name not in changes.rebound and only_switch_modes(changes.mutations[name], value, module):
+                for layer in layers_with_known_mode(value):
+                    self.heap.write(layer, MODE, SOME_BOOL)
+            elif type(value) is not Function and type(value) in _LEAD_TO_CELLS:
                 self.escape(value)
             if name in changes.rebound and type(value) is not Untracked:
                 self.heap.write(module, name, LOST)

@@ -6,6 +6,7 @@ from typing import Final
 
 from typedtensor.engine.dictionaries import keys_of
 from typedtensor.engine.frame import Call, Frame
+from typedtensor.engine.layers import holds_layer
 from typedtensor.engine.rows import apply_method
 from typedtensor.engine.streams import items_left
 from typedtensor.engine.unknowns import unknown_from
@@ -104,7 +105,9 @@ def _consume(frame: Frame, stream: Stream) -> Sequence:
     content = items_left(frame.run, stream)
     if not stream.is_reusable and length_of(content) not in (0, UNKNOWN):
         # Whoever reads it may stop early, so any of the items may be left.
-        frame.run.update(stream, CONTENT, Repeated(item_of(frame, content), UNKNOWN))
+        # Joining layers of many classes would make them all unknown, for the sake of leftovers that no one reads.
+        left = ANYTHING if holds_layer(content) else Repeated(item_of(frame, content), UNKNOWN)
+        frame.run.update(stream, CONTENT, left)
     return content
 
 

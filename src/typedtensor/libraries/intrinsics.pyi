@@ -4,7 +4,6 @@ A *layer* is an instance of a class that has the member `_is_layer`. Its *childr
 which are named by their positions, those in its dictionary `_named`, and then the layers among its attributes.
 """
 
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -18,6 +17,9 @@ def new_size(name: str) -> int:
 
 def repeated(item: _T, count: int) -> tuple[_T, ...]:
     """A tuple whose items are all described by one."""
+
+def surely(condition: bool) -> bool:
+    """Whether a condition is known to hold."""
 
 def forget(*values: Any) -> None:
     """Hand values to code that is not followed."""
@@ -34,7 +36,7 @@ def children(layer: Any, *, named: bool = False, distinct: bool = False) -> tupl
 def is_all_listed(layer: Any) -> bool:
     """Whether no attribute of a layer is known to hold a child."""
 
-def descendants(layer: Any, *, named: bool = False, upwards: bool = False) -> Iterator[Any]:
+def descendants(layer: Any, *, named: bool = False, upwards: bool = False) -> tuple[Any, ...]:
     """A layer and all below it, each once. Parents come before their children, unless it goes `upwards`."""
 
 def call_in_turn(layer: Any, value: Any) -> Any:

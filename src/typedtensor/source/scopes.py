@@ -167,6 +167,8 @@ class ModuleChanges:
         """Global variables that are assigned."""
         self.mutated: set[str] = set()
         """Global variables whose objects may be changed in place."""
+        self.mutations: defaultdict[str, list[ast.AST | None]] = defaultdict(list)
+        """For each of those, the statements that may do it. `None` stands for a call of a method that writes."""
         self.mutated_attributes: set[str] = set()
         """The same for attributes, of any object."""
         self.set_from_outside: set[str] = set()
@@ -201,7 +203,9 @@ class ModuleChanges:
             for method in (self._classes if self._called else ())
             if receiver_name(method) in info_of(method).changed_in_place
         }
-        self.mutated.update(name for name, method in self._called if method in writers)
+        for name in {name for name, method in self._called if method in writers}:
+            self.mutated.add(name)
+            self.mutations[name].append(None)
         self.changing = sorted(self.rebound | (self.mutated & info_of(tree).bindings.keys()))
         """The global variables of both kinds."""
         for name, members in list(self.changed_members.items()):
@@ -259,6 +263,7 @@ class ModuleChanges:
                 part = part.value
             if type(part) is ast.Name and is_in_function and part.id not in info.bindings:
                 self.mutated.add(part.id)
+                self.mutations[part.id].append(statement)
 
     def _add_member(self, member: ast.Attribute, info: ScopeInfo, this: str | None, is_assigned: bool) -> None:
         """Note a change by a function, if it may be to a member of a class, a function or a module."""

@@ -42,9 +42,15 @@ def _repeated(frame: Frame, node: ast.AST, item: Value, count: Value, /) -> Valu
 
 
 @_intrinsic()
+def _surely(frame: Frame, node: ast.AST, condition: Value, /) -> Value:
+    return TRUE if condition == TRUE else FALSE
+
+
+@_intrinsic()
 def _forget(frame: Frame, node: ast.AST, /, *values: Value) -> None:
-    frame.run.escape(Items(values))
-    frame.run.run_unknown_code()
+    if any(value is not None for value in values):
+        frame.run.escape(Items(values))
+        frame.run.run_unknown_code()
 
 
 @_intrinsic()
@@ -118,7 +124,7 @@ def _descendants(
 ) -> Value:
     found = list(walk(Child("", layer), upwards == TRUE, set()))
     is_visit = type(frame.statement) is ast.For or _is_looped_over(frame, node)
-    return frame.run.new_stream(_as_sequence(frame, found, named == TRUE, is_visit))
+    return _as_sequence(frame, found, named == TRUE, is_visit)
 
 
 @_intrinsic(Instance)

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import _layers
 
-from typedtensor.libraries.intrinsics import ANY_INT, ANYTHING, forget, keep_arguments, new_size, repeated
+from typedtensor.libraries.intrinsics import ANY_INT, ANYTHING, forget, keep_arguments, new_size, repeated, surely
 
 
 class Dataset:
@@ -64,12 +64,13 @@ def default_collate(batch: Any) -> Any:
 def _batched(sample: Any, size: Any) -> Any:
     if _layers.is_stacked(sample):
         return _layers.stacked(sample, size)
-    if type(sample) is dict:
+    if surely(type(sample) is dict):
         return {key: _batched(value, size) for key, value in sample.items()}
-    if type(sample) is tuple or type(sample) is list:
+    if surely(type(sample) is tuple) or surely(type(sample) is list):
         return [_batched(part, size) for part in sample]
-    if isinstance(sample, tuple):
+    if surely(hasattr(sample, "_fields")):
         return type(sample)(*[_batched(part, size) for part in sample])
+    forget(sample)
     return ANYTHING
 
 

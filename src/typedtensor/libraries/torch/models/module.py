@@ -1,5 +1,6 @@
 """`nn.Module`, and the wrappers that leave shapes as they are."""
 
+from functools import partial
 from typing import Any
 
 from torch._layers import parameter
@@ -60,10 +61,10 @@ class Module:
         return iter(children(self, named=True, distinct=True))
 
     def modules(self) -> Any:
-        return descendants(self)
+        return iter(descendants(self))
 
     def named_modules(self) -> Any:
-        return descendants(self, named=True)
+        return iter(descendants(self, named=True))
 
     @property
     def _modules(self) -> Any:
@@ -73,7 +74,9 @@ class Module:
 
     def register_forward_hook(self, hook: Any, **__: Any) -> Any:
         forget(hook)
-        if not returns_nothing(hook):
+        if returns_nothing(hook):
+            self.forward = partial(_call_with_hook, self.forward, hook)
+        else:
             forget(self)
             self.forward = ANYTHING
         return ANYTHING
@@ -98,6 +101,12 @@ class Module:
     cpu = cuda = xpu = type = float = double = half = bfloat16 = to_empty = requires_grad_ = share_memory = to
     named_parameters = buffers = named_buffers = state_dict = load_state_dict = parameters
     zero_grad = compile = extra_repr = _get_name = parameters
+
+
+def _call_with_hook(forward: Any, hook: Any, /, *args: Any, **kwargs: Any) -> Any:
+    output = forward(*args, **kwargs)
+    forget(hook)
+    return output
 
 
 class Weighted(Module):

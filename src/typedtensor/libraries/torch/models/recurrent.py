@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import _layers
 
-from typedtensor.libraries.intrinsics import ANY_INT, ANYTHING, keep_arguments
+from typedtensor.libraries.intrinsics import ANY_INT, ANYTHING, keep_arguments, surely
 from typedtensor.libraries.torch.models.module import Module, Weighted
 
 
@@ -89,7 +89,7 @@ class RNNBase(Weighted):
 
     def _run(self, input: Any, hidden: Any, cell: Any) -> Any:
         sizes = self.input_size, self.hidden_size, self.proj_size, self.num_layers, self.bidirectional
-        if isinstance(input, PackedSequence):
+        if surely(isinstance(input, PackedSequence)):
             output, hidden, cell = _layers.recur(input._padded, hidden, cell, False, *sizes)
             return _packed(output), hidden, cell
         output, hidden, cell = _layers.recur(input, hidden, cell, self.batch_first, *sizes)
