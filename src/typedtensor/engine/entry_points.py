@@ -21,7 +21,7 @@ from typedtensor.engine.relevance import MOST_BARREN_STEPS, is_near_arrays
 from typedtensor.engine.results import Fault, Note, place_of
 from typedtensor.engine.run import Budget, Definition, Run
 from typedtensor.source.scopes import takes_class
-from typedtensor.values.kinds import LOST, External, Value
+from typedtensor.values.kinds import LOST, External, Items, Value
 from typedtensor.values.objects import (
     ABSENT,
     Class,
@@ -183,7 +183,8 @@ def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function
     forward = next((method for method in cls.methods if method.name == "forward"), None)
     # A default of 0 or less is there to be overridden.
     defaults = {name: value for name, value in initialiser.defaults.items() if type(value) is not int or value > 0}
-    if forward is None or int not in map(type, defaults.values()) or run.modules.is_model(initialiser.scope.module):
+    is_telling = any(type(value) in (int, Items, ListObject, Class) for value in defaults.values())
+    if forward is None or not is_telling or run.modules.is_model(initialiser.scope.module):
         return
     mentions = re.findall(rf"(?<![\w.])(?<!class ){cls.name}\(", run.modules.file_of(module).text)
     if mentions or run.changes_of(module).descendants(cls.name) != {cls.name}:

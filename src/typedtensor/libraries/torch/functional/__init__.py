@@ -1,5 +1,6 @@
 """`torch.nn.functional`, its twins in `torch` itself, and `torch.nn.init`. Names are without those prefixes."""
 
+from typedtensor.libraries.description import AnyRow
 from typedtensor.libraries.torch.functional import features, initialisers, losses, spatial
 
 _TWINS = """
@@ -9,7 +10,7 @@ _TWINS = """
     pixel_shuffle pixel_unshuffle prelu rms_norm rrelu rrelu_ selu selu_ threshold threshold_
 """
 
-ROWS = {**features.ROWS, **spatial.ROWS, **losses.ROWS}
+ROWS: dict[str, AnyRow] = {**features.ROWS, **spatial.ROWS, **losses.ROWS}
 TOP_LEVEL_ROWS = {**{name: ROWS[name] for name in _TWINS.split()}, **features.TOP_LEVEL_ROWS, **spatial.TOP_LEVEL_ROWS}
 INIT_ROWS = initialisers.ROWS
 WARNINGS = losses.WARNINGS

@@ -14,6 +14,7 @@ from typedtensor.libraries.intrinsics import (
     pass_down,
     returns_nothing,
 )
+from typedtensor.libraries.torch.models.children import Children
 
 
 class Module:
@@ -68,8 +69,6 @@ class Module:
 
     @property
     def _modules(self) -> Any:
-        from typedtensor.libraries.torch.models.mappings import Children
-
         return Children(self)
 
     def register_forward_hook(self, hook: Any, **__: Any) -> Any:
