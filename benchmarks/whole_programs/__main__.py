@@ -3,6 +3,7 @@
 Every result is compared with NumPy's. A first run is in a new process, and includes all loading and compiling.
 """
 
+import gc
 import importlib
 import os
 import subprocess
@@ -30,6 +31,8 @@ def warm_times(runs, expected, rounds=3):
     """The best time of each, after a run that compiles it and checks its result."""
     for run in runs:
         np.testing.assert_allclose(timed(run)[1], expected, rtol=1e-6, atol=1e-7)
+    gc.collect()
+    gc.freeze()  # Otherwise collections would charge one rival for the objects of the others' compilers.
     return np.min([[timed(run)[0] for run in runs] for _ in range(rounds)], axis=0)
 
 

@@ -241,13 +241,13 @@ def test_nothing_leaks_whether_calls_succeed_or_fail():
 
 
 def test_a_routine_is_loaded_once_it_has_been_called_often():
-    routine = Routine(Tensor.tolist.__wrapped__, "exporting.to_list", visits_elements=False)
+    routine = Routine(Tensor.tolist.__wrapped__, "exporting.to_list")
     results = [(routine(tt.eye(1)), routine.is_loaded) for _ in range(CALLS_BEFORE_LOADING + 1)]
     assert (results[0], results[-1]) == (([[1.0]], False), ([[1.0]], True))
 
 
 def test_a_caller_near_the_recursion_limit_does_not_fail_for_the_compilation():
-    routine = Routine(Tensor.__getitem__.__wrapped__, "indexing.get_item", visits_elements=False)
+    routine = Routine(Tensor.__getitem__.__wrapped__, "indexing.get_item")
 
     def descend(levels):
         return descend(levels - 1) if levels else {routine(tt.ones(1), 0) for _ in range(CALLS_BEFORE_LOADING)}

@@ -12,6 +12,7 @@ declare void @PyErr_Clear()
 declare i32 @PyErr_ExceptionMatches(ptr)
 declare ptr @PyErr_Occurred()
 declare void @PyErr_SetNone(ptr)
+declare void @PyObject_GC_UnTrack(ptr)
 declare i32 @PyObject_RichCompareBool(ptr, ptr, i32)
 declare ptr @PyObject_Vectorcall(ptr, ptr, i64, ptr)
 declare ptr @PyType_GenericAlloc(ptr, i64)
@@ -305,6 +306,7 @@ allocate:
   %has_tensor = icmp ne ptr %fresh, null
   br i1 %has_tensor, label %assemble, label %failed
 assemble:
+  call void @PyObject_GC_UnTrack(ptr %fresh) ; numbers can be in no cycle
   %form_at = getelementptr i8, ptr %packed, i64 $BYTES_DATA
   store i64 %form, ptr %form_at
   %packed_at = getelementptr i8, ptr %fresh, i64 $TENSOR_PACKED

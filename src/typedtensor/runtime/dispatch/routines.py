@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, Final, TypeVar, cast
+from typing import Any, Final, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -13,15 +13,25 @@ from typedtensor.runtime.storage import Storage
 F = TypeVar("F", bound=Callable[..., Any])
 
 CALLS_BEFORE_LOADING: Final = 500
-_ELEMENTS_PER_CALL: Final = 1024
-"""A call that visits many elements counts as several, as it has more to gain."""
+
+Weight: TypeAlias = Callable[[object], int]
+"""How many further calls one counts as, by its first argument. A long call has more to gain."""
 
 
-def with_routine(name: str, visits_elements: bool = False) -> Callable[[F], F]:
+def by_elements(array: object) -> int:
+    array = array._array if isinstance(array, Storage) else array
+    return array.size // 1024 if isinstance(array, np.ndarray) else 0
+
+
+def by_pieces(pieces: object) -> int:
+    return len(pieces) // 8 if isinstance(pieces, list | tuple) else 0
+
+
+def with_routine(name: str, weight: Weight | None = None) -> Callable[[F], F]:
     """Give a definition the routine with this name in `compiler.native.routines`, whose results are the very same."""
 
     def decorate(definition: F) -> F:
-        return cast(F, Routine(definition, name, visits_elements)) if CAN_COMPILE else definition
+        return cast(F, Routine(definition, name, weight)) if CAN_COMPILE else definition
 
     return decorate
 
@@ -30,18 +40,15 @@ def with_routine(name: str, visits_elements: bool = False) -> Callable[[F], F]:
 class Routine(FunctionEntry):
     """An operation, and the count of its calls. Once the routine is loaded, CPython no longer comes here."""
 
-    def __init__(self, definition: Callable[..., Any], name: str, visits_elements: bool) -> None:
+    def __init__(self, definition: Callable[..., Any], name: str, weight: Weight | None = None) -> None:
         super().__init__(definition)
-        self._name, self._visits_elements = name, visits_elements
+        self._name, self._weight = name, weight
         self._calls = 0
         self._has_tried = self.is_loaded = False
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
         if not self._has_tried:
-            self._calls += 1
-            if self._visits_elements and args and isinstance(args[0], Storage | np.ndarray):
-                visited = args[0]._array if isinstance(args[0], Storage) else args[0]
-                self._calls += visited.size // _ELEMENTS_PER_CALL
+            self._calls += 1 + (self._weight(args[0]) if self._weight and args else 0)
             if self._calls >= CALLS_BEFORE_LOADING:
                 # Compiling needs a deep stack. A caller near the limit must not fail for that, so a later one tries.
                 with contextlib.suppress(RecursionError):

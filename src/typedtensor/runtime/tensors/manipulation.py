@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from typedtensor.runtime.dispatch.routines import with_routine
+from typedtensor.runtime.dispatch.routines import by_pieces, with_routine
 from typedtensor.runtime.tensors.aliases import AnyTensor, Axis, Data, Int, Ints, Operand, S, T
 from typedtensor.runtime.tensors.conversion import to_argument, to_indices
 from typedtensor.runtime.tensors.elements import as_gathered
@@ -16,14 +16,14 @@ from typedtensor.runtime.tensors.tensor import Tensor
 from typedtensor.runtime.tensors.wrapping import as_result, as_tensor, compact
 
 
-@with_routine("joining.concat")
+@with_routine("joining.concat", by_pieces)
 @explained("concat")
 def concat(arrays: Sequence[AnyTensor], /, axis: Int | None = 0) -> AnyTensor:
     """The tensors joined along an axis that they have; with `axis=None`, their elements as one vector."""
     return as_gathered(compact(np.concatenate([x._array for x in arrays], axis)), arrays)
 
 
-@with_routine("joining.stack")
+@with_routine("joining.stack", by_pieces)
 @explained("stack")
 def stack(arrays: Sequence[AnyTensor | Operand], /, axis: Int = 0) -> AnyTensor:
     """Tensors of one shape, or numbers, joined along a new axis."""

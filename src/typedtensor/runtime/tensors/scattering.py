@@ -5,7 +5,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from typedtensor.runtime.dispatch.routines import with_routine
+from typedtensor.runtime.dispatch.routines import by_elements, with_routine
 from typedtensor.runtime.tensors.aliases import NDArray
 
 _MOST_COLUMNS: Final = 8
@@ -59,7 +59,7 @@ def _spread(values: NDArray, shape: tuple[int, ...]) -> NDArray:
     return spread
 
 
-@with_routine("scattering.scatter_rows", visits_elements=True)
+@with_routine("scattering.scatter_rows", by_elements)
 def scatter_rows(rows: NDArray, positions: NDArray, matrix: NDArray, adds: bool) -> NDArray:
     """A copy of `matrix` with each row set or added at its position, in order."""
     result = matrix.copy()

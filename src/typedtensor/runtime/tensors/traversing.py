@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
 
-from typedtensor.runtime.dispatch.routines import with_routine
+from typedtensor.runtime.dispatch.routines import by_elements, with_routine
 from typedtensor.runtime.storage import Storage
 from typedtensor.runtime.tensors.aliases import E, Int, NDArray, S, T, U
 from typedtensor.runtime.tensors.conversion import from_elements
@@ -41,12 +41,12 @@ class Traversals(Storage, Generic[S, E]):
 
     __slots__ = ()
 
-    @with_routine("traversing.elems", visits_elements=True)
+    @with_routine("traversing.elems", by_elements)
     def elems(self) -> Elems[Any, E]:
         """All the elements."""
         return self.subtensor_elems()
 
-    @with_routine("traversing.subtensor_elems", visits_elements=True)
+    @with_routine("traversing.subtensor_elems", by_elements)
     def subtensor_elems(self, first: Int = _ABSENT, /, *rest: Int) -> Elems[Any, E]:
         """The elements of the subtensor `self[first, *rest]`."""
         index = () if first is _ABSENT else (first, *rest)
@@ -56,7 +56,7 @@ class Traversals(Storage, Generic[S, E]):
             explain(error, "Tensor.subtensor_elems", self, *index)
             raise
 
-    @with_routine("traversing.zip_tensors", visits_elements=True)
+    @with_routine("traversing.zip_tensors", by_elements)
     def zip(self, other: Tensor[S, T], /) -> Elems[Any, tuple[E, T]]:
         """The pairs of elements at the same positions. The shapes must be equal."""
         if not isinstance(other, Storage):
@@ -86,7 +86,7 @@ class Traversals(Storage, Generic[S, E]):
     def foldr(self, f: Callable[[E, E], E], /) -> E: ...
     @overload
     def foldr(self, f: Callable[[E, T], T], /, z: T) -> T: ...
-    @with_routine("traversing.foldr", visits_elements=True)
+    @with_routine("traversing.foldr", by_elements)
     def foldr(self, f: Any, /, z: Any = _ABSENT) -> Any:
         """`f(x0, f(x1, ... z))`. Without `z`, the last element takes its place."""
         xs = _elements(self._array)
@@ -100,7 +100,7 @@ class Traversals(Storage, Generic[S, E]):
     def foldl(self, f: Callable[[E, E], E], /) -> E: ...
     @overload
     def foldl(self, f: Callable[[T, E], T], /, z: T) -> T: ...
-    @with_routine("traversing.foldl", visits_elements=True)
+    @with_routine("traversing.foldl", by_elements)
     def foldl(self, f: Any, /, z: Any = _ABSENT) -> Any:
         """`f(f(z, x0), x1) ...`. Without `z`, the first element takes its place."""
         xs = _elements(self._array)
@@ -110,7 +110,7 @@ class Traversals(Storage, Generic[S, E]):
             xs, z = xs[1:], xs[0]
         return FOLDL.kernels[slot_for(len(xs))](xs, f, z)
 
-    @with_routine("traversing.fold_map", visits_elements=True)
+    @with_routine("traversing.fold_map", by_elements)
     def fold_map(self, f: Callable[[E], T], /, monoid: Monoid[T]) -> T:
         """`combine(f(x0), combine(f(x1), ... empty))`, worked out from the last element to the first."""
         xs = _elements(self._array)
