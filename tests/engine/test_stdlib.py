@@ -23,6 +23,13 @@ unknown = len(os.sep)
 """
 
 PROGRAMS = {
+    "regular expressions": r"""
+        import re
+        exact((re.split(r"(\d.*)", "se0.25"), re.findall(r"([a-z])(\d+)", "k3_s22"), re.sub("_+", "-", "a__b")))
+        sound((re.split("a", "bAb", flags=re.I), re.sub("a", lambda found: "c", "ab"), re.split(os.sep, "a")))
+        def backtracks_for_ever():
+            return re.split("(a+)+b", "a" * 48)
+    """,
     "sequences": """
         exact((len([1, 2]), len("abc"), len(range(2, 11, 3)), len({"a": 1}), len(np.zeros((4, 2)))))
         exact((list(range(3)), tuple([1, 2]), list("ab"), list(reversed((1, 2, 3))), list(reversed(range(3)))))

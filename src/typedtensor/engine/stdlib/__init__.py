@@ -18,5 +18,6 @@ from typedtensor.engine.stdlib import (  # noqa: F401
     operator_module,
     options,
     records,
+    regular_expressions,
     text,
 )
