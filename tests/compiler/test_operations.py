@@ -28,7 +28,7 @@ CALLS = {
     **{f"tt.{name}": "v" for name in ("abs", "negative", "sqrt", "square")},
     **{f"tt.{name}": "v, m" for name in ("add", "subtract", "multiply", "divide")},
     **{f"linalg.{name}": "m" for name in ("det", "inv", "cholesky", "trace", "matrix_transpose", "matrix_norm")},
-    **{f"linalg.{name}": "m, v" for name in ("solve", "matmul", "vecdot", "cross")},
+    **{f"linalg.{name}": "m, v" for name in ("solve", "solve_triangular", "matmul", "vecdot", "cross", "kron")},
     **{f"linalg.{name}": "v, m[:, 1]" for name in ("dot", "outer")},
     **{f"linalg.{name}": "v" for name in ("norm", "vector_norm", "squared_norm", "normalize")},
     **{f"linalg.{name}": "m.T" for name in ("to_homogeneous", "from_homogeneous")},
