@@ -14,7 +14,7 @@ from typedtensor.libraries.description import AnyRow as AnyRow
 from typedtensor.libraries.description import Library
 from typedtensor.values.kinds import Family
 
-PACKAGES: Final = {"einops": "einops", "numpy": "numpy", "torch": "torch", "typedtensor": "tensor"}
+PACKAGES: Final = {"einops": "einops", "numpy": "numpy", "scipy": "scipy", "torch": "torch", "typedtensor": "tensor"}
 """For the name that a library is imported by, its package here."""
 
 UNREAD: Final = frozenset(
@@ -33,7 +33,8 @@ _WITHOUT_FAMILY: Final = ("cupy", "dask", "flax", "jax", "keras", "mlx", "oneflo
 
 def library_of(name: str) -> Library | None:
     """The library that a dotted name is in."""
-    return _load(name.partition(".")[0])
+    library = _load(name.partition(".")[0])
+    return library.part_with(name) if library and library.part_with else library
 
 
 def find_row(name: str) -> AnyRow | None:

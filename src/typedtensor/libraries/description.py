@@ -55,3 +55,5 @@ class Library:
     """For a library that takes the arrays of any other: what a call says of the shapes of its first arguments."""
     models: Mapping[str, str] = field(default_factory=dict)
     """For a class or function that is described by Python source for the engine to follow, the path of that source."""
+    part_with: Callable[[str], "Library"] | None = None
+    """For a library that is described in parts, which are loaded one by one: the part that a name is in."""
