@@ -105,10 +105,9 @@ def test_codes_are_set_by_settings_then_flags_then_comments(project):
 def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, command):
     project.write("bad.py", "import broken\n" + MISTAKE)
     project.write("broken.py", "x = 1\ndef (:\n")
-    project.write("notes.ipynb", '{"cells": []}')
-    run = project.run(command, ".", "notes.ipynb")
+    run = project.run(command, ".")
     assert run.status == 2 and "broken.py:2: error: invalid syntax  [syntax]" in run.output
-    assert "Cannot multiply" in run.output and "notes.ipynb:1: error: Notebooks are not supported" in run.output
+    assert "Cannot multiply" in run.output
 
 
 def break_the_engine_on(name, monkeypatch, failure):

@@ -53,8 +53,6 @@ class FileChecker:
         if self._checked % _FILES_BETWEEN_WEIGHINGS == 0 and self._project.parsed_size() > self._most_held:
             self._start_afresh()
             gc.collect()
-        if path.endswith(".ipynb"):  # Its JSON would parse as a Python dictionary, and pass.
-            return SourceError(path, 1, "Notebooks are not supported: export it as a script")
         try:
             file = self._project.file(path)
             _ = file.tree

@@ -18,9 +18,9 @@ from typedtensor.source.environment import (
     running_environment,
 )
 from typedtensor.source.files import SourceFile
-from typedtensor.source.project import Project
+from typedtensor.source.project import NOTEBOOK_SUFFIX, Project
 
-SUFFIXES: Final = (".py", ".pyi")
+SUFFIXES: Final = (".py", ".pyi", NOTEBOOK_SUFFIX)
 _SKIPPED_FOLDERS: Final = ("__pycache__", "node_modules")
 _ENVIRONMENT_MARKS: Final = ("pyvenv.cfg", "conda-meta")
 
@@ -58,7 +58,7 @@ def find_sources(options: Options) -> Sources:
             raise UsageError(f"Cannot read {error.filename}: {error.strerror}") from None
         paths.update(_implementation(os.path.abspath(path)) for path in found)
     if not paths:
-        raise UsageError(f"There are no .py[i] files to check in {', '.join(targets)}")
+        raise UsageError(f"There are no .py[i] files or notebooks to check in {', '.join(targets)}")
     return Sources(sorted(paths), [os.path.abspath(target) for target in targets], environment)
 
 

@@ -33,7 +33,9 @@ class Findings(NamedTuple):
 
 def check_all(options: Options, observes: bool) -> Findings:
     """`observes` is whether the shapes of expressions are wanted. Raises `UsageError`."""
-    sources, names, shapes = find_sources(options), PathNames(options.paths), ShapeTable()
+    sources, shapes = find_sources(options), ShapeTable()
+    project = sources.new_project()
+    names = PathNames(options.paths, project)
     failures: list[Failure] = []
     faults: set[Fault] = set()
     errors: list[Message] = []
@@ -47,7 +49,6 @@ def check_all(options: Options, observes: bool) -> Findings:
                 faults.update(outcome.faults)
                 shapes.add(outcome)
             progress.advance(names.show(outcome.path))
-    project = sources.new_project()
     errors += (of_fault(fault, names) for fault in sorted(faults))
     errors += (of_diagnostic(diagnostic, names) for diagnostic in Diagnoser(project, options.codes).diagnose(failures))
     return Findings(sources, project, names, sorted(errors, key=lambda error: (error.path, error.line)), shapes)

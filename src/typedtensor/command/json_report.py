@@ -48,6 +48,7 @@ def _file(file: File) -> dict[str, object]:
 def _messages(errors: list[Message]) -> list[dict[str, object]]:
     return [
         {"path": said.path, "line": said.line, "severity": said.severity, "text": said.text, "code": said.code}
+        | ({"cell": said.in_cell[0], "cell_line": said.in_cell[1]} if said.in_cell else {})
         for error in errors
         for said in (error, *error.notes)
     ]

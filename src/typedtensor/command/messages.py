@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
@@ -10,6 +11,7 @@ from typedtensor.command.errors import COULD_NOT_CHECK, NO_ERRORS, SHAPE_ERRORS
 from typedtensor.engine.diagnostics import Diagnostic
 from typedtensor.engine.results import CODES, Fault
 from typedtensor.source.files import SourceError
+from typedtensor.source.project import NOTEBOOK_SUFFIX, Project
 
 UNREADABLE: Final = "syntax"
 FAULT: Final = "internal"
@@ -23,6 +25,8 @@ class Message(NamedTuple):
     text: str
     code: str | None = None
     notes: tuple[Message, ...] = ()
+    in_cell: tuple[int, int] | None = None
+    """In a notebook, the cell and the line there. `line` then counts the lines of the code cells together."""
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.text}" + (f"  [{self.code}]" if self.code else "")
@@ -33,7 +37,7 @@ class Message(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{self.line}"
+        return spelled_place(self.path, self.line, self.in_cell)
 
     @property
     def is_about_shapes(self) -> bool:
@@ -44,10 +48,15 @@ class Message(NamedTuple):
         return str(self) if self.place == error.place else f"{self.place}: {self}"
 
 
+def spelled_place(path: str, line: int, in_cell: tuple[int, int] | None) -> str:
+    return f"{path}:{line}" if in_cell is None else f"{path}:cell_{in_cell[0]}:{in_cell[1]}"
+
+
 class PathNames:
     """A path is shown as relative if it is below the current folder, or below a relative path that was given."""
 
-    def __init__(self, given: Iterable[str]) -> None:
+    def __init__(self, given: Iterable[str], project: Project) -> None:
+        self._project = project
         self._here = os.path.join(os.getcwd(), "")
         outside = (os.path.abspath(path) for path in given if path.startswith(os.pardir))
         self._outside = tuple(os.path.join(path, "") for path in outside)
@@ -57,20 +66,33 @@ class PathNames:
             return path.removeprefix(self._here)
         return os.path.relpath(path) if (path + os.sep).startswith(self._outside) else path
 
+    def in_cell(self, path: str, line: int) -> tuple[int, int] | None:
+        if not path.endswith(NOTEBOOK_SUFFIX):
+            return None
+        file = self._project.file(path)
+        with contextlib.suppress(SourceError):
+            _ = file.text
+        cell, line = file.locate(line)
+        return None if cell is None else (cell, line)
+
+    def message(self, path: str, line: int, text: str, code: str | None = None) -> Message:
+        return Message(self.show(path), line, text, code, (), self.in_cell(path, line))
+
 
 def of_diagnostic(diagnostic: Diagnostic, names: PathNames) -> Message:
-    notes = (Message(names.show(place.path), place.line, text) for place, text in diagnostic.notes)
+    notes = (names.message(place.path, place.line, text) for place, text in diagnostic.notes)
     place = diagnostic.place
-    return Message(names.show(place.path), place.line, diagnostic.message, diagnostic.code, tuple(dict.fromkeys(notes)))
+    error = names.message(place.path, place.line, diagnostic.message, diagnostic.code)
+    return error._replace(notes=tuple(dict.fromkeys(notes)))
 
 
 def of_source_error(error: SourceError, names: PathNames) -> Message:
-    return Message(names.show(error.path), error.line, error.message, UNREADABLE)
+    return names.message(error.path, error.line, error.message, UNREADABLE)
 
 
 def of_fault(fault: Fault, names: PathNames) -> Message:
     text = f"A fault in typedtensor, not in your code, left this unchecked: {' '.join(fault.description.split())}"
-    return Message(names.show(fault.place.path), fault.place.line, text, FAULT)
+    return names.message(fault.place.path, fault.place.line, text, FAULT)
 
 
 def exit_status(errors: Sequence[Message]) -> int:

@@ -10,7 +10,7 @@ from typing import Final, TypeAlias
 
 from typedtensor.command.labels import Knowledge, describe
 from typedtensor.command.messages import Message
-from typedtensor.command.report import File, Report, percentage
+from typedtensor.command.report import File, Report, Suggestion, percentage
 from typedtensor.command.text import counted, visible
 
 MOST_SUGGESTIONS: Final = 20
@@ -35,8 +35,8 @@ def _page(report: Report) -> Iterator[str]:
     files = [file for file in report.files if file.is_worth_listing and file.source]
     anchors = {file.path: f"f{number}" for number, file in enumerate(files)}
 
-    def link(path: str, line: int) -> str:
-        place = escape(f"{path}:{line}")
+    def link(target: Message | Suggestion) -> str:
+        path, line, place = target.path, target.line, escape(target.place)
         return f'<a href="#{anchors[path]}-{line}">{place}</a>' if path in anchors else place
 
     style = Path(__file__).with_name("page.css").read_text("ascii")
@@ -49,11 +49,11 @@ def _page(report: Report) -> Iterator[str]:
 <b class="{"error" if report.errors else Knowledge.KNOWN}">{report.errors_in_words()}.</b></p></header>
 """
     messages = [message for error in report.errors for message in (error, *error.notes)]
-    yield from _table("Errors", [(link(said.path, said.line), _message(said, said)) for said in messages])
+    yield from _table("Errors", [(link(said), _message(said, said)) for said in messages])
     yield from _table(
         "Annotate these first",
         [
-            (link(place.path, place.line), escape(str(place)), counted(place.dependents, "expression"))
+            (link(place), escape(str(place)), counted(place.dependents, "expression"))
             for place in report.suggestions()[:MOST_SUGGESTIONS]
         ],
     )

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from typedtensor.command.findings import Findings
 from typedtensor.command.labels import Knowledge, Label, knowledge_of, labels_of
-from typedtensor.command.messages import UNREADABLE, Message
+from typedtensor.command.messages import UNREADABLE, Message, spelled_place
 from typedtensor.command.text import counted
 from typedtensor.engine.expression_shapes import ExpressionShape
 from typedtensor.source.positions import Lines
@@ -66,6 +66,11 @@ class Suggestion(NamedTuple):
     reason: Reason
     dependents: int
     """How many array expressions lack a full shape because of it."""
+    in_cell: tuple[int, int] | None
+
+    @property
+    def place(self) -> str:
+        return spelled_place(self.path, self.line, self.in_cell)
 
     def __str__(self) -> str:
         return _ADVICE[self.reason.kind].format(self.reason.name)
@@ -107,7 +112,7 @@ class Report:
         mistakes = {(said.path, said.line) for error in self.errors for said in (error, *error.notes)}
         ranked = sorted(Counter(self._reasons()).items(), key=lambda item: (-item[1], item[0][2:], item[0]))
         return [
-            Suggestion(names.show(reason.path), reason, dependents)
+            Suggestion(names.show(reason.path), reason, dependents, names.in_cell(reason.path, reason.line))
             for reason, dependents in ranked
             if reason.path and not project.file(reason.path).is_installed
             # No annotation would recover the result of an operation that fails.

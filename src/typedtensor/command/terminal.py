@@ -73,7 +73,7 @@ class Listing:
             yield "\n"
         if suggestions := report.suggestions()[:MOST_SUGGESTIONS]:
             yield self._paint("strong", "Annotate these first") + " (array expressions that depend on each):\n"
-            places = [visible(f"{suggestion.path}:{suggestion.line}") for suggestion in suggestions]
+            places = [visible(suggestion.place) for suggestion in suggestions]
             longest = max(map(width, places))
             for suggestion, place in zip(suggestions, places, strict=True):
                 count = self._paint(Knowledge.PARTIAL, f"{suggestion.dependents:5,}")

@@ -42,7 +42,7 @@ class Engine(LoadedModules):
             run.heap.write(cell, key, value)
         run.expose(module)
         with entry_point(run, module, module.node, SCRIPT):
-            Interpreter(run, module).execute([part for block in main_blocks(file.tree) for part in block.body])
+            Interpreter(run, module).execute([part for block in main_blocks(file) for part in block.body])
         run_definitions(run, self._with_globals_forgotten(run, module, list(run.definitions.values())))
         run.restore(imported)
         forget_reassigned(run, module)

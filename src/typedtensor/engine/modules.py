@@ -88,7 +88,7 @@ class LoadedModules(Importer):
         run = self._new_run(loaded.result, observes=not loaded.file.is_installed and not loaded.is_model)
         module.owner = run.heap
         module.slots.update({"__name__": module.name, "__file__": SOME_TEXT})
-        main = main_blocks(loaded.file.tree)
+        main = main_blocks(loaded.file)
         body = [part for top in loaded.file.tree.body for part in (top.orelse if top in main else [top])]
         run.expose(module)
         with entry_point(run, module, module.node, TOP_LEVEL):
@@ -146,7 +146,9 @@ def _has_class_data(module: Module) -> bool:
     return any(isinstance(member, (int, Array, ListObject, DictObject)) for member in members)
 
 
-def main_blocks(tree: ast.Module) -> list[ast.If]:
+def main_blocks(file: SourceFile) -> list[ast.If]:
     """The `if __name__ == "__main__":` statements, which are run after all else, as a program of their own."""
-    tests = [top for top in tree.body if type(top) is ast.If and type(top.test) is ast.Compare]
+    if file.name == "__main__":
+        return []  # It is never imported, so they run where they stand.
+    tests = [top for top in file.tree.body if type(top) is ast.If and type(top.test) is ast.Compare]
     return [top for top in tests if ast.unparse(top.test) in ("__name__ == '__main__'", "'__main__' == __name__")]

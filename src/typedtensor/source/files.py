@@ -32,7 +32,7 @@ class SourceFile:
         """Whether it is outside the user's project: in site-packages, and not asked for."""
         self.stub: SourceFile | None = None
         """The `.pyi` beside it."""
-        self._text = text if text is None else _with_plain_newlines(text)
+        self._text = text if text is None else with_plain_newlines(text)
         self._tree: ast.Module | SourceError | None = None
 
     def __repr__(self) -> str:
@@ -54,12 +54,19 @@ class SourceFile:
         """Raises `SourceError`."""
         if self._tree is None:
             try:
-                self._tree = _parse(self.text, self.path)
+                self._tree = self._parse()
             except SourceError as error:
                 self._tree = error
         if isinstance(self._tree, SourceError):
             raise self._tree.with_traceback(None)
         return self._tree
+
+    def _parse(self) -> ast.Module:
+        return parse(self.text, self.path)
+
+    def locate(self, line: int) -> tuple[int | None, int]:
+        """The cell that a line of `text` is in, if this is a notebook, and its line there."""
+        return None, line
 
     def release_tree(self) -> None:
         """Parse the text again if the tree is needed again."""
@@ -71,7 +78,7 @@ class SourceFile:
         return len(self.text) if isinstance(self._tree, ast.Module) else 0
 
 
-def _with_plain_newlines(text: str) -> str:
+def with_plain_newlines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -88,7 +95,7 @@ def _read(path: str) -> str:
         raise SourceError(path, 1, f"Cannot decode the file: {error}") from None
 
 
-def _parse(text: str, path: str) -> ast.Module:
+def parse(text: str, path: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text, path)

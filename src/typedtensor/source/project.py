@@ -17,6 +17,7 @@ from typing import Final, NamedTuple
 from typedtensor.source.environment import Environment, editable_modules, is_site_folder, running_environment
 from typedtensor.source.files import SourceError, SourceFile
 
+NOTEBOOK_SUFFIX: Final = ".ipynb"
 _INITS: Final = ("__init__.py", "__init__.pyi")
 _TOP_MARKS: Final = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 _COMPILED: Final = (".so", ".pyd")
@@ -108,6 +109,10 @@ class Project:
         return module
 
     def _new_file(self, path: str) -> SourceFile:
+        if path.endswith(NOTEBOOK_SUFFIX):
+            from typedtensor.source.notebooks import Notebook
+
+            return Notebook(path, self._texts.get(path))
         folder, name = os.path.split(path)
         is_package = name in _INITS
         module = self._dotted(folder if is_package else os.path.splitext(path)[0], folder)
@@ -186,7 +191,7 @@ class Project:
         last: tuple[str, ...] = ()
         is_script = False
         try:
-            is_script = "__main__" in importer.text
+            is_script = "__main__" in importer.name or "__main__" in importer.text
             if any(sign in importer.text for sign in ("sys.path", "from sys ", "import sys as", "addsitedir")):
                 from typedtensor.source.path_edits import path_edits
 
