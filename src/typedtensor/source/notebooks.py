@@ -19,7 +19,9 @@ _CELL_MAGIC: Final = re.compile(r"\s*%%(\w+).*")
 _RUNS_ITS_CELL: Final = ("time", "capture", "prun", "memit", "python")
 _TIMED: Final = re.compile(r"(\s*(?:[\w., ]+=\s*)?)%time\s+(?=\S)")
 _ASSIGNED_MAGIC: Final = re.compile(r"(\s*[\w.,() ]+=\s*)[%!]")
-_MAGIC: Final = re.compile(r"(\s*)(?:[%!?]|[\w.*]+\?\??\s*$|(?:cd|conda|ls|mkdir|pip|pwd|run|matplotlib)\b)")
+_MAGIC: Final = re.compile(
+    r"(\s*)(?:[%!?]|[\w.*]+\?\??\s*$|(?:cd|conda|ls|mkdir|pip|pwd|run|matplotlib)\b(?!\s*[=(\[]|\.\w))"
+)
 _SETS_VARIABLES: Final = re.compile(r"\s*%?(?:run|load|store|reset|reset_selective|R)\b")
 _UNKNOWN: Final = "<another order>"
 
@@ -123,7 +125,7 @@ def _without_magic(line: str) -> str | None:
         return timed[1] + line[timed.end() :]
     if assigned := _ASSIGNED_MAGIC.match(line):
         return f"{assigned[1]}get_ipython()"
-    if (magic := _MAGIC.match(line)) is None or re.match(r"\s*\w+\s*[=(.\[]", line):
+    if (magic := _MAGIC.match(line)) is None:
         return None
     return f"{magic[1]}{'exec(get_ipython())' if _SETS_VARIABLES.match(line) else 'pass'}  # {line.strip()}"
 
