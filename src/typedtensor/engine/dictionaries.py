@@ -45,7 +45,8 @@ def with_entry(frame: Frame, entries: Entries, key: Value, value: Value) -> Entr
     if type(key) is not External:
         run.escape(key)
     if len(entries.known) > _MOST_BESIDE_UNKNOWN:
-        entries = Entries({}, run.item_for(held for held in (*entries.known.values(), entries.rest) if held is not ABSENT))
+        held = (old for old in (*entries.known.values(), entries.rest) if old is not ABSENT)
+        entries = Entries({}, run.item_for(held))
     known = {other: run.join(old, value) for other, old in entries.known.items()}
     return Entries(known, run.item_for([value] if entries.rest is ABSENT else [entries.rest, value]))
 

@@ -1,6 +1,6 @@
 """Everything that can change, with a journal that can bring back any earlier state of it.
 
-Cells hold their current values, so a read is one dictionary lookup. Each write adds an entry to a tree of entries, and a
+Cells hold their current values, so a read is one dictionary lookup. Each write adds an entry to a tree, and a
 state is just one of those. Going to another state undoes and redoes the entries between the two.
 """
 
@@ -23,10 +23,10 @@ _ROOT: Final[Entry] = (None, 0, Cell({}), None, None, None)
 
 
 class Heap:
-    __slots__ = ("head", "originals", "trail")
+    __slots__ = ("head", "is_closed", "originals", "trail")
 
     def __init__(self) -> None:
-        self.head = _ROOT
+        self.head, self.is_closed = _ROOT, False
         self.originals: dict[Slot, Value] = {}
         """What the slots of other heaps' cells held before this one wrote to them."""
         self.trail: list[Entry] | None = None
@@ -80,7 +80,7 @@ class Heap:
 
     def close(self) -> None:
         """Keep the current state for good, and free the journal."""
-        self.head, self.originals = _ROOT, {}
+        self.head, self.originals, self.is_closed = _ROOT, {}, True
 
     @contextmanager
     def withdrawn(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ from typing import Final
 from typedtensor import libraries
 from typedtensor.engine.registry import CONSTANTS, INTRINSICS, MODELS
 from typedtensor.engine.run import Run
+from typedtensor.source.exports import Exports
 from typedtensor.source.files import SourceError, SourceFile
 from typedtensor.source.project import Project
 from typedtensor.values.joins import members_of
@@ -36,6 +37,7 @@ class Importer(abc.ABC):
         self._in_models: dict[Import, Value] = {}
         self._found: dict[Import, SourceFile | None] = {}
         self._starred: dict[tuple[Module, str, int], list[Import]] = {}
+        self._exports = Exports(project)
         self._submodules: dict[tuple[SourceFile, str], SourceFile | None] = {}
         self._resolving: set[Hashable] = set()
         project.assume_installed(libraries.PACKAGES)
@@ -102,10 +104,10 @@ class Importer(abc.ABC):
         module = self._modules.get(file.path)
         if imported.name is None:
             return self._try_loading(run, file)
-        if module is None and file.is_package and imported.name not in file.text:
-            # A submodule that the package never mentions can be had without running the package.
-            if (submodule := self._submodule(file, imported.name)) is not None:
-                return self._try_loading(run, submodule)
+        # A submodule that the package never mentions can be had without running the package.
+        is_unmentioned = module is None and file.is_package and imported.name not in file.text
+        if is_unmentioned and (submodule := self._submodule(file, imported.name)) is not None:
+            return self._try_loading(run, submodule)
         owner = self._try_loading(run, file)
         value = self.member(run, owner, imported.name) if isinstance(owner, Module) else LOST
         return LOST if value is ABSENT else value
@@ -172,7 +174,7 @@ class Importer(abc.ABC):
         key = module, name, len(module.stars)
         if key not in self._starred:
             files = [(star, self._find(star)) for star in reversed(module.stars)]
-            self._starred[key] = [star for star, file in files if file is None or _may_export(file, name)]
+            self._starred[key] = [star for star, file in files if file is None or self._exports.may_have(file, name)]
         return self._starred[key]
 
     def external(self, run: Run, name: str) -> Value:
@@ -192,13 +194,6 @@ class Importer(abc.ABC):
                 value = library.constants.get(name, External(name))
             self._externals[name] = value
         return value
-
-
-def _may_export(file: SourceFile, name: str) -> bool:
-    try:
-        return name in file.text or "import *" in file.text or file.is_package
-    except SourceError:
-        return True
 
 
 def _is_described(name: str) -> bool:

@@ -16,7 +16,7 @@ MODELS: Final[dict[str, Model]] = {}
 CONSTANTS: Final[dict[str, Value]] = {}
 """Such as "math.pi"."""
 HARMLESS: Final[set[str]] = set()
-"""Modules, classes and functions that have no model, change none of their arguments, and call none of the user's code."""
+"""Modules, classes and functions with no model that change no argument, and call none of the user's code."""
 
 
 def models(*names: str) -> Callable[[M], M]:

@@ -78,7 +78,7 @@ def with_axes(origin: Value, array: Declared, text: Value) -> Declared:
         return ANYTHING
     shape, axes = _read_axes(text) if isinstance(text, str) else (ANY_SHAPE, ANY_SHAPE)
     element = _DTYPES.get(origin.name) if isinstance(origin, External) else None
-    declared = ANYTHING if element is None else NumberType(element, SCALAR_FAMILY)
+    declared: Declared = ANYTHING if element is None else NumberType(element, SCALAR_FAMILY)
     if array.axes is None:
         return ArrayType(shape, declared, array.family, axes)
     declared = declared if array.element == ANYTHING else array.element

@@ -48,7 +48,7 @@ def _tells_names_apart(gap: Poly) -> bool:
     factors = [factor for _, factor in gap.terms]
     if min(factors) > 0 or max(factors) < 0:
         return True
-    if len(factors) != 2 or sum(factors):
+    if len(factors) != 2 or factors[0] != -factors[1]:
         return False
     left, right = (Counter(monomial) for monomial, _ in gap.terms)
     return (left - right).total() == 1 == (right - left).total() or (bool(right) and not right - left)

@@ -28,7 +28,7 @@ class Window(NamedTuple):
     def span(self) -> Dim:
         return self.dilation * (self.kernel - 1) + 1
 
-    def count(self, size: Dim, rounds_up: bool = False) -> Dim:
+    def places(self, size: Dim, rounds_up: bool = False) -> Dim:
         """How many places it has. Rounding up adds one that overhangs, unless it would start beyond the data."""
         slack = 2 * self.padding - self.span
         if rounds_up:
@@ -61,7 +61,7 @@ def _windows(
 def _slide(name: str, shape: Dims, windows: Sequence[Window], rounds_up: bool = False) -> Dims:
     counts = []
     for axis, window in enumerate(windows, len(shape) - len(windows)):
-        counts.append(window.count(shape[axis], rounds_up))
+        counts.append(window.places(shape[axis], rounds_up))
         if exceeds(1, counts[-1]):
             padded = f", or {shape[axis] + 2 * window.padding} with padding" if window.padding != 0 else ""
             has = f"its input {show(shape)} has {shape[axis]} on axis {axis}{padded}"
@@ -132,7 +132,7 @@ def convolve_in_time(name: str, shape: Dims, weight: Dims, bias: Dims | None, pa
     kernel, inputs, outputs = take_rank(name, weight, 3, 3, "weight")
     time, batch, _ = take_size(name, take_rank(name, shape, 3, 3), 2, inputs, "channels")
     take_shape(name, bias, "bias", (outputs,))
-    return _require_output(name, shape, (Window(kernel, 1, padding, 1).count(time), batch, outputs))
+    return _require_output(name, shape, (Window(kernel, 1, padding, 1).places(time), batch, outputs))
 
 
 def _require_output(name: str, shape: Dims, result: Dims) -> Dims:

@@ -30,7 +30,7 @@ class _Cell(NamedTuple):
     number: int
     """Its place among all the cells, from 1."""
     source: str
-    count: object
+    run_number: object
     """When it was last run, if it was."""
     is_meant_to_fail: bool
 
@@ -72,7 +72,7 @@ class Notebook(SourceFile):
 
     def _was_run_in_order(self) -> bool:
         """Whether the cells were last run from the top down, as far as they were run at all."""
-        counts = [cell.count if isinstance(cell.count, int) else float("inf") for cell in self._cells]
+        counts = [cell.run_number if isinstance(cell.run_number, int) else float("inf") for cell in self._cells]
         return all(first <= second for first, second in itertools.pairwise(counts))
 
 
