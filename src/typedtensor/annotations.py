@@ -9,8 +9,9 @@ import numpy as np
 
 from typedtensor.runtime.tensors.dimensions import Add, FloorDiv, Mul, Size, Sub
 from typedtensor.runtime.tensors.tensor import Tensor
+from typedtensor.runtime.validation.array_likes import AnyArray, AnySequence, Shape_co
 
-__all__ = ["Add", "Array", "FloorDiv", "L", "Matrix", "Mul", "Shape", "Size", "Sub", "Vector"]
+__all__ = ["Add", "Array", "ArrayLike", "FloorDiv", "L", "Matrix", "Mul", "Shape", "Size", "Sub", "Vector"]
 
 M = TypeVar("M", bound=int)
 N = TypeVar("N", bound=int)
@@ -22,3 +23,4 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 Vector: TypeAlias = Tensor[Shape[N], E]
 Matrix: TypeAlias = Tensor[Shape[M, N], E]
 Array: TypeAlias = np.ndarray[S, np.dtype[Scalar]]
+ArrayLike: TypeAlias = AnyArray[Shape_co] | AnySequence[Shape_co]

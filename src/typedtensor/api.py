@@ -4,7 +4,7 @@ from math import e, inf, nan, pi
 
 import typedtensor.compiler.backend  # noqa: F401  (registers the compiler)
 from typedtensor import linalg
-from typedtensor.annotations import Add, Array, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
+from typedtensor.annotations import Add, Array, ArrayLike, FloorDiv, L, Matrix, Mul, Shape, Size, Sub, Vector
 from typedtensor.compiler.show_kernel import show_kernel
 from typedtensor.compiler.transforms import jacobian, scan
 from typedtensor.compiler.unrolling import Unrolled, UnrollError, UnrollWarning, unroll
@@ -158,6 +158,7 @@ newaxis = None
 __all__ = [
     "Add",
     "Array",
+    "ArrayLike",
     "Elems",
     "FloorDiv",
     "L",

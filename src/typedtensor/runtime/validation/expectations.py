@@ -23,14 +23,18 @@ from typedtensor.runtime.tensors.declarations import (
     read_size,
 )
 from typedtensor.runtime.tensors.wrapping import element_class
+from typedtensor.runtime.validation.array_likes import AnyArray, AnySequence, Shape_co
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, Variable, VariadicDim, symbol, variables_of
 from typedtensor.shapes.errors import ShapeError
+from typedtensor.shapes.nesting import nest
 from typedtensor.shapes.unify import Solver, split
 
 Source: TypeAlias = tuple[str, str]
 """The text before and after the place where an index goes, as in 'Argument "xs' and '" of "f"'."""
 Sighting: TypeAlias = "tuple[Shaped | Sized, Source, Any]"
 """A declared shape or size, where it was met, and the value that it had."""
+
+_MOST_AXES = 64
 
 
 class Expectation(Protocol):
@@ -147,6 +151,33 @@ class ArrayOf(Shaped):
             self._accepted = array.dtype
 
 
+class LikeArray(Shaped):
+    """An array of any library, or nested sequences."""
+
+    def observe(self, value: Any, source: Source, seen: list[Sighting]) -> None:
+        if not (_is_nested(value) or hasattr(value, "shape") or isinstance(value, numbers.Number)):
+            raise TypeError(f"{''.join(source)} is {type(value).__name__}, expected an array, a list or a tuple")
+        try:
+            seen.append((self, source, _nested_shape(value, _MOST_AXES)))
+        except ShapeError as error:
+            raise ShapeError(f"{''.join(source)} has no shape. {error}") from None
+
+
+def _is_nested(value: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+def _nested_shape(value: Any, most_axes: int) -> Pattern:
+    """Nothing is converted, as a tensor may be on another device."""
+    if not _is_nested(value):
+        return tuple(getattr(value, "shape", ()))
+    if not most_axes:
+        raise ShapeError(f"It is nested more than {_MOST_AXES} deep")
+    if isinstance(value, range) or set(map(type, value)) <= {int, float}:
+        return (len(value),)
+    return nest([_nested_shape(item, most_axes - 1) for item in value])
+
+
 class Each:
     """A collection of like items, or the values of a mapping. An iterator is left alone, as looking would use it up."""
 
@@ -223,6 +254,8 @@ def expectation_of(annotation: Any, inside: tuple[Any, ...] = ()) -> Expectation
     origin, arguments = get_origin(annotation), get_args(annotation)
     if (declared := read_declaration(annotation)) is not None:
         return ArrayOf(declared)
+    if origin in (AnyArray, AnySequence):
+        return LikeArray(ANY_SHAPE if arguments[0] is Shape_co else read_shape(arguments[0]))
     if isinstance(annotation, TypeVar):
         return _expectation_of_variable(annotation, inside)
     if isinstance(size := read_size(annotation), Poly):
