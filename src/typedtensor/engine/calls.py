@@ -140,6 +140,10 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
         return _call_type(frame, callee, call)
     if type(callee) is Descriptor and callee.kind == "staticmethod":
         return call_value(frame, callee.function, call)
+    if type(callee) is str and frame.run.is_caught(frozenset(("TypeError",))):  # A test for a name or a class.
+        frame.run.impurities += 1
+        frame.run.is_reachable = False
+        return LOST
     return call_unknown(frame, callee, call)
 
 

@@ -210,6 +210,8 @@ def _is_ordered(symbol: str, left: Value, right: Value) -> bool | None:
 
 def _contains(frame: Frame, whole: Value, part: Value) -> bool | None:
     if type(whole) is DictObject:
+        if whole.content.known and (type(part) is Untracked or part == SOME_TEXT):
+            return None  # Looking it up would join all the values.
         found = members_of(look_up(frame, whole.content, part))
         return False if found == (ABSENT,) else None if ABSENT in found else True
     if type(whole) is str and type(part) is str:
