@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.compiler.comparing import assert_compiled, assert_same, needs_llvmlite, outcome
+from tests.compiler.comparing import assert_compiled, assert_same, expect_cliff, needs_llvmlite, outcome
 
 RNG = np.random.default_rng(0)
 VECTORS = [np.zeros(3), *RNG.normal(size=(40, 3))]
@@ -264,3 +264,13 @@ def test_branches_in_a_batch():
     is_below = states.position[:, 0] < 0
     expected = State(np.where(is_below[:, None], -1, 1) * states.position, np.where(is_below, 0, states.speed))
     assert_same(bounce.batched(states), expected)
+
+
+def test_the_identity_of_a_chosen_array_is_the_plain_functions():
+    def function(a, b):
+        chosen = a if a[0] > 0 else b
+        return chosen is a
+
+    unrolled = tt.unroll(function)
+    with expect_cliff("which object a branch has chosen"):
+        assert [unrolled(np.full(2, x), np.zeros(2)) for x in (-1.0, 1.0)] == [False, True]

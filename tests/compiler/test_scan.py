@@ -1,6 +1,7 @@
 """`tt.scan` gives what a Python loop gives."""
 
 import dataclasses
+import functools
 import math
 import sys
 from typing import NamedTuple
@@ -144,3 +145,22 @@ def test_a_long_scan_has_the_bits_of_short_ones():
         state, ys = tt.scan(step, state, short)
         parts.append(ys)
     assert_same(tt.scan(step, np.ones(3), times), (state, np.concatenate(parts)), tolerance=0)
+
+
+@dataclasses.dataclass
+class Pair:
+    near: np.ndarray
+    far: np.ndarray
+
+    @functools.cached_property
+    def gap(self):
+        return self.far - self.near
+
+
+def test_nothing_of_the_first_state_is_taken_for_granted():
+    def step(pair, x):
+        return Pair(pair.near + 1, pair.far + 3 * (pair.far is not x)), pair.gap
+
+    same = np.zeros(1)
+    assert tt.scan(step, Pair(same, same), length=3)[1].tolist() == [[0], [2], [4]]
+    assert tt.scan(lambda state, x: (state, x), None, length=3) == (None, None)

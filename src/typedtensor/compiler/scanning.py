@@ -56,6 +56,8 @@ def run_scan(step: Callable[..., Any], state: Any, xs: Any, length: int | None, 
     if not shared:
         shared.append(Specialiser(take_step, Cliff(step), Options(varying=frozenset((_STATE, _X)))))
         shared[0].widens_scalars = True
+    # Parts of the state that are one object at first are not so later.
+    state = map_parts(lambda part: _widened(part, part), state)
     loop = _Loop(shared[0], step, state, map_parts(_reversed, xs) if reverse else xs, count)
     as_tensors = holds_tensors((state, xs))
     state = loop.run()

@@ -22,6 +22,11 @@ def _traced_jacobian(f: Callable[..., Any], /, argnums: Any = 0) -> Callable[...
     return functools.partial(traced_jacobian, f, _checked(argnums))
 
 
+def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Only this is traced, and kernels that are tied to an unrolled function would keep that alive."""
+    return function.definition if isinstance(function, Unrolled) else function
+
+
 def _checked(argnums: Any) -> int | tuple[int, ...]:
     return tuple(map(operator.index, argnums)) if isinstance(argnums, tuple) else operator.index(argnums)
 
@@ -41,8 +46,8 @@ def jacobian(f: Callable[P, Any], /, argnums: int | tuple[int, ...] = 0) -> Unro
         with LOCK:
             from typedtensor.compiler.differentiating import jacobian_definition
         shared.append(Unrolled(jacobian_definition(argnums), Cliff(f, "the Jacobian of ")))
-    derivative: Any = _Jacobian(shared[0], f)
-    derivative.argnums = argnums
+    derivative: Any = _Jacobian(shared[0], _plain(f))
+    derivative.recipe = f, argnums
     return derivative  # type: ignore[no-any-return]
 
 
@@ -53,10 +58,10 @@ def _jacobians(_key: Hashable, _argnums: int | tuple[int, ...]) -> list[Unrolled
 
 
 class _Jacobian(BoundUnrolled):
-    argnums: int | tuple[int, ...]
+    recipe: tuple[Callable[..., Any], int | tuple[int, ...]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return jacobian, (self.args[0], self.argnums)
+        return jacobian, self.recipe
 
 
 def _traced_scan(*args: Any, **kwargs: Any) -> Any:
@@ -83,4 +88,4 @@ def scan(
     with LOCK:
         from typedtensor.compiler.scanning import run_scan
 
-    return run_scan(step, state, xs, None if length is None else operator.index(length), reverse)
+    return run_scan(_plain(step), state, xs, None if length is None else operator.index(length), reverse)

@@ -68,8 +68,9 @@ class Library:
     """Compiled functions, which stay in memory until `release`.
 
     A declared function is found in `symbols`, or else in the process. The prefix `c.` hides a function of the C
-    library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding. `optimise` is for loops. In
-    a `hurry` the code is a few times slower, and a long function is compiled many times faster.
+    library from LLVM, which would otherwise fold or rewrite calls to it and change their rounding.
+
+    `optimise` is for loops. In a `hurry` a long function is compiled many times faster, to slower code.
     """
 
     def __init__(

@@ -208,7 +208,7 @@ class Kernel:
 
 def _cursor(addresses: list[int], strides: list[int], row: int, rows_at_once: int = 1) -> tuple[Any, Any, int]:
     """The pointers to a row, their strides and their number, as the loops of batch.ll take them."""
-    words = ctypes.c_int64 * len(addresses)
+    words = ctypes.c_int64 * max(len(addresses), 1)  # The loops move at least one.
     if row:
         addresses = [address + row * stride for address, stride in zip(addresses, strides, strict=True)]
     return (

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.program import BOOL, Cause, Node, Path
-from typedtensor.compiler.tracing.graph import Abort, TooLarge, current_graph, first_node
+from typedtensor.compiler.tracing.graph import Abort, RunPlainly, TooLarge, current_graph, first_node
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.heap import UNBOUND, Heap, Stateless, read_cell, write_cell
 from typedtensor.compiler.tracing.merging import Outcome, merge_outcomes
@@ -25,7 +25,7 @@ from typedtensor.compiler.tracing.replaying import (
     raise_most_telling,
     resolve,
 )
-from typedtensor.compiler.tracing.statements import BLOCK, ITEM, MERGED, NESTED, RESULT, TRUTH, Body, Piece, Statement
+from typedtensor.compiler.tracing.statements import BLOCK, ITEM, ITSELF, MERGED, NESTED, RESULT, TRUTH, Body, Piece, Statement
 from typedtensor.compiler.tracing.values import MixedScalar, Traced, TracedScalar, cast
 
 _MOST_UNCOUNTED_ROUNDS = 64
@@ -46,7 +46,10 @@ class Interpreted(Stateless):
         return [self.__wrapped__]
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if len(current_graph().paths.scopes) > _DEEPEST_SCOPE:
+        paths = current_graph().paths
+        if any(scope.owner is self._body for scope in paths.scopes):
+            _pin_bounds([condition for condition, _ in paths.current])
+        if len(paths.scopes) > _DEEPEST_SCOPE:
             raise TooLarge("it calls itself to a depth that depends on its arguments")
         frame = _Frame(self.__wrapped__, self._body, args, kwargs)
         _Run(frame, is_whole=True).block(self._body.statements)
@@ -79,6 +82,7 @@ class _Frame:
         hooks = {
             MERGED: _Hook(lambda run: merged_paths(run, [run])),
             TRUTH: _Hook(_truth),
+            ITSELF: _Hook(_itself),
             BLOCK: _Hook(lambda index: _Run(self, is_whole=False).block(body.blocks[index]), self.cells.values()),
             NESTED: _Hook(lambda index: functools.partial(_nested, body, index)),
         }
@@ -103,6 +107,13 @@ def _nested(body: Body, index: int, function: types.FunctionType) -> Any:
     return Interpreted(function, nested) if nested else function
 
 
+def _itself(value: Any) -> Any:
+    """An operand of `is`."""
+    if id(value) in current_graph().merged_objects:
+        raise RunPlainly("it asks with `is` which object a branch has chosen")
+    return value
+
+
 def _truth(value: Any) -> Any:
     """`bool(value)` as a `np.bool_`, without a branch where that can be had."""
     if not isinstance(value, Traced) or type(value) is MixedScalar or value.size != 1:
@@ -118,7 +129,7 @@ class _Run:
     def __init__(self, frame: _Frame, is_whole: bool) -> None:
         self._frame, self._is_whole, self._graph = frame, is_whole, current_graph()
         self._heap = Heap()  # what existed at a branch on the way here, and so exists on other paths too
-        self._scope = Scope()
+        self._scope = Scope(owner=frame.body)
         self._is_alive = True  # whether any path has come this far
         self._waiting: dict[str | None, list[Outcome]] = {"return": [], "break": [], "continue": []}
         self._failures: list[BaseException] = []
@@ -298,7 +309,7 @@ class _Run:
 
 
 def _pin_bounds(conditions: list[Node]) -> None:
-    """Make constants of the integers with which a loop compares its counter, so that unrolling it comes to an end."""
+    """Make constants of the integers that bound a loop or a recursion, so that unrolling it comes to an end."""
     pending, seen = list(conditions), set()
     for node in pending:
         if node not in seen and node.dtype.kind != "f":

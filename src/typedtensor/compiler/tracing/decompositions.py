@@ -31,13 +31,15 @@ def _for_each(decompose: Callable[[Nodes], Sequence[Nodes]], a: Any) -> list[Any
     return [from_nodes(cast(stack, result_dtype(a)).reshape(batch + stack.shape[1:])) for stack in stacks]
 
 
-def _check_size(size: int) -> None:
-    if size > MOST_SPECTRUM_SIZE:
+def _check_size(matrix: Nodes) -> None:
+    if min(matrix.shape) > MOST_SPECTRUM_SIZE:
+        current_graph().pin(matrix.flat)  # NumPy can decompose a global once and for all.
         raise RunPlainly(f"it decomposes a matrix of more than {MOST_SPECTRUM_SIZE} rows, which LAPACK does faster")
 
 
 def _eigh_one(lower: Nodes) -> tuple[Nodes, Nodes]:
-    _check_size(size := len(lower))
+    _check_size(lower)
+    size = len(lower)
     symmetric = np.where(np.tri(size, dtype=bool), lower, lower.T)
     shapes = [(FLOAT64, (size,)), (FLOAT64, (size, size))]
     values, vectors = current_graph().call(spectra.eigh, [symmetric], shapes, [size], _NOT_FINITE, size * size)
@@ -59,7 +61,7 @@ def _svd_one(matrix: Nodes, is_full: bool, is_wide: bool = False) -> tuple[Nodes
     if m < n:
         u, s, vh = _svd_one(matrix.T, is_full, is_wide=True)
         return vh.T, s, u.T
-    _check_size(n)
+    _check_size(matrix)
     count = m if is_full else n
     if count > n and current_graph().is_differentiating:
         raise Refusal("The extra vectors of a full svd have no derivative", "Pass full_matrices=False")
@@ -100,7 +102,7 @@ def _pinv_one(matrix: Nodes, cutoff: Any) -> Nodes:
     m, n = matrix.shape
     if m < n:
         return _pinv_one(matrix.T, cutoff).T
-    _check_size(n)
+    _check_size(matrix)
     operands, scratch = (
         [matrix.T, cast(as_traced(cutoff).nodes, FLOAT64).reshape(1)],
         [(FLOAT64, (n,)), (FLOAT64, (n, n))],

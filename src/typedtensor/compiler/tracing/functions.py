@@ -10,7 +10,7 @@ from typing import Any
 
 from typedtensor.compiler.plan import Read
 from typedtensor.compiler.tracing.control_flow import Interpreted
-from typedtensor.compiler.tracing.graph import Refusal, RunPlainly
+from typedtensor.compiler.tracing.graph import Refusal, RunPlainly, current_graph
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.numpy_calls import for_each_class
 from typedtensor.compiler.tracing.proxies import Admit, FixedProxy, guarded_attribute
@@ -70,6 +70,8 @@ class Function(FixedProxy):
             return copy(*args, **kwargs)
         if body := body_of(function):
             return Interpreted(copy, body)(*args, **kwargs)
+        if _inspect_code(function.__code__) and current_graph().merged_objects:
+            raise RunPlainly("it asks with `is` which object a branch has chosen")
         return merged_paths(lambda: copy(*args, **kwargs), [args, *kwargs.values()])
 
     def _fixed(self) -> None:
@@ -128,8 +130,12 @@ def _sandboxed(function: types.FunctionType, admit: Admit, read: Read | None) ->
     return copy
 
 
-def _inspect_code(code: types.CodeType) -> None:
-    """Find what no proxy would notice: assignments to outer variables, and tests of identity."""
+def _inspect_code(code: types.CodeType) -> bool:
+    """Find what no proxy would notice: assignments to outer variables, and tests of identity.
+
+    Returns whether it compares two objects' identities.
+    """
+    compares = False
     for nested, outer_names in _nested_code(code, set(code.co_freevars)):
         instructions = _instructions(nested)
         for index, instruction in enumerate(instructions):
@@ -140,10 +146,11 @@ def _inspect_code(code: types.CodeType) -> None:
                 problem = f"The code assigns to the outer variable {instruction.argval!r}, which would happen only once"
                 raise Refusal(problem, "Return the new value instead", at=place)
             if instruction.opname == "IS_OP":
-                _inspect_identity_test(instructions[max(index - 4, 0) : index], place)
+                compares |= _inspect_identity_test(instructions[max(index - 4, 0) : index], place)
+    return compares
 
 
-def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, int]) -> None:
+def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, int]) -> bool:
     # The attribute gives the real `np.float64`, and the name gives its proxy.
     if ("dtype", "type") in pairwise(instruction.argval for instruction in operands):
         raise Refusal("`dtype.type is ...` is not supported", "Compare the dtype with ==", at=place)
@@ -154,6 +161,7 @@ def _inspect_identity_test(operands: list[dis.Instruction], place: tuple[str, in
         current_guards().note_identity_test(with_bool=True)
     if operands[-1].opname != "LOAD_CONST":
         current_guards().note_identity_test()
+    return not constants
 
 
 @functools.lru_cache(maxsize=256)

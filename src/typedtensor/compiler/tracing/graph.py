@@ -72,6 +72,7 @@ class Graph:
         self.uses_loops = True  # for large arrays, in place of one node for each element
         self.is_differentiating = self.has_derivatives = False
         self.compares_identity = self.tests_identity_of_bools = False
+        self.merged_objects: dict[int, object] = {}  # by their ids, if the code compares identities
         self.numpy_calls = self.call_depth = self.variable_count = 0
         self._sites: tuple[Site, ...] = ()
         self.room = self._limit = limit

@@ -154,7 +154,7 @@ class Heap:
         if cls in (types.MethodType, types.BuiltinMethodType):
             owner = None if isinstance(value.__self__, types.ModuleType) else value.__self__
             return [owner, getattr(value, "__func__", None)]
-        return () if is_shadow(value) else None
+        return () if is_shadow(value) or (cls is np.ndarray and not value.size) else None
 
     def extended(self, roots: Iterable[object]) -> "Heap":
         """A heap for one path, which also has what that path has made."""

@@ -175,6 +175,8 @@ class _Merger:
         if (key := (id(one), id(other))) not in self._merged:
             scalar = merge_scalars(self._condition, one, other)
             self._merged[key] = self._alike(one, other) if scalar is None else scalar
+            if scalar is None and (graph := current_graph()).compares_identity and not isinstance(one, str):
+                graph.merged_objects[id(self._merged[key])] = self._merged[key]
         return self._merged[key]
 
     def _alike(self, one: Any, other: Any) -> Any:

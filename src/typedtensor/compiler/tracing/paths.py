@@ -14,8 +14,9 @@ from typedtensor.compiler.program import Node, Path
 class Scope:
     """A piece of code, and the branches taken since it began. If it can be replayed, `untaken` collects the others."""
 
-    def __init__(self, branches: Path = (), untaken: list[Path] | None = None) -> None:
+    def __init__(self, branches: Path = (), untaken: list[Path] | None = None, owner: object = None) -> None:
         self.branches, self.untaken = branches, untaken
+        self.owner = owner  # the function that it belongs to
 
 
 def branch(condition: Node, value: bool) -> Path:

@@ -10,6 +10,7 @@ import numpy as np
 from typedtensor.compiler.program import FLOAT64, INT64
 from typedtensor.compiler.tracing import indexing
 from typedtensor.compiler.tracing.graph import Refusal, RunPlainly, TraceError, current_graph
+from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.introspection import is_asked_by_traced_code, refuse_introspection
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, for_each_class
 from typedtensor.compiler.tracing.python_numbers import operate
@@ -52,7 +53,10 @@ def _get_attribute(self: Any, name: str) -> Any:
         return call_numpy(ATTRIBUTES[name], self)
     if name in METHODS:
         return partial(call_numpy, METHODS[name], self)
-    raise Refusal(f"{self.real_type.__name__}.{name} is not supported", TAKE_OUTSIDE)
+    problem = f"{self.real_type.__name__}.{name} is not supported"
+    if self.ndim:
+        raise Refusal(problem, TAKE_OUTSIDE)
+    return getattr(self.concrete(problem), name)
 
 
 @_defines("__getattribute__", TracedNumber, MixedScalar)
@@ -136,6 +140,8 @@ _defines("__rdivmod__")(lambda self, other: (other // self, other % self))
 @_defines("__repr__")
 @_defines("__format__")
 def _to_text(self: Traced, *_spec: str) -> NoReturn:
+    if not self.ndim and self.dtype.kind != "f":  # An argument may be a counter, and this a message that is never used.
+        current_guards().pin(self.nodes.flat, arguments_too=False)
     raise TraceError("a traced value cannot be turned into text")
 
 

@@ -1,9 +1,8 @@
 """Taking a function's result apart into arrays, and the containers to put them back in."""
 
-import dataclasses
 import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -38,18 +37,24 @@ def take_apart(value: Any) -> tuple[Callable[..., Any], Sequence[Any]] | None:
     if issubclass(cls, tuple):
         return partial(_named_tuple, cls), value
     if isinstance(type(value), ShadowType) and ORIGINAL in fields_of(value):
-        if not dataclasses.is_dataclass(cls):
+        if not hasattr(cls, "__dataclass_fields__"):
             return None
-        fields = {name: getattr(value, name) for name in sorted(field.name for field in dataclasses.fields(cls))}
+        fields = {name: getattr(value, name) for name in _field_names(fields_of(value)[ORIGINAL][0])}
     elif isinstance(type(value), ShadowType):
         fields = dict(sorted(fields_of(value).items()))
     elif hasattr(cls, "__dataclass_fields__") and not isinstance(value, Proxy):
-        slots = [name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if name != "__weakref__"]
-        names = {*getattr(value, "__dict__", ()), *slots}
-        fields = {name: getattr(value, name) for name in sorted(names)}
+        fields = {name: getattr(value, name) for name in _field_names(value)}
     else:
         return None
     return partial(_instance, cls, tuple(fields)), list(fields.values())
+
+
+def _field_names(instance: object) -> list[str]:
+    """Those of a real dataclass, with any other attributes that it has been given."""
+    classes = [vars(base) for base in type(instance).__mro__]
+    names = {*getattr(instance, "__dict__", ()), *(name for own in classes for name in own.get("__slots__", ()))}
+    cached = {name for name in names for own in classes if type(own.get(name)) is cached_property}
+    return sorted(names - cached - {"__weakref__"})
 
 
 def parts_of(value: Any) -> Iterator[Any]:

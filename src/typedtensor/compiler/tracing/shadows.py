@@ -195,10 +195,12 @@ class _Instance:
         original, read = fields_of(self)[ORIGINAL]
         guards = current_guards()
         in_class = next((vars(base)[name] for base in type(original).__mro__ if name in vars(base)), _MISSING)
+        admit: Admit = type(self)._admit  # type: ignore[attr-defined]
+        if type(in_class) is functools.cached_property and guards.varies(read):  # Each row has its own value.
+            return admit(in_class.func, None)(self)
         if isinstance(in_class, types.MemberDescriptorType) or not inspect.isdatadescriptor(in_class):
             is_stored = isinstance(in_class, types.MemberDescriptorType | functools.cached_property)
             if is_stored or name in getattr(original, "__dict__", ()):
-                admit: Admit = type(self)._admit  # type: ignore[attr-defined]
                 return admit(call_checked(getattr, original, name), guards.read("attribute", read, name))
             if hasattr(original, "__dict__"):
                 guards.guard(guards.read("attribute", read, "__dict__"), "lacks", name)

@@ -22,6 +22,7 @@ def _argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) ->
     runs = nodes.ravel() if axis is None else np.moveaxis(nodes, axis, -1)
     size, orders = runs.shape[-1], np.empty(runs.shape, object)
     if size > _MOST_SORTED:
+        current_graph().pin(nodes.flat)  # NumPy can sort a global once and for all.
         raise RunPlainly(f"it sorts more than {_MOST_SORTED} elements, which NumPy does faster")
     if traced.dtype == INT64:
         require(apply("lt", apply("abs", nodes), MOST_INTEGER), "it sorts integers that have more bits than a float")

@@ -20,7 +20,7 @@ Definition = ast.FunctionDef | ast.Lambda
 
 RESULT, ITEM = "<result>", "<item>"
 """Variables that no source can name: what the function returns, and the next item of a loop."""
-MERGED, TRUTH, BLOCK, NESTED = HOOKS = ("<merged>", "<truth>", "<block>", "<nested>")
+MERGED, TRUTH, BLOCK, NESTED, ITSELF = HOOKS = ("<merged>", "<truth>", "<block>", "<nested>", "<itself>")
 """Variables for the interpreter's functions, which the pieces call."""
 
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -242,6 +242,15 @@ class _Expressions(ast.NodeTransformer):
         return ast.copy_location(_call(MERGED, ast.Lambda(_parameters([]), node)), node)
 
     visit_IfExp = visit_BoolOp = visit_Compare = visit_UnaryOp = _merged
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        super().generic_visit(node)
+        if isinstance(node, ast.Compare) and any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
+            operands = [node.left, *node.comparators]
+            if not any(isinstance(operand, ast.Constant) for operand in operands):
+                operands = [_call(ITSELF, operand) for operand in operands]
+                node.left, node.comparators = operands[0], operands[1:]
+        return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         return node
