@@ -63,6 +63,7 @@ NUMPY_GROUPS = {
     """,
     "odds and ends": """
         np.atleast_2d(v, [1.0, 2.0]); np.meshgrid(v, m[0]); divmod(m, 0.3); divmod(2, t); np.linalg.slogdet(m)
+        np.select([m > 1, m < 0], [m, -m], t); np.array_equal(m, m.T)
         np.count_nonzero(m > 0); np.average(v, weights=v); v * np.int8(2); v + np.ones(3, np.int32); np.pad(m, (1, 2))
     """,
     "einsum": """
@@ -198,3 +199,15 @@ def test_no_public_operation_unrolls_to_a_wrong_program():
             assert_same(result, function(*args), tolerance=1e-4)
             programs += 1
     assert programs > len(TEMPLATES) / 2
+
+
+def test_slices_may_be_empty():
+    def factored(m, v):
+        a, y = m.copy(), np.zeros(3)
+        for k in range(3):
+            a[k + 1 :, k] /= a[k, k]
+            a[k + 1 :, k + 1 :] -= np.outer(a[k + 1 :, k], a[k, k + 1 :])
+            y[k] = v[k] - a[k, :k] @ y[:k] - v[:k].sum()
+        return a, y, np.concatenate([v[:0], v]), v[3:] * v[0], tt.tensor(v)[:0]
+
+    assert_unrolls(factored, *operands(np.float64)[:2])

@@ -25,7 +25,18 @@ from typedtensor.compiler.tracing.replaying import (
     raise_most_telling,
     resolve,
 )
-from typedtensor.compiler.tracing.statements import BLOCK, ITEM, ITSELF, MERGED, NESTED, RESULT, TRUTH, Body, Piece, Statement
+from typedtensor.compiler.tracing.statements import (
+    BLOCK,
+    ITEM,
+    ITSELF,
+    MERGED,
+    NESTED,
+    RESULT,
+    TRUTH,
+    Body,
+    Piece,
+    Statement,
+)
 from typedtensor.compiler.tracing.values import MixedScalar, Traced, TracedScalar, cast
 
 _MOST_UNCOUNTED_ROUNDS = 64

@@ -16,6 +16,7 @@ from typedtensor.compiler.tracing.values import (
     TracedArray,
     TracedNumber,
     as_index,
+    as_number,
     as_traced,
     cast,
     from_nodes,
@@ -314,3 +315,16 @@ def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = Non
     limits = where(signs > 0, largest if posinf is None else posinf, -largest if neginf is None else neginf)
     replacements = where(is_nan, nan, limits).astype(numbers.dtype)
     return where(call_numpy(np.isfinite, numbers), numbers, replacements)[()]
+
+
+@lowers(np.select)
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = call_numpy(np.where, condition, choice, default)
+    return default
+
+
+@lowers(np.array_equal)
+def _array_equal(a1: Any, a2: Any) -> Any:
+    left, right = as_traced(a1), as_traced(a2)
+    return left.shape == right.shape and as_number(call_numpy(np.all, call_numpy(np.equal, left, right)))

@@ -11,7 +11,8 @@ from typedtensor.compiler.subroutines import arrays
 from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, TraceError, apply, current_graph, require
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.memory import Link
-from typedtensor.compiler.tracing.nested import flattened
+from typedtensor.compiler.tracing.nested import flattened, map_nested
+from typedtensor.compiler.tracing.conformance import specimen
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, for_each_class, lowers, tracks_memory
 from typedtensor.compiler.tracing.values import (
     Traced,
@@ -33,7 +34,9 @@ def get_item(array: Traced, index: Any) -> Any:
     current_graph().numpy_calls += not current_graph().call_depth
     positions = None if is_constant(index) else _traced_positions(array.shape, index)
     if positions is None:
-        return from_nodes(call_checked(array.nodes.__getitem__, as_index(index)))
+        selected = call_checked(array.nodes.__getitem__, as_index(index))
+        is_empty = isinstance(selected, np.ndarray) and not selected.size  # Without elements there is nothing to trace.
+        return np.empty(selected.shape, array.dtype) if is_empty else from_nodes(selected)
     taken = take(array.nodes, positions)
     if not any(isinstance(item, TracedArray | list) for item in _items(index)):  # NumPy gives a view.
         if not taken.ndim and not any(item is Ellipsis for item in _items(index)):
@@ -45,6 +48,9 @@ def get_item(array: Traced, index: Any) -> Any:
 
 
 def set_item(array: TracedArray, index: Any, value: Any) -> None:
+    if is_constant(index) and not np.size(call_checked(array.nodes.__getitem__, as_index(index))):
+        call_checked(specimen(array).__setitem__, as_index(index), map_nested(specimen, unwrapped(value)))
+        return None
     nodes = for_each_class(_converted, value, array).nodes
     mask = as_traced(index) if isinstance(unwrapped(index), TracedArray) else None
     if mask is not None and mask.dtype == BOOL and not mask.is_constant and nodes.ndim <= array.ndim - mask.ndim:

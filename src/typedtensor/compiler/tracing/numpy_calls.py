@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from typedtensor.compiler.program import DTYPES
-from typedtensor.compiler.tracing.conformance import conformed
+from typedtensor.compiler.tracing.conformance import conformed, specimen
 from typedtensor.compiler.tracing.graph import Refusal, TraceError, current_graph
 from typedtensor.compiler.tracing.nested import flattened, map_nested
 from typedtensor.compiler.tracing.replaying import merged_paths
@@ -79,7 +79,9 @@ def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     graph.numpy_calls += not graph.call_depth
     graph.call_depth += 1
     try:
-        if not lowering or (not tracks and is_constant((args, options))):
+        if _is_over_nothing(function, args):
+            result = _evaluate(function, map_nested(specimen, args), options)
+        elif not lowering or (not tracks and is_constant((args, options))):
             result = _evaluate(function, args, options)
         else:
             result = call_checked(lowering, *args, **options)
@@ -89,8 +91,16 @@ def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return result if out is None else _stored(result, out, function)
 
 
+def _is_over_nothing(function: object, args: tuple[Any, ...]) -> bool:
+    """With an empty operand these functions give no elements, or zeros, whatever the other operands hold."""
+    has_empty = any(type(value) is np.ndarray and not value.size for value in args)
+    return has_empty and (isinstance(function, np.ufunc) or function in (np.dot, np.outer, np.einsum, np.where))
+
+
 def _stored(result: Any, out: Any, function: object) -> Any:
     (target,) = out if isinstance(out, tuple) else (out,)
+    if type(target) is np.ndarray and not target.size:
+        return target
     result = as_traced(result)
     if not isinstance(target, TracedArray):
         raise TraceError("`out` is not an array of floats, integers or bools")

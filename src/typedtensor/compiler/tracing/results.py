@@ -17,7 +17,7 @@ from typedtensor.compiler.tracing.proxies import Proxy, real_type
 from typedtensor.compiler.tracing.sandbox import admit
 from typedtensor.compiler.tracing.shadows import ShadowType
 from typedtensor.compiler.tracing.values import MixedScalar, Traced, TracedArray, as_traced, scalar_of
-from typedtensor.runtime.storage import Storage
+from typedtensor.runtime.storage import Storage, wrap
 
 _CONSTANTS = (type(None), str, bytes, int, complex, range, np.generic, np.dtype, enum.Enum)
 _NEVER_CONTAINERS = (np.ndarray, Storage, Traced, float, int, np.generic, type(None))
@@ -118,6 +118,8 @@ def template_of(value: Any, outputs: list[Output]) -> Template:
         return _choice(value.cases, outputs)
     if type(value) is np.ndarray and not value.size:
         return Built(partial(np.empty, value.shape, value.dtype), ())
+    if isinstance(value, Storage) and not value._array.size:
+        return guards.fixed(wrap(value._array, real_type(value)))
     if isinstance(value, Traced | Storage | float | np.ndarray):
         traced = as_traced(value)
         if not is_output(traced.shape):

@@ -210,6 +210,8 @@ def call_checked(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
 def unwrapped(value: Any) -> Any:
     """What NumPy makes of a tensor: a read-only view. Of a mixed scalar, what it is on the current path."""
     if isinstance(value, Storage):
+        if type(value._array) is np.ndarray and not value._array.size:
+            return value._array
         nodes = as_traced(value._array).nodes.view()
         nodes.setflags(write=False)
         return TracedArray(nodes)
