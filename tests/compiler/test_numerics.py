@@ -105,6 +105,7 @@ SPECIAL = [0.0, -0.0, 1.5, -2.0, 1e308, math.inf, -math.inf, math.nan]
         lambda v: v.astype(np.float32),
         lambda v: (v @ v, np.linalg.norm(v)),
         lambda v: np.linalg.solve(np.diag(v), np.ones(2)),
+        lambda v: (np.linalg.solve(np.eye(2) + 1, v), np.linalg.lstsq(np.eye(2) + 1, v)[0]),
         lambda v: [np.linalg.cholesky(np.diag(v)), 0][1],
         lambda v: [float(v[0]) / float(v[1]), 0][1],
         lambda v: math.sqrt(v[0]) + math.exp(v[1]),

@@ -12,7 +12,7 @@ from typedtensor.compiler.limits import MOST_KERNELS
 from typedtensor.compiler.plan import Plan, Read, array_of
 from typedtensor.compiler.program import Cause
 from typedtensor.compiler.specialising import DECLINES_BEFORE_WARNING, Specialiser
-from typedtensor.compiler.stacking import ARRAYS, NUMERIC, Array, Stacks, holds_tensors, row_of
+from typedtensor.compiler.stacking import ARRAYS, NUMERIC, Array, Stacks, row_of
 from typedtensor.compiler.tracing.results import parts_of
 from typedtensor.compiler.tracing.trace import Untraceable, trace
 from typedtensor.runtime.storage import Storage
@@ -53,7 +53,9 @@ class _Batch(NamedTuple):
 def run_batch(function: Batchable, args: tuple[Any, ...], kwargs: dict[str, Any], names: Sequence[str] | None) -> Any:
     """The stacked results. `names` are the parameters with the leading axis, if the caller has said."""
     batch, specialiser = _batch_of(function, (*args, *kwargs.values()), tuple(kwargs), names)
-    arrays = [part for at in batch.mapped for part in parts_of(batch.arguments[at]) if isinstance(part, ARRAYS)]
+    arrays = [batch.arguments[at] for at in batch.mapped]
+    if not all(isinstance(value, ARRAYS) for value in arrays):
+        arrays = [part for part in parts_of(arrays) if isinstance(part, ARRAYS)]
     rows, first = len(arrays[0]), batch.row(0)
     stacks = Stacks(rows)
     # The rows of a masked vector look like any other numbers.
@@ -77,7 +79,7 @@ def run_batch(function: Batchable, args: tuple[Any, ...], kwargs: dict[str, Any]
         stacks.store(index, (function.definition if kernel or not is_native else function)(*row_args, **row_kwargs))
     if kernel and kernel.plan.program and 2 * count > rows and count >= DECLINES_BEFORE_WARNING:
         specialiser.report_decline(kernel, row_args, row_kwargs, f"for {count:,} of the {rows:,} rows of a batch")
-    return stacks.result(holds_tensors(arrays))
+    return stacks.result(any(isinstance(array, Storage) for array in arrays))
 
 
 def stacked_outputs(plan: Plan, rows: int) -> list[Array]:
@@ -89,7 +91,7 @@ def stacked_outputs(plan: Plan, rows: int) -> list[Array]:
 def _run_natively(kernel: "Kernel", batch: _Batch, rows: int, stacks: Stacks) -> Sequence[int]:
     """Start the stacks, and return the rows that are left to the plain function."""
     plan, inputs, mapped = kernel.plan, [], []
-    for source in plan.inputs:
+    for source in kernel.inputs:
         value, has_rows = batch.fetch(source.read)
         array = np.asarray(array_of(value), source.dtype, order="C")
         has_rows &= array.ndim > len(source.shape)  # A class attribute, say, is the same for all.
@@ -110,7 +112,7 @@ def _run_natively(kernel: "Kernel", batch: _Batch, rows: int, stacks: Stacks) ->
 def _leading_shapes(value: Any) -> tuple[tuple[int, ...], ...]:
     """The shapes of an argument's arrays, if it can be a batch: all have one length, and none is a number."""
     if isinstance(value, ARRAYS):
-        return (value.shape,) if value.shape else ()
+        return (shape,) if (shape := array_of(value).shape) else ()
     shapes = tuple(array_of(part).shape for part in parts_of(value) if isinstance(part, NUMERIC))
     return shapes if all(shape and shape[0] == shapes[0][0] for shape in shapes) else ()
 
@@ -140,4 +142,4 @@ def _batch_of(
 
 
 def _has_rows_of_data(value: Any) -> bool:
-    return isinstance(value, ARRAYS) and (value.ndim > 1 or value.dtype.kind == "f")
+    return isinstance(value, ARRAYS) and ((array := array_of(value)).ndim > 1 or array.dtype.kind == "f")

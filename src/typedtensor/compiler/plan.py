@@ -1,5 +1,6 @@
 """A traced call: what it read from the outside world, the program it computes, and how to build its result."""
 
+import dataclasses
 import operator
 from collections.abc import Callable, Sequence
 from math import prod
@@ -25,17 +26,14 @@ class Read:
     def __init__(self, kind: ReadKind, parent: "Read | None", key: Any) -> None:
         self.kind = kind
         self.parent = parent
+        self.argument: int | None = parent.argument if parent else key if kind == "argument" else None
+        """The position of the argument from which the path starts, if it starts from one."""
         self.key = key  # the argument's position, the fixed object, the name, the index, or the function to call
 
     @property
     def path(self) -> list["Read"]:
         """The reads that lead here, from an argument or a fixed object to this one."""
         return [*self.parent.path, self] if self.parent else [self]
-
-    @property
-    def argument(self) -> int | None:
-        """The position of the argument from which the path starts, if it starts from one."""
-        return self.parent.argument if self.parent else self.key if self.kind == "argument" else None
 
     def fetch(self, arguments: Sequence[Any]) -> Any:
         """The object as it is now."""
@@ -158,6 +156,34 @@ class Plan(NamedTuple):
 def pack(*parts: Any) -> tuple[Any, ...]:
     """The `build` of a plain tuple."""
     return parts
+
+
+def listed(*parts: Any) -> list[Any]:
+    return list(parts)
+
+
+@dataclasses.dataclass(frozen=True)
+class NamedTupleOf:
+    """The `build` of a subclass of tuple."""
+
+    cls: type[Any]
+
+    def __call__(self, *parts: Any) -> Any:
+        return tuple.__new__(self.cls, parts)
+
+
+@dataclasses.dataclass(frozen=True)
+class InstanceOf:
+    """The `build` of an object. Its initialiser has been traced, and must not run again on what it computed."""
+
+    cls: type[Any]
+    names: tuple[str, ...]
+
+    def __call__(self, *parts: Any) -> Any:
+        instance = object.__new__(self.cls)
+        for name, part in zip(self.names, parts, strict=True):
+            object.__setattr__(instance, name, part)
+        return instance
 
 
 def leaves(template: Template) -> list[Leaf]:

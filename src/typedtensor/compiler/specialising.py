@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, cast
 
 from typedtensor.compiler.backend import can_load
@@ -17,7 +16,7 @@ from typedtensor.compiler.program import Cause
 from typedtensor.compiler.tracing.reporting import report
 from typedtensor.compiler.tracing.trace import Options, Untraceable, trace
 from typedtensor.compiler.verification import find_fault
-from typedtensor.runtime.dispatch.entry import LOCK, Entry
+from typedtensor.runtime.dispatch.entry import COMPILES_NOTHING, LOCK, Entry
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.kernel import Kernel
@@ -29,17 +28,15 @@ Kwargs = dict[str, Any]
 DECLINES_BEFORE_WARNING = 16
 """A few calls that meet NaN or a singular matrix are NumPy's to report. This many, if most, are a cliff."""
 
-_is_plain: ContextVar[bool] = ContextVar("is_plain", default=False)
-
 
 @contextmanager
 def compiling_nothing() -> Iterator[None]:
     """For one run of a plain function: the unrolled functions that it calls would be compiled for nothing."""
-    token = _is_plain.set(True)
+    token = COMPILES_NOTHING.set(True)
     try:
         yield
     finally:
-        _is_plain.reset(token)
+        COMPILES_NOTHING.reset(token)
 
 
 class Specialiser:
@@ -93,8 +90,12 @@ class Specialiser:
     def kernel_for(self, args: Args, kwargs: Kwargs) -> Kernel | None:
         """The kernel that covers a call, made now if need be. None if there can be none."""
         if found := self._find(args, kwargs):
-            return self._verified(found, args, kwargs) if found in self._unverified and not _is_plain.get() else found
-        if self._has_stopped or _is_plain.get():
+            return (
+                self._verified(found, args, kwargs)
+                if found in self._unverified and not COMPILES_NOTHING.get()
+                else found
+            )
+        if self._has_stopped or COMPILES_NOTHING.get():
             return None
         if len(self.kernels) >= MOST_KERNELS:
             self._stop(Cause(f"it has {MOST_KERNELS} kernels, and its shapes or constants keep changing"))

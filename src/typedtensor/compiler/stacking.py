@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.plan import Built, Choice, Leaf, Template, array_of
-from typedtensor.compiler.tracing.results import map_parts, parts_of
+from typedtensor.compiler.tracing.results import Opaque, map_parts, parts_of
 from typedtensor.runtime.storage import Storage, wrap
 from typedtensor.shapes.errors import ShapeError
 
@@ -28,14 +28,14 @@ def row_of(stacks: Any, index: int) -> Any:
         ones = np.ones((1, *part.shape[1:]), part.dtype)
         return (wrap(ones) if isinstance(part, Storage) else ones)[0]
 
-    return map_parts(row, stacks)
+    return row(stacks) if isinstance(stacks, ARRAYS) else map_parts(row, stacks)
 
 
 def holds_tensors(value: Any) -> bool:
     return any(isinstance(part, Storage) for part in parts_of(value))
 
 
-class _Stack:
+class _Stack(Opaque):
     """The rows of one array or number of a result. `is_tensor` is None for numbers, which follow the arguments."""
 
     def __init__(self, array: Array, is_tensor: bool | None) -> None:

@@ -1,5 +1,6 @@
 """A program as the LLVM function `i1 @compute(ptr)`, given the addresses of its inputs and then its outputs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import groupby
@@ -9,12 +10,14 @@ import numpy as np
 
 from typedtensor.compiler.builder import common_start
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.lanes import Lanes, LaneWriter, array_key, chunks
+from typedtensor.compiler.native.lanes import Lanes, LaneWriter, array_key
 from typedtensor.compiler.native.llvm_text import llvm_type
 from typedtensor.compiler.native.subroutines import subroutine_address
 from typedtensor.compiler.program import BOOL, DType, Node, Path, Program
 from typedtensor.compiler.scalar_ops import OPS
 from typedtensor.compiler.subroutines.arrays import gather
+
+Array = np.ndarray[Any, Any]
 
 _MOST_STORED_SINGLY = 48
 """A longer array is put together by a loop, from a table of positions."""
@@ -29,13 +32,14 @@ class Writer(LaneWriter):
     The code holds the addresses of `tables`, which must live as long as it does.
     """
 
-    def __init__(self, program: Program) -> None:
-        super().__init__()
-        self.tables: list[np.ndarray[Any, Any]] = []
+    def __init__(self, program: Program, most_lanes: int = 8) -> None:
+        super().__init__(most_lanes)
+        self.tables: list[Array] = []
         self._program = program
         self._work_bytes = self._peak_bytes = 0
         self._taken: dict[Path, str] = {(): "true"}
         self._block = "begin"
+        self._written: set[int] = set()  # the outputs that subroutines write
         count = len(program.input_sizes)
         bases = [
             self.emit(f"load ptr, ptr {self.offset('%pointers', 8 * i)}") for i in range(count + len(program.outputs))
@@ -47,8 +51,9 @@ class Writer(LaneWriter):
         """The function and the declarations that it needs."""
         program = self._program
         self._compute_steps()
-        for output, base in zip(program.outputs, self._output_bases, strict=True):
-            self._store_array(output.nodes, base)
+        for position, output in enumerate(program.outputs):
+            if position not in self._written:
+                self._store_array(output.nodes, self._output_bases[position])
         required = self._grouped(list(program.required))
         verdicts = [*self._finiteness(self._grouped(program.finite)), *(self._all_set(self.typed(r)) for r in required)]
         stands = reduce(lambda left, right: self.emit(f"and i1 {left}, {right}"), verdicts, "true")
@@ -71,14 +76,23 @@ class Writer(LaneWriter):
             steps = list(group)
             for call in (step for step in steps if step.op == "call"):
                 for index, (_, length) in enumerate(call.value.results):
-                    self.arrays[call, index] = self._reserve(length)
+                    self.arrays[call, index] = self._output_for(call, index, length) or self._reserve(length)
             if path and sum(map(cost_of, steps)) >= _LEAST_COST_SKIPPED:
                 self._compute_if_taken(path, steps)
             else:
                 self._compute_rows(steps)
 
+    def _output_for(self, call: Node, index: int, length: int) -> str | None:
+        """The address of an output that is exactly this result of a call, which can then write there."""
+        for position, output in enumerate(self._program.outputs):
+            is_alike = len(output.nodes) == length and array_key(output.nodes[0]) == (call, index)
+            if is_alike and _is_run(output.nodes):
+                self._written.add(position)
+                return self._output_bases[position]
+        return None
+
     def _compute_rows(self, steps: list[Node]) -> list[Lanes]:
-        rows = [lanes for _, row in groupby(steps, lambda step: step.row) for lanes in chunks(list(row))]
+        rows = [lanes for _, row in groupby(steps, lambda step: step.row) for lanes in self.chunks(list(row))]
         for count, lanes in enumerate(rows, 1):
             self.define(lanes, self._call(lanes[0]) if lanes[0].op == "call" else self.compute(lanes))
             if count % 40 == 0 and not lanes[0].sites[0].path and lanes[0].dtype == BOOL:
@@ -138,15 +152,11 @@ class Writer(LaneWriter):
         first = nodes[0]
         if all(node.op == "constant" for node in nodes):
             return self._table([node.value for node in nodes], first.dtype)
-        if not array_key(first):
+        if not _is_run(nodes):
             return None
-        array, start = first.value
-        is_one_array = all(node.op == first.op and node.operands == first.operands for node in nodes)
-        if not is_one_array or [node.value for node in nodes] != [(array, start + i) for i in range(len(nodes))]:
-            return None
-        return self.offset(self.arrays[array_key(first)], start * first.dtype.itemsize)
+        return self.offset(self.arrays[array_key(first)], first.value.position * first.dtype.itemsize)
 
-    def _table(self, values: Sequence[Any], dtype: Any) -> str:
+    def _table(self, values: Any, dtype: Any) -> str:
         self.tables.append(np.array(values, dtype))
         return layout.pointer(self.tables[-1].ctypes.data)
 
@@ -155,34 +165,43 @@ class Writer(LaneWriter):
         if len(nodes) <= _MOST_STORED_SINGLY or size != 8 * len(nodes) or _are_distinct_steps(nodes):
             self.store_nodes(nodes, base)
         elif source := self._found_in_memory(nodes):
-            self.declarations["declare ptr @c.memcpy(ptr, ptr, i64)"] = None
-            self.emit(f"call ptr @c.memcpy(ptr {base}, ptr {source}, i64 {size})")
+            self._copy(source, base, size)
         else:
-            for source, moves in self._moves(nodes):
-                self._call_subroutine(gather, [source, self._table(moves, np.int64), base], [len(moves) // 2])
+            moves = list(self._moves(nodes))
+            # Often most of an array stays in its place. One copy, which the others then overwrite, does for that.
+            source, targets, positions = max(moves, key=lambda move: len(move[1]))
+            in_place = targets == positions
+            if 2 * in_place.sum() > len(nodes):
+                self._copy(source, base, 8 * (1 + int(targets[in_place].max())))
+                moves = [(s, t[~in_place], p[~in_place]) if t is targets else (s, t, p) for s, t, p in moves]
+            for source, targets, positions in moves:
+                if targets.size:
+                    table = self._table(np.column_stack([targets, positions]), np.int64)
+                    self._call_subroutine(gather, [source, table, base], [len(targets)])
 
-    def _moves(self, nodes: Sequence[Node]) -> Iterator[tuple[str, list[int]]]:
-        """For each array that holds some of the nodes, their positions as the subroutine `gather` takes them."""
-        moves: dict[object, list[int]] = {}
-        loose: dict[bool, dict[Node, int]] = {True: {}, False: {}}  # constants, and nodes in registers
+    def _copy(self, source: str, target: str, size: int) -> None:
+        self.declarations["declare ptr @c.memcpy(ptr, ptr, i64)"] = None
+        self.emit(f"call ptr @c.memcpy(ptr {target}, ptr {source}, i64 {size})")
+
+    def _moves(self, nodes: Sequence[Node]) -> Iterator[tuple[str, Array, Array]]:
+        """For each array that holds some of the nodes: its address, their places in `nodes`, and those in it."""
+        targets: dict[Any, list[int]] = defaultdict(list)
         for target, node in enumerate(nodes):
-            if key := array_key(node):
-                moves.setdefault(key, []).extend((target, node.value.position))
-            else:
-                alike = loose[is_constant := node.op == "constant"]
-                moves.setdefault(is_constant, []).extend((target, alike.setdefault(node, len(alike))))
-        for source, positions in moves.items():
-            if isinstance(source, bool):
-                yield self._address_of(list(loose[source])), positions
-            elif isinstance(source, tuple):
-                yield self.arrays[source], positions
+            targets[array_key(node) or node.op == "constant"].append(target)
+        for key, places in targets.items():
+            if isinstance(key, tuple):
+                yield self.arrays[key], np.array(places), np.array([nodes[place].value[1] for place in places])
+            else:  # constants, or nodes in registers
+                distinct: dict[Node, int] = {}
+                positions = [distinct.setdefault(nodes[place], len(distinct)) for place in places]
+                yield self._address_of(list(distinct)), np.array(places), np.array(positions)
 
     def _grouped(self, nodes: Sequence[Node]) -> list[Lanes]:
         """Nodes in any order, as vectors that are cheap to come by."""
         groups: dict[object, list[Node]] = {}
         for node in nodes:
             groups.setdefault(self.homes[node][0] if node in self.homes else node.dtype, []).append(node)
-        return [lanes for group in groups.values() for lanes in chunks(group)]
+        return [lanes for group in groups.values() for lanes in self.chunks(group)]
 
     def _finiteness(self, groups: Sequence[Lanes]) -> Iterator[str]:
         """`x - x` is zero for a finite `x` and NaN for any other, and a sum of those keeps a NaN."""
@@ -203,6 +222,11 @@ class Writer(LaneWriter):
         return self.emit(f"icmp eq {bits} {self.emit(f'bitcast {mask} to {bits}')}, -1")
 
 
+def lanes_for_chain(program: Program) -> int:
+    """In a loop each round waits for the last. With short rows, the waits for moves between lanes outweigh the gain."""
+    return 2 if len(program.steps) < 4 * len({step.row for step in program.steps}) else 8
+
+
 def cost_of(step: Node) -> int:
     """Roughly, in additions."""
     if step.op == "call":
@@ -210,6 +234,14 @@ def cost_of(step: Node) -> int:
     if OPS[step.op].is_library_call:
         return _LEAST_COST_SKIPPED
     return 4 if step.op in ("div", "sqrt") else 1
+
+
+def _is_run(nodes: Sequence[Node]) -> bool:
+    """Whether the nodes lie in memory one after another."""
+    if not array_key(first := nodes[0]):
+        return False
+    (array, start), source = first.value, first.operands
+    return all(node.operands == source and node.value == (array, at) for at, node in enumerate(nodes, start))
 
 
 def _are_distinct_steps(nodes: Sequence[Node]) -> bool:

@@ -1,7 +1,5 @@
 ; Loops over the rows of a batch and the steps of a scan. They touch no Python object, so they run without the GIL.
 
-declare ptr @c.memcpy(ptr, ptr, i64)
-
 ; Move each of at least one pointer on by its stride.
 define private void @advance(ptr %pointers, ptr %strides, i64 %count) alwaysinline {
 start:
@@ -50,14 +48,15 @@ done:
   ret i64 %more_failures
 }
 
-; Take up to `steps` steps, and at least one. After each, the `size` bytes that follow `state` become the state.
+; Take up to `steps` steps, and at least one. The pointers move by `strides` and by `other_strides` in turn.
 ; Returns how many were taken before one stood neither with `compute` nor with `thorough`, which may be null.
-define i64 @each_step(ptr %compute, ptr %pointers, ptr %strides, i64 %count, i64 %steps, ptr %thorough, ptr %state, i64 %size) nounwind {
+define i64 @each_step(ptr %compute, ptr %pointers, ptr %strides, i64 %count, i64 %steps, ptr %thorough, ptr %other_strides) nounwind {
 start:
-  %new_state = getelementptr i8, ptr %state, i64 %size
   br label %step
 step:
   %index = phi i64 [0, %start], [%next_index, %taken]
+  %now = phi ptr [%strides, %start], [%then, %taken]
+  %then = phi ptr [%other_strides, %start], [%now, %taken]
   %is_good = call i1 %compute(ptr %pointers)
   br i1 %is_good, label %taken, label %doubtful
 doubtful:
@@ -67,8 +66,7 @@ retry:
   %is_good_after_all = call i1 %thorough(ptr %pointers)
   br i1 %is_good_after_all, label %taken, label %stopped
 taken:
-  call ptr @c.memcpy(ptr %state, ptr %new_state, i64 %size)
-  call void @advance(ptr %pointers, ptr %strides, i64 %count)
+  call void @advance(ptr %pointers, ptr %now, i64 %count)
   %next_index = add i64 %index, 1
   %has_more = icmp ult i64 %next_index, %steps
   br i1 %has_more, label %step, label %done

@@ -7,7 +7,7 @@ exception set, or `MISS` or `PLAIN`.
 import ctypes
 import gc
 import types
-from functools import partial
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -15,42 +15,31 @@ import numpy as np
 
 from typedtensor.compiler.limits import MOST_INTEGER
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.llvm_text import Block
-from typedtensor.compiler.plan import Built, Choice, Guard, Input, Leaf, Plan, Read, Template, leaves, pack
+from typedtensor.compiler.native.c_calls import CallWriter
+from typedtensor.compiler.plan import (
+    Built,
+    Choice,
+    Guard,
+    Input,
+    InstanceOf,
+    Leaf,
+    NamedTupleOf,
+    Plan,
+    Read,
+    Template,
+    leaves,
+    listed,
+    pack,
+)
 from typedtensor.compiler.program import DTYPES, Output, Program
 from typedtensor.runtime.dispatch.sizes import fits_kernel
-from typedtensor.runtime.storage import Storage, wrap
+from typedtensor.runtime.storage import Storage
 
-_SIGNATURES = {
-    "Py_IncRef": "void (ptr)",
-    "Py_DecRef": "void (ptr)",
-    "PyBool_FromLong": "ptr (i64)",
-    "PyDict_GetItemWithError": "ptr (ptr, ptr)",
-    "PyFloat_FromDouble": "ptr (double)",
-    "PyLong_AsLongLongAndOverflow": "i64 (ptr, ptr)",
-    "PyLong_FromLongLong": "ptr (i64)",
-    "PyObject_CallFunctionObjArgs": "ptr (ptr, ...)",
-    "PyObject_CallOneArg": "ptr (ptr, ptr)",
-    "PyObject_GetAttr": "ptr (ptr, ptr)",
-    "PyObject_GetItem": "ptr (ptr, ptr)",
-    "PyObject_Size": "i64 (ptr)",
-    "PyArray_FromArray": "ptr (ptr, ptr, i32)",
-    "PySequence_Contains": "i32 (ptr, ptr)",
-    "PyTuple_Pack": "ptr (i64, ...)",
-    "PyArray_Scalar": "ptr (ptr, ptr, ptr)",
-    "decline": "ptr ()",
-    "equals": "i32 (ptr, ptr)",
-    "new_array": "ptr (i64, ptr)",
-    "new_tensor": "ptr (ptr, i64, i64, ptr)",
-    "read_array": "ptr (ptr, i64, ptr)",
-    "read_tensor": "ptr (ptr, i64, ptr)",
-}
 _NUMBER_MAKERS = {
     float: ("PyFloat_FromDouble", "double"),
     int: ("PyLong_FromLongLong", "i64"),
     bool: ("PyBool_FromLong", "i64"),
 }
-_VERDICTS = {"miss": layout.MISS, "plain": layout.PLAIN, "error": "null"}
 
 
 _ROW_MAJOR_AND_ALIGNED = 0x101
@@ -71,18 +60,15 @@ class Tally(ctypes.Structure):
     )
 
 
-class Glue(Block):
+class Glue(CallWriter):
     """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses."""
 
     def __init__(self, plan: Plan, tally: Tally | None) -> None:
         super().__init__()
-        self.objects: list[object] = [tally]
+        self.objects.append(tally)
         self._tally = tally
-        self._stack: list[str] = []
-        self._declarations: dict[str, None] = {}
         self._fetched: dict[Read, str] = {}
-        self._owned: list[str] = []  # new references, in the order of their making
-        self._exits: dict[tuple[str, int], None] = {}
+        self._tuples: set[Read] = set()
 
         self._check_signature(plan)
         inputs = []
@@ -117,6 +103,11 @@ class Glue(Block):
             self._check(Guard(read.parent, "type", types.FunctionType))
             found = self._field(self._fetch(read.parent), layout.FUNCTION_FIELDS[read.key])
             return self._require(f"icmp eq ptr {found}, {self._object(guard.expected)}", "miss")
+        if guard.test == "type" and issubclass(guard.expected, tuple):
+            self._tuples.add(read)
+        if guard.test == "length" and read in self._tuples:
+            length = self.emit(f"load i64, ptr {self.offset(self._fetch(read), layout.TUPLE_LENGTH)}")
+            return self._require(f"icmp eq i64 {length}, {guard.expected}", "miss")
         if guard.test == "length":
             subject = self._object(_dict_of(read)) if _dict_of(read) is not None else self._fetch(read)
             return self._require(
@@ -150,7 +141,10 @@ class Glue(Block):
     def _fetch(self, read: Read) -> str:
         if read in self._fetched:
             return self._fetched[read]
-        if read.kind == "item" and (found := self._look_up(read.parent, read.key)):
+        found: str | None
+        if read.kind == "item" and read.parent in self._tuples:  # Its length has been checked, and it keeps its items.
+            found = self._field(self._fetch(read.parent), layout.TUPLE_ITEMS + 8 * read.key)
+        elif read.kind == "item" and (found := self._look_up(read.parent, read.key)):
             self._own(found, "decline")
             self._call("Py_IncRef", f"ptr {found}")
         elif read.parent is not None:
@@ -274,8 +268,12 @@ class Glue(Block):
             made, address = outputs[template.output]
             output = program.outputs[template.output]
             if made and template.cls is not np.ndarray and not _is_packed(output):
-                wrapper = self._object(partial(wrap, cls=template.cls))
-                return self._own(self._call("PyObject_CallOneArg", f"ptr {wrapper}", f"ptr {made}"), "error")
+                tensor = self._own(
+                    self._call("PyType_GenericAlloc", f"ptr {self._object(template.cls)}", "i64 0"), "error"
+                )
+                self._call("Py_IncRef", f"ptr {made}")
+                self.do(f"store ptr {made}, ptr {self.offset(tensor, layout.TENSOR_ARRAY)}")
+                return tensor
             return made or self._own(self._scalar(template.cls, output, address), "error")
         if isinstance(template, Choice):
             holds = self.emit(f"load i1, ptr {outputs[template.condition.output][1]}")
@@ -284,70 +282,31 @@ class Glue(Block):
         if not isinstance(template, Built):
             return self._fetch(template)
         parts = [f"ptr {self._build(part, program, outputs)}" for part in template.parts]
-        if template.build is pack:
-            return self._own(self._call("PyTuple_Pack", f"i64 {len(parts)}", *parts), "error")
-        build = f"ptr {self._object(template.build)}"
-        return self._own(self._call("PyObject_CallFunctionObjArgs", build, *parts, "ptr null"), "error")
+        return self._container(template.build, parts)
+
+    def _container(self, build: Callable[..., Any], parts: list[str]) -> str:
+        def called(function: object, *arguments: str) -> str:
+            call = "PyObject_CallFunctionObjArgs", f"ptr {self._object(function)}", *arguments, "ptr null"
+            return self._own(self._call(*call), "error")
+
+        if isinstance(build, InstanceOf):
+            instance = called(object.__new__, f"ptr {self._object(build.cls)}")
+            for name, part in zip(build.names, parts, strict=True):
+                status = self._call("PyObject_GenericSetAttr", f"ptr {instance}", f"ptr {self._object(name)}", part)
+                self._require(f"icmp eq i32 {status}, 0", "error")
+            return instance
+        if not (build in (pack, listed) or isinstance(build, NamedTupleOf)):
+            return called(build, *parts)
+        items = self._own(self._call("PyTuple_Pack", f"i64 {len(parts)}", *parts), "error")
+        if isinstance(build, NamedTupleOf):
+            return called(tuple.__new__, f"ptr {self._object(build.cls)}", f"ptr {items}")
+        return items if build is pack else self._own(self._call("PySequence_List", f"ptr {items}"), "error")
 
     def _scalar(self, cls: type, output: Output, address: str) -> str:
         if cls not in _NUMBER_MAKERS:
             return self._call("PyArray_Scalar", f"ptr {address}", f"ptr {self._object(output.dtype)}", "ptr null")
         maker, kind = _NUMBER_MAKERS[cls]
         return self._call(maker, f"{kind} {self.emit(f'load {kind}, ptr {address}')}")
-
-    def _call(self, function: str, *arguments: str) -> str:
-        result, _, parameters = _SIGNATURES[function].partition(" ")
-        self._declarations[f"declare {result} @{function}{parameters}"] = None
-        call = f"call {_SIGNATURES[function]} @{function}({', '.join(arguments)})"
-        if result != "void":
-            return self.emit(call)
-        self.lines.append(f"  {call}")
-        return ""
-
-    def _object(self, value: object) -> str:
-        self.objects.append(value)
-        return layout.pointer(id(value))
-
-    def _field(self, base: str, offset: int) -> str:
-        return self.emit(f"load ptr, ptr {self.offset(base, offset)}")
-
-    def _reserve(self, words: int) -> str:
-        name = f"%stack{len(self._stack)}"
-        self._stack.append(f"  {name} = alloca [{words} x i64]")
-        return name
-
-    def _own(self, reference: str, if_null: str) -> str:
-        self._require(f"icmp ne ptr {reference}, null", if_null)
-        self._owned.append(reference)
-        return reference
-
-    def _require(self, test: str, otherwise: str) -> None:
-        """Go on if the test holds; else leave with that verdict."""
-        holds, label = self.emit(test), f"passed{len(self.lines)}"
-        self.lines += [f"  br i1 {holds}, label %{label}, label %{self._exit(otherwise)}", f"{label}:"]
-
-    def _exit(self, verdict: str) -> str:
-        self._exits[verdict, len(self._owned)] = None
-        return f"{verdict}{len(self._owned)}"
-
-    def _write_exits(self) -> None:
-        """Each exit notes its verdict and joins one chain of releases, at the last reference that it owns."""
-        verdict_at = self._reserve(1)
-        for verdict, owned in self._exits:
-            self.lines.append(f"{verdict}{owned}:")
-            value = self._call("decline") if verdict == "decline" else _VERDICTS[verdict]
-            self.lines += [f"  store ptr {value}, ptr {verdict_at}", f"  br label %release{owned}"]
-        for owned in range(max(owned for _, owned in self._exits), 0, -1):
-            self.lines.append(f"release{owned}:")
-            self._call("Py_DecRef", f"ptr {self._owned[owned - 1]}")
-            self.lines.append(f"  br label %release{owned - 1}")
-        self.lines.append("release0:")
-        self._leave(self._field(verdict_at, 0), [])
-
-    def _leave(self, result: str, releasing: list[str]) -> None:
-        for reference in releasing:
-            self._call("Py_DecRef", f"ptr {reference}")
-        self.lines.append(f"  ret ptr {result}")
 
 
 def _dict_of(read: Read | None) -> dict[Any, Any] | None:

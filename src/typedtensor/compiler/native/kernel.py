@@ -10,7 +10,7 @@ import numpy as np
 from typedtensor.compiler.checks import thorough
 from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of
+from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain
 from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
 from typedtensor.compiler.native.jit import Library
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
@@ -24,6 +24,8 @@ Operand = tuple[Array, int]  # with the number of bytes from one step's elements
 # Computing rows side by side needs a second, slower compilation, and runs out of registers in a long program.
 _LEAST_ROWS_SIDE_BY_SIDE = 10_000
 _MOST_STEPS_SIDE_BY_SIDE = 800
+_LEAST_LOOPED_IN_A_HURRY = 1000
+"""A kernel that passes this many elements to subroutines spends its time there, and not in its own code."""
 _LEAST_STEPS_HOISTED = 50_000
 """Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps as Python."""
 _MOST_CONDITIONS_OPTIMISED = 1000
@@ -47,12 +49,14 @@ class Kernel:
     """
 
     def __init__(self, plan: Plan, tally: Tally | None = None) -> None:
-        self.plan, self.tally = plan, tally
+        self.plan, self.inputs, self.tally = plan, plan.inputs, tally
         glue = Glue(plan, tally)
         self._kept: list[object] = [glue.objects]
         self._libraries: list[Library] = []
         if plan.program:
-            addresses = self._load(Writer(plan.program), glue.text, "kernel")
+            looped = sum(len(step.operands) for step in plan.program.steps if step.op == "call")
+            hurry = looped > max(_LEAST_LOOPED_IN_A_HURRY, 4 * len(plan.program.steps))
+            addresses = self._load(Writer(plan.program), glue.text, "kernel", hurry=hurry)
             self._compute = addresses["compute"]
         else:
             self._libraries.append(Library(glue.text, ["kernel"], runtime()))
@@ -153,9 +157,17 @@ class Kernel:
     ) -> int:
         _, each_step = row_loops()
         addresses, strides = [layout.data_address(array) for array, _ in operands], [stride for _, stride in operands]
-        carried = layout.data_address(state), state.nbytes // 2
+        # The two halves of `state` change places after each step, which spares a copy.
+        low, half = layout.data_address(state), state.nbytes // 2
+        swaps = [half if 0 <= at - low < half else -half if 0 <= at - low < 2 * half else 0 for at in addresses]
+        forth, back = (
+            _words([stride + sign * swap for stride, swap in zip(strides, swaps, strict=True)]) for sign in (1, -1)
+        )
         for first, count in self._stretches(start, stop):
-            taken: int = each_step(compute, *_cursor(addresses, strides, first), count, thorough, *carried)
+            pointers, _, length = _cursor(addresses, strides, first)
+            taken: int = each_step(compute, pointers, forth, length, count, thorough, back)
+            if taken % 2:
+                state[:half] = state[half:]
             if taken < count:
                 return first + taken
         return stop
@@ -176,7 +188,8 @@ class Kernel:
             hoisted = Hoisted(program, varying)
             is_worth_it = sum(map(cost_of, hoisted.program.steps)) < 0.9 * sum(map(cost_of, program.steps))
             with LOCK:
-                self._hoisted = hoisted, self._load(Writer(hoisted.program))["compute"] if is_worth_it else 0
+                writer = Writer(hoisted.program, lanes_for_chain(hoisted.program))
+                self._hoisted = hoisted, self._load(writer)["compute"] if is_worth_it else 0
         hoisted, compute = self._hoisted
         elements = [[] if stride else array.ravel().tolist() for array, stride in inputs]
         further = hoisted.further_inputs(elements) if compute else None
@@ -208,11 +221,14 @@ class Kernel:
 
 def _cursor(addresses: list[int], strides: list[int], row: int, rows_at_once: int = 1) -> tuple[Any, Any, int]:
     """The pointers to a row, their strides and their number, as the loops of batch.ll take them."""
-    words = ctypes.c_int64 * max(len(addresses), 1)  # The loops move at least one.
     if row:
         addresses = [address + row * stride for address, stride in zip(addresses, strides, strict=True)]
     return (
-        words(*addresses),
-        words(*(strides if rows_at_once == 1 else [rows_at_once * s for s in strides])),
+        _words(addresses),
+        _words(strides if rows_at_once == 1 else [rows_at_once * s for s in strides]),
         len(strides),
     )
+
+
+def _words(numbers: list[int]) -> Any:
+    return (ctypes.c_int64 * max(len(numbers), 1))(*numbers)  # The loops move at least one pointer.

@@ -13,12 +13,6 @@ from typedtensor.compiler.scalar_ops import OPS
 
 Lanes = tuple[Node, ...]
 
-MOST_LANES = 8
-
-
-def chunks(nodes: Sequence[Node]) -> Iterator[Lanes]:
-    return (tuple(nodes[start : start + MOST_LANES]) for start in range(0, len(nodes), MOST_LANES))
-
 
 def array_key(node: Node) -> tuple[object, ...] | None:
     """Which array in memory holds a node: an input, or a result of a call. None if it is not in memory."""
@@ -28,12 +22,16 @@ def array_key(node: Node) -> tuple[object, ...] | None:
 class LaneWriter(Block):
     """Computes nodes, and brings any that have been computed side by side in a register."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_lanes: int) -> None:
         super().__init__()
+        self._most_lanes = most_lanes
         self.declarations: dict[str, None] = {}
         self.arrays: dict[tuple[object, ...] | None, str] = {}  # the address for each `array_key`
         self.registers: dict[Lanes, str] = {}
         self.homes: dict[Node, tuple[Lanes, int]] = {}  # the instruction that computed a step, and its lane there
+
+    def chunks(self, nodes: Sequence[Node]) -> Iterator[Lanes]:
+        return (tuple(nodes[start : start + self._most_lanes]) for start in range(0, len(nodes), self._most_lanes))
 
     def define(self, lanes: Lanes, register: str) -> None:
         self.registers[lanes] = register
@@ -142,7 +140,7 @@ class LaneWriter(Block):
         """Write nodes to memory one after another."""
         position = 0
         for _, run in groupby(nodes, lambda node: self.homes.get(node) and self.homes[node][0]):
-            for lanes in chunks(list(run)):
+            for lanes in self.chunks(list(run)):
                 self.store(self.value(lanes), lanes[0].dtype, len(lanes), base, position)
                 position += len(lanes)
 

@@ -10,6 +10,7 @@ _WORD = 8
 
 OBJECT_CLASS = 8
 NUMBER_VALUE = 16  # of a Python float, and of NumPy's scalars
+TUPLE_LENGTH = 16
 LIST_ITEMS = 24
 TUPLE_ITEMS = tuple.__basicsize__
 BYTES_DATA = bytes.__basicsize__ - 1
@@ -56,9 +57,12 @@ def list_items(items: list[object]) -> int:
     return ctypes.c_size_t.from_address(id(items) + LIST_ITEMS).value
 
 
+_word_at = ctypes.c_size_t.from_address
+
+
 def data_address(array: object) -> int:
     """What `array.ctypes.data` gives, in a fraction of the time."""
-    return ctypes.c_size_t.from_address(id(array) + ARRAY_DATA).value
+    return _word_at(id(array) + ARRAY_DATA).value
 
 
 def _field_of(owner: object, value: object) -> int:

@@ -107,7 +107,7 @@ def row_loops() -> tuple[Any, Any]:
     address, count = ctypes.c_void_p, ctypes.c_int64
     with LOCK:
         loops, common = _load("batch.ll", {}, {}), (count, address, address, address, count, count, address)
-    return ctypes.CFUNCTYPE(*common)(loops["each_row"]), ctypes.CFUNCTYPE(*common, address, count)(loops["each_step"])
+    return ctypes.CFUNCTYPE(*common)(loops["each_row"]), ctypes.CFUNCTYPE(*common, address)(loops["each_step"])
 
 
 def take_reference(address: int) -> Any:

@@ -48,10 +48,10 @@ def argsort(values: Floats, order: Integers, size: int) -> bool:
 
 
 def all_finite(values: Floats, size: int) -> bool:
-    finite = True
+    flaws = 0
     for i in range(size):
-        finite = finite and isfinite(values[i])
-    return finite
+        flaws += 0 if isfinite(values[i]) else 1
+    return flaws == 0
 
 
 def is_unremarkable(a: Floats, b: Floats, result: Floats, size: int) -> bool:
@@ -63,24 +63,32 @@ def is_unremarkable(a: Floats, b: Floats, result: Floats, size: int) -> bool:
 
 
 def add(a: Floats, b: Floats, result: Floats, size: int) -> bool:
+    flaws = 0
     for i in range(size):
         result[i] = a[i] + b[i]
-    return all_finite(result, size) or is_unremarkable(a, b, result, size)
+        flaws += 0 if isfinite(result[i]) else 1
+    return flaws == 0 or is_unremarkable(a, b, result, size)
 
 
 def sub(a: Floats, b: Floats, result: Floats, size: int) -> bool:
+    flaws = 0
     for i in range(size):
         result[i] = a[i] - b[i]
-    return all_finite(result, size) or is_unremarkable(a, b, result, size)
+        flaws += 0 if isfinite(result[i]) else 1
+    return flaws == 0 or is_unremarkable(a, b, result, size)
 
 
 def mul(a: Floats, b: Floats, result: Floats, size: int) -> bool:
+    flaws = 0
     for i in range(size):
         result[i] = a[i] * b[i]
-    return all_finite(result, size) or is_unremarkable(a, b, result, size)
+        flaws += 0 if isfinite(result[i]) else 1
+    return flaws == 0 or is_unremarkable(a, b, result, size)
 
 
 def div(a: Floats, b: Floats, result: Floats, size: int) -> bool:
+    flaws = 0
     for i in range(size):
         result[i] = a[i] / b[i]
-    return all_finite(result, size) or is_unremarkable(a, b, result, size)
+        flaws += 0 if isfinite(result[i]) else 1
+    return flaws == 0 or is_unremarkable(a, b, result, size)

@@ -35,11 +35,11 @@ _VIEW_IF_POSSIBLE = (np.reshape, np.ndarray.reshape, *_RAVELS)
 _JOIN = "concatenate stack hstack vstack dstack column_stack"
 
 
-def _moved(result: Any, dtype: DType) -> Any:
+def _moved(result: Any, dtype: DType, may_fill: bool) -> Any:
     """NumPy's result as traced values. Where it filled in zeros, they become nodes."""
 
     def wrap(nodes: Nodes | Node) -> Any:
-        if isinstance(nodes, np.ndarray):
+        if may_fill and isinstance(nodes, np.ndarray):
             holes = [position for position, node in enumerate(nodes.flat) if not isinstance(node, Node)]
             if holes:
                 nodes.flat[holes] = as_traced(np.zeros(1, dtype)).nodes
@@ -57,7 +57,7 @@ def _rearrange(function: Callable[..., Any], array: Any, *args: Any, **kwargs: A
         result = map_nested(lambda nodes: nodes.copy() if isinstance(nodes, np.ndarray) else nodes, result)
     elif function in _VIEW_IF_POSSIBLE and (function in _RAVELS or _long_axes(traced.nodes) > 1):
         result = _view_or_copy(result, traced.nodes)
-    return _moved(result, traced.dtype)
+    return _moved(result, traced.dtype, function in (np.diag, np.diagflat, np.tril, np.triu, np.resize))
 
 
 def _long_axes(nodes: Nodes) -> int:

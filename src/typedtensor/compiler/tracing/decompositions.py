@@ -8,7 +8,7 @@ import numpy as np
 from typedtensor.compiler.limits import MOST_SPECTRUM_SIZE
 from typedtensor.compiler.program import FLOAT32, FLOAT64, DType
 from typedtensor.compiler.subroutines import spectra
-from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, apply, current_graph, require
+from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, apply, current_graph, keep, require
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
 from typedtensor.compiler.tracing.values import TracedArray, as_traced, cast, from_nodes
 
@@ -19,6 +19,13 @@ _NOT_FINITE = "a matrix that it decomposes is not finite"
 def result_dtype(*values: Any) -> DType:
     """That of the results of `numpy.linalg`."""
     return FLOAT32 if all(as_traced(value).dtype == FLOAT32 for value in values) else FLOAT64
+
+
+def require_finite(values: Any) -> None:
+    """LAPACK turns an infinity into NaN in other places than these lowerings do. `x - x` is invalid for one."""
+    nodes = as_traced(values).nodes
+    if nodes.flat[0].dtype.kind == "f" and not current_graph().is_operation:
+        keep(apply("sub", nodes, nodes))
 
 
 def _for_each(decompose: Callable[[Nodes], Sequence[Nodes]], a: Any) -> list[Any]:
@@ -123,6 +130,7 @@ def _lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     matrix, right = (call_numpy(np.asarray, operand, FLOAT64) for operand in (a, b))
     (m, n), dtype, epsilon = matrix.shape, result_dtype(a, b), np.finfo(FLOAT64).eps
     rcond = epsilon * max(m, n) if rcond is None else rcond if 0 < rcond < 1 else epsilon / 2
+    require_finite(right)
     u, values, vh = _svd(matrix, full_matrices=False)
     counts = values > values[0] * rcond
     if current_graph().is_differentiating:  # Singular vectors have no derivative where singular values repeat.
@@ -141,6 +149,7 @@ def _qr_one(matrix: Nodes, is_complete: bool) -> tuple[Nodes, Nodes]:
     """Householder's reflections, with the signs that LAPACK gives them."""
     m, n = matrix.shape
     upper: Any = TracedArray(matrix.copy())
+    require_finite(upper)
     reflections = []
     for k in range(min(m - 1, n)):
         first, below = upper[k, k], upper[k + 1 :, k]

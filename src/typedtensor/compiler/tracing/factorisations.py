@@ -14,7 +14,7 @@ from typedtensor.compiler.limits import LEAST_LOOPED
 from typedtensor.compiler.program import FLOAT64
 from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.subroutines.systems import TINY, WORST_CONDITION
-from typedtensor.compiler.tracing.decompositions import result_dtype
+from typedtensor.compiler.tracing.decompositions import require_finite, result_dtype
 from typedtensor.compiler.tracing.graph import Nodes, apply, current_graph, require
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
 from typedtensor.compiler.tracing.values import as_traced, cast, from_nodes
@@ -74,7 +74,10 @@ def _solve_one(matrix: Nodes, right_side: Nodes) -> Nodes:
         return _looped_elimination(np.hstack([matrix, right_side]))[0][:, len(matrix) :]
     upper, solution, _ = _eliminate(matrix, list(right_side))
     for k in reversed(range(len(upper))):
-        solution[k] = apply("div", solution[k], upper[k][0])
+        if current_graph().is_operation:
+            solution[k] = apply("div", solution[k], upper[k][0])
+        else:  # Later steps wait for this one, and the reciprocal can be ready before it.
+            solution[k] = apply("mul", solution[k], apply("div", 1, upper[k][0]))
         for i in range(k):
             solution[i] = apply("sub", solution[i], apply("mul", upper[i][k - i], solution[k]))
     return np.stack(solution)
@@ -123,6 +126,7 @@ def _for_each_matrix(compute: Callable[..., Nodes], *values: Any) -> Any:
 @lowers(np.linalg.solve)
 def _solve(a: Any, b: Any) -> Any:
     right = as_traced(b)
+    require_finite(right)
     if right.ndim == 1:
         return _for_each_matrix(_solve_one, a, right[:, None])[..., 0]
     return _for_each_matrix(_solve_one, a, right)

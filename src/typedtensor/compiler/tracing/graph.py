@@ -69,8 +69,9 @@ class Graph:
         self.pin = pin
         """Start again with constants for the inputs behind some nodes, if these are all settings and not data."""
         self.abort: Abort | None = None
+        self.is_operation = False  # one of typedtensor's own, as against an unrolled function
         self.uses_loops = True  # for large arrays, in place of one node for each element
-        self.is_differentiating = self.has_derivatives = False
+        self.is_differentiating = self.has_derivatives = self.has_mixed_scalars = False
         self.compares_identity = self.tests_identity_of_bools = False
         self.merged_objects: dict[int, object] = {}  # by their ids, if the code compares identities
         self.numpy_calls = self.call_depth = self.variable_count = 0
@@ -134,11 +135,11 @@ class Graph:
     def input(self, dtype: DType, shape: tuple[int, ...]) -> Nodes:
         """The nodes of the program's next input."""
         index, size = len(self._input_sizes), prod(shape)
-        self.room -= 0 if self.uses_loops else size
+        self.room -= size if self.is_operation else 0
         self._parts += size
         self.check_size(0)
         self._input_sizes.append(size)
-        return as_nodes([Node("input", dtype, (), Slot(index, position)) for position in range(size)], shape)
+        return as_nodes([Node("input", dtype, (), slot) for slot in _slots(index, size)], shape)
 
     def constants(self, array: np.ndarray[Any, Any]) -> Nodes:
         """The nodes of a concrete array."""
@@ -227,11 +228,14 @@ class Graph:
         return assemble(self.builder, self._input_sizes, outputs, self._kept, self._required)
 
 
+_MOST_SHARING = 8
 _SLOTS: dict[int, list[Slot]] = {}
 
 
 def _slots(array: int, length: int) -> list[Slot]:
-    """Making a `Slot` takes longer than making its node, so the results of all calls share theirs."""
+    """Making a `Slot` takes longer than making its node, so the first few arrays of all programs share theirs."""
+    if array >= _MOST_SHARING:
+        return [Slot(array, position) for position in range(length)]
     if len(_SLOTS.get(array, ())) < length:
         _SLOTS[array] = [Slot(array, position) for position in range(2 * length)]
     return _SLOTS[array][:length]

@@ -8,11 +8,11 @@ import numpy as np
 
 from typedtensor.compiler.program import BOOL, FLOAT64, INT64, Node
 from typedtensor.compiler.subroutines import arrays
+from typedtensor.compiler.tracing.conformance import specimen
 from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, TraceError, apply, current_graph, require
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.memory import Link
 from typedtensor.compiler.tracing.nested import flattened, map_nested
-from typedtensor.compiler.tracing.conformance import specimen
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, for_each_class, lowers, tracks_memory
 from typedtensor.compiler.tracing.values import (
     Traced,

@@ -49,7 +49,7 @@ def tracks_memory(lowering: Lowering) -> Lowering:
 
 def for_each_class(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a function once for each class that mixed scalars among its arguments can have, and merge the results."""
-    if not any(type(value) is MixedScalar for value in flattened((args, kwargs))):
+    if not current_graph().has_mixed_scalars or not any(type(x) is MixedScalar for x in flattened((args, kwargs))):
         return function(*args, **kwargs)
     return merged_paths(lambda: function(*map(_resolved, args), **{k: _resolved(v) for k, v in kwargs.items()}), args)
 

@@ -1,5 +1,6 @@
 """Taking a function's result apart into arrays, and the containers to put them back in."""
 
+import dataclasses
 import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.limits import is_output
-from typedtensor.compiler.plan import Built, Choice, Leaf, Template, pack
+from typedtensor.compiler.plan import Built, Choice, InstanceOf, Leaf, NamedTupleOf, Template, listed, pack
 from typedtensor.compiler.program import BOOL, Node, Output
 from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly
 from typedtensor.compiler.tracing.guards import current_guards
@@ -20,22 +21,28 @@ from typedtensor.compiler.tracing.values import MixedScalar, Traced, TracedArray
 from typedtensor.runtime.storage import Storage, wrap
 
 _CONSTANTS = (type(None), str, bytes, int, complex, range, np.generic, np.dtype, enum.Enum)
-_NEVER_CONTAINERS = (np.ndarray, Storage, Traced, float, int, np.generic, type(None))
+
+
+class Opaque:
+    """The base of classes that are put into containers in place of their parts."""
+
+
+_NEVER_CONTAINERS = (Opaque, np.ndarray, Storage, Traced, float, int, np.generic, type(None))
 
 
 def take_apart(value: Any) -> tuple[Callable[..., Any], Sequence[Any]] | None:
     """For a container, real or traced: a function that builds one like it, and the arguments that build this one."""
     if issubclass(type(value), _NEVER_CONTAINERS):
         return None
-    cls = real_type(value)
+    cls = tuple if type(value) is tuple else real_type(value)
     if cls is tuple:
         return pack, value
     if cls is list:
-        return _list, value
+        return listed, value
     if cls is dict and all(isinstance(key, str | int | enum.Enum) for key in value):
         return partial(_dict, tuple(value)), list(value.values())
     if issubclass(cls, tuple):
-        return partial(_named_tuple, cls), value
+        return NamedTupleOf(cls), value
     if isinstance(type(value), ShadowType) and ORIGINAL in fields_of(value):
         if not hasattr(cls, "__dataclass_fields__"):
             return None
@@ -46,7 +53,7 @@ def take_apart(value: Any) -> tuple[Callable[..., Any], Sequence[Any]] | None:
         fields = {name: getattr(value, name) for name in _field_names(value)}
     else:
         return None
-    return partial(_instance, cls, tuple(fields)), list(fields.values())
+    return InstanceOf(cls, tuple(fields)), list(fields.values())
 
 
 def _field_names(instance: object) -> list[str]:
@@ -76,8 +83,8 @@ def map_parts(function: Callable[..., Any], value: Any, *others: Any) -> Any:
 
 def rebuilt(value: Any, build: Callable[..., Any], parts: Iterable[Any]) -> Any:
     """A container like `value`, for which `take_apart` gave `build`. That of a traced one is of the sandbox's class."""
-    if isinstance(type(value), ShadowType) and isinstance(build, partial):
-        build = partial(build.func, type(value), *build.args[1:])
+    if isinstance(type(value), ShadowType) and isinstance(build, NamedTupleOf | InstanceOf):
+        build = dataclasses.replace(build, cls=type(value))
     return build(*parts)
 
 
@@ -88,24 +95,8 @@ def tensor_of(cls: type, nodes: Nodes) -> Any:
     return tensor
 
 
-def _list(*items: Any) -> list[Any]:
-    return list(items)
-
-
 def _dict(keys: tuple[Any, ...], *values: Any) -> dict[Any, Any]:
     return dict(zip(keys, values, strict=True))
-
-
-def _named_tuple(cls: type[tuple[Any, ...]], *items: Any) -> tuple[Any, ...]:
-    return tuple.__new__(cls, items)
-
-
-def _instance(cls: type, names: tuple[str, ...], *values: Any) -> object:
-    """The initialiser has been traced, and must not run again on what it computed."""
-    instance: object = object.__new__(cls)
-    for name, value in zip(names, values, strict=True):
-        object.__setattr__(instance, name, value)
-    return instance
 
 
 def template_of(value: Any, outputs: list[Output]) -> Template:

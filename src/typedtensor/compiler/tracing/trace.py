@@ -91,7 +91,7 @@ def _new_graph(guards: GuardRecorder, options: Options) -> Graph:
             guards.note_branch()
 
     graph = Graph(options.limit, guards.pin, paths := Paths(on_fork))
-    graph.uses_loops = not options.is_operation
+    graph.is_operation, graph.uses_loops = options.is_operation, not options.is_operation
     graph.compares_identity, graph.tests_identity_of_bools = guards.compares_identity, guards.tests_identity_of_bools
     if options.follows_data:
         graph.input_values = []

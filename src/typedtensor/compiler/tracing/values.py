@@ -144,6 +144,7 @@ class MixedScalar(TracedScalar):
     __slots__ = ("conditions", "values")
 
     def __init__(self, conditions: dict[type, Node], values: dict[DType, Node]) -> None:
+        current_graph().has_mixed_scalars = True
         self.conditions = conditions  # exactly one of them holds
         self.values = values  # `float` and `np.float64` share theirs, so that both lead to the same steps
 
@@ -247,7 +248,7 @@ def as_traced(value: Any) -> Traced:
 
 def widened_items(items: Any) -> Any:
     """The nested items of an array. If it holds float64, mixed scalars among them need no branch each."""
-    flat = list(flattened(items))
+    flat = list(flattened(items)) if current_graph().has_mixed_scalars else []
     mixed = [item for item in flat if type(item) is MixedScalar]
     if not mixed:
         return items

@@ -8,6 +8,7 @@ import sys
 import threading
 import types
 from collections.abc import Callable
+from contextvars import ContextVar
 from importlib.machinery import PathFinder
 from typing import Any, TypeVar
 
@@ -38,6 +39,9 @@ CAN_COMPILE = _can_compile()
 
 LOCK = threading.RLock()
 """Held while the compiler is imported or compiles. A fork waits for it, so that no child finds either half done."""
+
+COMPILES_NOTHING: ContextVar[bool] = ContextVar("compiles_nothing", default=False)
+"""Set while a plain function runs once, to be compared with its kernel. What it calls would be traced for nothing."""
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)

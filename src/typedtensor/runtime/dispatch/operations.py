@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from typedtensor.runtime.dispatch.backend import Table, registered_backend
-from typedtensor.runtime.dispatch.entry import CAN_COMPILE, LOCK, FunctionEntry, natively_callable
+from typedtensor.runtime.dispatch.entry import CAN_COMPILE, COMPILES_NOTHING, LOCK, FunctionEntry, natively_callable
 from typedtensor.runtime.dispatch.sizes import is_small
 from typedtensor.runtime.storage import Storage
 
@@ -70,7 +70,7 @@ class Operation(FunctionEntry):
         self._plain_calls = 0
 
     def miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        kind = None if Operation.is_broken else self._kind(args, kwargs)
+        kind = None if Operation.is_broken or COMPILES_NOTHING.get() else self._kind(args, kwargs)
         calls = 0 if kind is None else self._count(kind)
         if not calls and not self.table:
             self._note_plain_call()
