@@ -59,7 +59,20 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
         subjects = (names.load(frame, given) for given in condition.args if type(given) is ast.Name)
         if any(type(subject) is Array and subject.shape == () for subject in subjects):
             outcome.doubt = ON_SHAPES
+    elif type(condition) is ast.Call and getattr(condition.func, "id", "") in ("all", "any") and frame.has_measured:
+        outcome.compared = _shape_gone_through(frame, condition)
     return outcome
+
+
+def _shape_gone_through(frame: Frame, condition: ast.Call) -> str:
+    """For a test of each size of an array, as in `all(size > 1 for size in x.shape)`, what that shape is."""
+    loops = (loop for argument in condition.args for loop in getattr(argument, "generators", ()))
+    for loop in loops:
+        sizes = loop.iter.value if type(loop.iter) is ast.Subscript else loop.iter
+        measured = measured_by(frame, sizes)
+        if measured and type(measured[0]) is ast.Name and type(array := names.load(frame, measured[0])) is Array:
+            return f"{measured[0].id} has shape {show(array.shape)}"
+    return ""
 
 
 def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bool], None]) -> Outcome:
