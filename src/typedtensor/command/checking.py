@@ -59,7 +59,7 @@ class FileChecker:
         except SourceError as error:
             return SourceError(error.path, error.line, error.message)  # Without the traceback, which holds the project.
         try:
-            result = self._engine.check(file)
+            result = self._engine.check(file, self._sources.reads_docstrings, shows_docstrings=self._observes)
         except Exception as error:
             if os.environ.get("TYPEDTENSOR_RAISE_FAULTS"):
                 raise

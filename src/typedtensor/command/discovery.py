@@ -10,6 +10,7 @@ from typedtensor.command.errors import UsageError
 from typedtensor.command.gitignore import IgnoreRules, rules_above
 from typedtensor.command.options import Options
 from typedtensor.command.settings import Exclusion
+from typedtensor.engine.results import SHAPE_DOC
 from typedtensor.source.environment import (
     Environment,
     InterpreterError,
@@ -32,6 +33,7 @@ class Sources(NamedTuple):
     """Absolute and sorted, so that the files of a package are together."""
     targets: Sequence[str]
     environment: Environment
+    reads_docstrings: bool = False
 
     def new_project(self) -> Project:
         return Project(self.targets, self.environment)
@@ -59,7 +61,9 @@ def find_sources(options: Options) -> Sources:
         paths.update(_implementation(os.path.abspath(path)) for path in found)
     if not paths:
         raise UsageError(f"There are no .py[i] files or notebooks to check in {', '.join(targets)}")
-    return Sources(sorted(paths), [os.path.abspath(target) for target in targets], environment)
+    return Sources(
+        sorted(paths), [os.path.abspath(target) for target in targets], environment, SHAPE_DOC in options.codes
+    )
 
 
 def _find(project: Project, name: str, is_whole: bool) -> SourceFile:

@@ -8,10 +8,11 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.members import class_member, has_annotation
 from typedtensor.engine.registry import MODELS
 from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, member_row_name, reshape_in_place
-from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array
 from typedtensor.shapes.dims import Poly
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import one_of, without
 from typedtensor.values.kinds import (
     LOST,
@@ -59,6 +60,8 @@ _MEASURES: Final = frozenset(("shape", "ndim", "size", "dim"))
 
 def attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> Value:
     value = find_attribute(frame, receiver, name, node)
+    if frame.run.docstrings is not None and type(receiver) is Instance:
+        value = frame.run.docstrings.attribute(frame, receiver, name, value)
     return LOST if value is ABSENT else without(value, ABSENT) if type(value) is OneOf else value
 
 
@@ -66,7 +69,7 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
     if type(receiver) is Instance:
         return _of_instance(frame, receiver, name, node)
     if type(receiver) is External:
-        return _of_external(frame, receiver, name)
+        return verdict_on([receiver]) if receiver.bound and converted(receiver) else _of_external(frame, receiver, name)
     if type(receiver) is Untracked:
         return receiver if not receiver.hint else unknown_from(receiver)
     if type(receiver) is Array:

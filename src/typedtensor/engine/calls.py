@@ -16,6 +16,7 @@ from typedtensor.engine.rows import apply_row, call_library
 from typedtensor.engine.run import ANY_EXCEPTION
 from typedtensor.engine.unknowns import verdict_on
 from typedtensor.libraries import UNREAD, library_of
+from typedtensor.values.array_likes import converted
 from typedtensor.values.kinds import LOST, Array, External, OneOf, Reason, Untracked, Value
 from typedtensor.values.objects import (
     Class,
@@ -44,6 +45,7 @@ _READ_ALL: Final = frozenset(
     f"builtins.{name}"
     for name in ("dict", "list", "list.extend", "max", "min", "set", "sorted", "str.join", "sum", "tuple")
 )
+_RESIZING: Final = frozenset(("append", "clear", "extend", "insert", "pop", "remove", "resize"))
 SUPPRESSING: Final = External("contextlib.suppress()")
 """A context manager that may swallow any exception."""
 
@@ -68,6 +70,8 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     call = evaluate_arguments(frame, node)
     if type(callee) is Untracked and type(node.func) is ast.Attribute:
         _call_unknown_method(frame, receiver, node.func.attr)
+        if converted(receiver) and node.func.attr in _RESIZING:
+            names.refine(frame, node.func.value, LOST)
         if type(receiver) is Untracked and receiver.guards is None and type(frame.statement) is ast.Expr:
             _remember_shapes(frame, node.func.value, receiver, call)
     if call.args and _expects_failure(callee, call):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from typedtensor.engine.entry_points import SCRIPT, entry_point, forget_reassigned, run_definitions
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
-from typedtensor.engine.results import FileResult, Observation, Place
+from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
 from typedtensor.engine.run import Definition, Run
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
@@ -17,6 +18,10 @@ from typedtensor.values.objects import (
     Module,
 )
 
+if TYPE_CHECKING:
+    from typedtensor.engine.contracts.documented import Docstrings
+
+_SECTION: Final = r"(?:Args|Arguments|Parameters|Params|Returns|Attributes)(?::\s*\n|\s+---)"
 _RECURSION_LIMIT: Final = 20_000
 _SCOPES: Final = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -26,8 +31,24 @@ class Engine(LoadedModules):
         super().__init__(project, observes)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
 
-    def check(self, file: SourceFile) -> FileResult:
-        """Run a file's top level, and each of its functions on its own. Raises `SourceError`."""
+    def check(self, file: SourceFile, reads_docstrings: bool = False, shows_docstrings: bool = False) -> FileResult:
+        """Run a file's top level, and each of its functions on its own. Raises `SourceError`.
+
+        With `reads_docstrings`, or if the file names their code, the functions are run again for the errors that
+        rest on docstrings. `shows_docstrings` also adds the shapes of that run to the observations.
+        """
+        result = self._run_file(file, None)
+        if (reads_docstrings or shows_docstrings or SHAPE_DOC in file.text) and re.search(_SECTION, file.text):
+            from typedtensor.engine import documented_results
+            from typedtensor.engine.contracts.documented import Docstrings
+
+            documented = self._run_file(file, Docstrings())
+            documented_results.add_failures(result, documented)
+            if shows_docstrings:
+                documented_results.add_observations(result, documented)
+        return result
+
+    def _run_file(self, file: SourceFile, docstrings: Docstrings | None) -> FileResult:
         file.tree  # noqa: B018
         module = self._load(None, file)
         loaded = self._loaded[module]
@@ -35,6 +56,7 @@ class Engine(LoadedModules):
         result = FileResult(file.path, list(top.failures), _copied(top), set(top.verified), set(top.fitted))
         result.faults, result.dependencies = list(top.faults), set(top.dependencies)
         run = self._new_run(result)
+        run.docstrings = docstrings
         for (cell, key), value in loaded.effects.items():
             run.heap.write(cell, key, value)
         imported = run.snapshot()

@@ -22,6 +22,7 @@ from typedtensor.shapes.dims import (
     variables_of,
 )
 from typedtensor.shapes.unify import split
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_shapes, members_of
 from typedtensor.values.kinds import Array, Family, Reason, Untracked, Value
 
@@ -113,7 +114,7 @@ def _merge(first: Observation, second: Observation) -> Observation:
 
 def _alternatives(values: Iterable[Value]) -> list[Value]:
     """An optional array is shown with the shape that it has when it is not `None`."""
-    return [member for value in values for member in members_of(value) if member is not None]
+    return [converted(member) or member for value in values for member in members_of(value) if member is not None]
 
 
 def _is_array(value: Value) -> bool:

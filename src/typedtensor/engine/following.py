@@ -36,6 +36,11 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
     if given is None:
         return frame.call_unknown(function, call)
     function.is_expected_to_fail |= bool(frame.run.catching) and function.scope.owner is frame.run.heap
+    value = _call_bound(frame, function, given, call)
+    return value if frame.run.docstrings is None else frame.run.docstrings.result(frame, function, given, value)
+
+
+def _call_bound(frame: Frame, function: Function, given: dict[str, Value], call: Call) -> Value:
     if not has_contract(frame, function):
         return _follow(frame, function, given, call, is_silent=False)
     names = [parameter.arg for parameter in (*function.node.args.posonlyargs, *function.node.args.args)]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 from typedtensor.engine.results import Observation, Place, place_of
 from typedtensor.libraries import library_of
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Poly
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import both_reasons, join, members_of, one_of
 from typedtensor.values.kinds import (
     LOST,
@@ -151,7 +152,8 @@ def _plain(value: Value, depth: int) -> Value:
     if type(value) is Instance:
         name = f"{value.cls.scope.module.name}.{value.cls.name}()"
         return External(name, tuple(_plain(argument, depth - 1) for argument in value.arguments))
-    return value if type(value) in _TELLING or value is None or isinstance(value, (str, Untracked)) else LOST
+    is_plain = type(value) in _TELLING or value is None or isinstance(value, (str, Untracked)) or converted(value)
+    return value if is_plain else LOST
 
 
 def _is_vague(value: Value) -> bool:

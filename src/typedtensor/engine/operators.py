@@ -12,6 +12,7 @@ from typedtensor.engine.rows import apply_method, member_row_name
 from typedtensor.engine.sequences import concatenate, repeat
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.shapes.dims import ANY_SHAPE, MAX_DEGREE, UNKNOWN, Dim, Poly, product
+from typedtensor.values.array_likes import converted
 from typedtensor.values.kinds import (
     LOST,
     SOME_INT,
@@ -71,10 +72,12 @@ def operate(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
     if _has_class(left) or _has_class(right):
         return on_objects(frame, f"__{method}__", f"__r{method}__", left, right, node)
     if type(left) is Array or type(right) is Array:
-        scalars = (scalar for sequence, scalar in _both(left, right) if isinstance(sequence, _SEQUENCES))
+        scalars = (scalar for sequence, scalar in _both(left, right) if _may_be_sequence(sequence))
         if symbol == "*" and any(type(scalar) is Array and scalar.shape == () for scalar in scalars):
             return LOST  # An integer of NumPy's repeats a list.
         return on_arrays(frame, f"__{method}__", f"__r{method}__", left, right, node)
+    if converted(left) or converted(right):
+        return _unknown_result(frame, left, right)
     if symbol == "|" and any(isinstance(side, _TYPES) or side is None for side in (left, right)):
         return Subscripted(External("typing.Union"), (left, right))
     if type(left) is str or type(right) is str or SOME_TEXT in (left, right):
@@ -84,6 +87,10 @@ def operate(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
     if symbol == "|" and type(left) is DictObject and type(right) is DictObject:
         return frame.run.new_dict(updated(frame, left.content, right.content))
     return _unknown_result(frame, left, right)
+
+
+def _may_be_sequence(value: Value) -> bool:
+    return isinstance(value, _SEQUENCES) or converted(value) is not None
 
 
 def _both(left: Value, right: Value) -> tuple[tuple[Value, Value], ...]:

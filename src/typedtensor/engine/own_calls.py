@@ -41,4 +41,7 @@ def own_frame(
             if name != first and not (type(value) is Untracked and not value.hint and name in given):
                 given[name] = value
         scope.slots.update(given)
+    if run.docstrings is not None:
+        given.update(run.docstrings.parameter_values(own, function, given))
+        scope.slots.update(given)
     return own

@@ -30,6 +30,8 @@ def is_near_arrays(frame: Frame, function: Function, receiver: Value) -> bool:
     node, module = function.node, function.scope.module
     if function.scope is not module or isinstance(node, ast.Lambda):
         return True
+    if frame.run.docstrings is not None and frame.run.docstrings.states_shapes(function):
+        return True
     lines, signs = _signs_of(frame, module)
     first = node.body[0]
     is_documented = type(first) is ast.Expr and type(first.value) is ast.Constant

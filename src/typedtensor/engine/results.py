@@ -13,8 +13,9 @@ SHAPE: Final = "shape"
 SHAPE_INDEX: Final = "shape-index"
 SHAPE_BROADCAST: Final = "shape-broadcast"
 SHAPE_ORDER: Final = "shape-order"
-CODES: Final = {SHAPE: True, SHAPE_INDEX: True, SHAPE_ORDER: True, SHAPE_BROADCAST: False}
-"""Each error code, and whether it is on by default. The engine finds them all; `engine.diagnostics` selects."""
+SHAPE_DOC: Final = "shape-doc"
+CODES: Final = {SHAPE: True, SHAPE_INDEX: True, SHAPE_ORDER: True, SHAPE_BROADCAST: False, SHAPE_DOC: False}
+"""Each error code, and whether it is on by default. `engine.diagnostics` selects among those that are found."""
 
 
 class Place(NamedTuple):

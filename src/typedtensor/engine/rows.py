@@ -15,8 +15,10 @@ from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
 from typedtensor.libraries.description import Library
 from typedtensor.libraries.elements import FLOATING, OBJECT, kind
+from typedtensor.libraries.type_names import TELL_SEQUENCES_APART
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Poly, Variable, symbol
 from typedtensor.shapes.errors import ShapeError
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_all
 from typedtensor.values.kinds import (
     LOST,
@@ -66,7 +68,8 @@ def member_row_name(own: Family, member: str, is_attribute: bool = False) -> str
 class _Freezer:
     """Turns the arguments of one call into what rows take, and notes where they come from."""
 
-    def __init__(self, frame: Frame, node: ast.AST, takes_iterators: bool = False) -> None:
+    def __init__(self, frame: Frame, node: ast.AST, takes_iterators: bool = False, name: str = "") -> None:
+        self._name = name
         self._frame, self._node, self._takes_iterators = frame, node, takes_iterators
         self._parts = 0
         self.is_assumed = self.has_assumed_axes = self.is_about_counts = False
@@ -101,6 +104,8 @@ class _Freezer:
             joined = join_all(self.freeze(member, depth + 1) for member in value.members)
             return UNKNOWN if isinstance(joined, (OneOf, Untracked)) else joined
         if type(value) is External:
+            if self._name and (array := converted(value)) and not self._name.endswith(TELL_SEQUENCES_APART):
+                return self.freeze(array)
             return _external(value)
         if isinstance(value, (Function, Partial)) or (type(value) is Instance and not depth):
             self.functions.append(value)
@@ -157,7 +162,7 @@ def apply_row(
     row = None if library is None else library.rows.get(name) or library.attributes.get(name)
     if library is None or not run.is_reachable or (row is None and name not in library.exact):
         return LOST
-    freezer = _Freezer(frame, node, library.takes_iterators(name))
+    freezer = _Freezer(frame, node, library.takes_iterators(name), name)
     frozen = tuple([freezer.freeze(value) for value in args])
     named = {key: freezer.freeze(value) for key, value in keywords.items()} if keywords else keywords
     try:
@@ -211,8 +216,8 @@ def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: V
         is_about_counts = freezer.is_about_counts or not any(e == "bool" or kind(e) == FLOATING for e in elements)
     born = frame.run.modules.reshapes if frame.run.facts.reshapes else 0
     is_assumed = freezer.has_assumed_axes or (freezer.is_assumed and getattr(result, "shape", None) == ())
-    # Whatever it was given, a library's class gives back a true array.
-    is_assumed = is_assumed and not frame.run.modules.is_model(frame.scope.module)
+    # Whatever it was given, a library's class gives back a true array. A hinted scalar may still be an array.
+    is_assumed = is_assumed and not (freezer.has_assumed_axes and frame.run.modules.is_model(frame.scope.module))
     if born or is_about_counts or is_assumed:
         return History(born, (), is_assumed, is_about_counts)
     return NO_HISTORY

@@ -16,6 +16,7 @@ from typedtensor.values.kinds import Value
 from typedtensor.values.objects import Class, Function, Import, Module
 
 if TYPE_CHECKING:
+    from typedtensor.engine.contracts.documented import Docstrings
     from typedtensor.engine.observer import Observer
     from typedtensor.source.files import SourceFile
 
@@ -93,6 +94,8 @@ class Run(Memory):
         self.notes: dict[Hashable, Any] = {}
         """For the parts of the engine to keep what they have worked out in this run."""
         self.observer: Observer | None = None
+        self.docstrings: Docstrings | None = None
+        """Set in a run that takes shapes from docstrings."""
         self._rewarded: set[Hashable] = set()
         self._inferred: Counter[str] = Counter()
         self._entry = ""

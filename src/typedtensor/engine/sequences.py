@@ -13,6 +13,7 @@ from typedtensor.engine.unknowns import unknown_from
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly
 from typedtensor.shapes.slicing import Span, slice_length
 from typedtensor.shapes.unify import split
+from typedtensor.values.array_likes import converted, first_size, item_like
 from typedtensor.values.kinds import (
     LOST,
     SOME_INT,
@@ -95,6 +96,8 @@ def iterate(frame: Frame, value: Value, node: ast.AST) -> Sequence:
         return Repeated(frame.run.item_for(sorted(value.items, key=repr)), len(value.items))
     if type(value) is Class and value.kind == "enum":
         return iterate(frame, frame.call(External("enum.EnumType.__iter__"), Call(node, (value,))), node)
+    if (array := converted(value)) is not None:
+        return Repeated(item_like(array), first_size(array))
     if frame.run.facts.exposed:
         frame.run.run_unknown_code()  # It may be a generator.
     unknown = unknown_from(value)

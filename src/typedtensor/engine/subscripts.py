@@ -14,6 +14,7 @@ from typedtensor.libraries import library_of
 from typedtensor.libraries.elements import OBJECT
 from typedtensor.shapes.dims import UNKNOWN, Poly, show
 from typedtensor.shapes.errors import ShapeIndexError
+from typedtensor.values.array_likes import converted, item_like
 from typedtensor.values.joins import without
 from typedtensor.values.kinds import (
     LOST,
@@ -75,6 +76,8 @@ def subscript(frame: Frame, base: Value, index: Value, node: ast.AST) -> Value:
         return _subscript_text(base, index)
     if type(base) is Class and base.kind == "enum":
         return frame.call(External("enum.EnumType.__getitem__"), Call(node, (base, index)))
+    if (array := converted(base)) is not None:
+        return item_like(array) if type(index) is int else LOST
     if type(base) is External and (library := library_of(base.name)):
         if f"{base.name}.__getitem__" in library.rows and base.name not in library.array_classes:
             return apply_row(frame, node, f"{base.name}.__getitem__", (*base.bound, index))

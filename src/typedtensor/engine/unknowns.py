@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from typedtensor.shapes.dims import ANY_SHAPE, Poly, Variable, VariadicDim
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_unknowns
 from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
 from typedtensor.values.objects import Instance, ListObject
@@ -49,4 +50,6 @@ def shows_shapes(value: Value, depth: int = 2) -> bool:
         parts = value.slots.values()
     elif type(value) is OneOf:
         parts = value.members
+    elif (array := converted(value)) is not None:
+        parts = (array,)
     return type(value) is Sizes or any(shows_shapes(part, depth - 1) for part in parts)

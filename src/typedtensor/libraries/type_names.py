@@ -6,6 +6,9 @@ from typedtensor.values.kinds import Element, Family
 
 SHAPED_ALIASES: Final = {"typedtensor.Array": Family.NDARRAY}
 """Other names for an array class, which take a shape and an element type as it does."""
+ARRAY_LIKE: Final = "typedtensor.ArrayLike"
+TELL_SEQUENCES_APART: Final = (".__getitem__", ".__setitem__", ".at", ".block", ".bmat", ".histogramdd")
+"""The endings of the operations for which a list or a tuple does not mean what an array of it does."""
 SHAPELESS_ALIASES: Final = {
     "numpy.typing.NDArray": Family.NDARRAY,
     **{f"torch.{name}Tensor": Family.TORCH for name in ("Bool", "Byte", "Double", "Float", "Half", "Int", "Long")},

@@ -29,6 +29,8 @@ def array_type(origin: Value, arguments: Sequence[Declared]) -> Declared | None:
     if library is None or not isinstance(origin, External):
         return None
     name, given = origin.name, [*arguments, ANYTHING, ANYTHING, ANYTHING]
+    if name == type_names.ARRAY_LIKE:
+        return ArrayType(as_shape(given[0]), ANYTHING, type_names.SCALAR_FAMILY, is_like=True)
     if name in type_names.FIXED_RANKS:
         ranked, rank = type_names.FIXED_RANKS[name]
         return ArrayType(tuple(map(as_size, given[:rank])), given[rank], ranked)

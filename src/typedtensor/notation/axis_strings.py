@@ -115,12 +115,12 @@ def _read_axes(text: str) -> tuple[Pattern, Pattern]:
         if "_" in modifiers or "?" in modifiers or (is_run and not size.isidentifier()):
             axis: Dim | VariadicDim = blank
         else:
-            axis = VariadicDim(size, f"{AXIS_SCOPE}*{size}") if is_run else _read_size(size)
+            axis = VariadicDim(size, f"{AXIS_SCOPE}*{size}") if is_run else read_size(size)
         shape, axes = (*shape, blank if "#" in modifiers else axis), (*axes, axis)
     return limited(shape), limited(axes)
 
 
-def _read_size(text: str) -> Dim:
+def read_size(text: str) -> Dim:
     if text.isidentifier():
         return variable(text, AXIS_SCOPE + text)
     tree = parse_annotation(text)

@@ -35,6 +35,8 @@ class ArrayType:
     family: Family
     axes: Pattern | None = None
     """Set if the shape was written as a string. It also names the axes that may be 1, which `shape` leaves unknown."""
+    is_like: bool = False
+    """Whether anything will do that converts to such an array, as nested lists do."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -193,8 +195,8 @@ def limited(shape: Pattern) -> Pattern:
 def map_children(declared: Declared, change: Callable[[Declared], Declared]) -> Declared:
     """A type with `change` applied to each type directly inside it."""
     match declared:
-        case ArrayType(shape, element, family, axes):
-            return ArrayType(shape, change(element), family, axes)
+        case ArrayType(shape, element, family, axes, is_like):
+            return ArrayType(shape, change(element), family, axes, is_like)
         case Spread(inner):
             return Spread(change(inner))
         case TupleType(items):

@@ -30,9 +30,9 @@ def substitute(declared: Declared, bindings: Bindings) -> Declared:
     if not bindings:
         return declared
     match declared:
-        case ArrayType(shape, element, family, axes):
+        case ArrayType(shape, element, family, axes, is_like):
             named = axes and _in_shape(axes, bindings)
-            return ArrayType(_in_shape(shape, bindings), substitute(element, bindings), family, named)
+            return ArrayType(_in_shape(shape, bindings), substitute(element, bindings), family, named, is_like)
         case SizeType(size):
             return SizeType(_in_size(size, bindings))
         case ShapeType(shape):

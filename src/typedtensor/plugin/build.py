@@ -38,6 +38,7 @@ class Build:
         roots = [*os.environ.get("MYPYPATH", "").split(os.pathsep), *options.mypy_path]
         self._environment = Environment((*map(os.path.abspath, filter(None, roots)), *installed.folders))
         self._targets: list[str] = []
+        self._reads_docstrings = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -58,7 +59,8 @@ class Build:
             self._start_afresh()
         return self._array_imports.reach(self.project.file(path))
 
-    def check(self, path: str) -> Checked:
+    def check(self, path: str, reads_docstrings: bool) -> Checked:
+        self._reads_docstrings = reads_docstrings
         checked = self._check(path)
         if self._is_stale([path, *checked.dependencies]):
             self._start_afresh()
@@ -89,6 +91,6 @@ class Build:
 
             self._engine = Engine(self.project, observes=True)
             self._engine.observer_class = OwnValueObserver
-        result = self._engine.check(self.project.file(path))
+        result = self._engine.check(self.project.file(path), self._reads_docstrings)
         self._failures[result.path] = result.failures, result.dependencies
         return result

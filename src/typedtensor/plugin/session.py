@@ -9,7 +9,7 @@ from typing import Final, TypeVar
 
 from mypy.nodes import ClassDef, Context
 
-from typedtensor.engine.results import SHAPE
+from typedtensor.engine.results import SHAPE, SHAPE_DOC
 from typedtensor.plugin import errors, names
 from typedtensor.plugin.bodies import Body
 from typedtensor.plugin.build import Build, Checked
@@ -53,7 +53,8 @@ class Session:
     def _run_engine(self, libraries: Libraries) -> None:
         if self.checker.tree.path == names.TEXT_PATH:
             raise SourceError(names.TEXT_PATH, 0, "it reads files, and not a program given with -c")
-        self._checked = self._build.check(self.checker.tree.path)
+        reads_docstrings = self.checker.messages.is_enabled(SHAPE_CODES[SHAPE_DOC])
+        self._checked = self._build.check(self.checker.tree.path, reads_docstrings)
         file = self._build.project.file(self.checker.tree.path)
         self._has_inspections = "assert_type" in file.text or "reveal_type" in file.text
         libraries.patch()

@@ -13,6 +13,7 @@ from typedtensor.shapes.dims import (
     substitute,
     variables_of,
 )
+from typedtensor.values.array_likes import converted
 from typedtensor.values.kinds import Array, Items, OneOf, Repeated, Sizes, Slice, Value
 from typedtensor.values.objects import ListObject, Range
 from typedtensor.values.sequences import from_size, items_of, length_of
@@ -75,3 +76,5 @@ def sizes_in(value: Value, depth: int = 3) -> Iterator[Variable | VariadicDim]:
         yield from (name for item in items_of(value) for name in sizes_in(item, depth - 1))
     elif isinstance(value, OneOf):
         yield from (name for member in value.members for name in sizes_in(member, depth))
+    elif (array := converted(value)) is not None:
+        yield from sizes_in(array)

@@ -12,6 +12,7 @@ from typedtensor.engine.contracts.instances import attribute_type, bindings_for,
 from typedtensor.engine.contracts.membership import belongs, fits_element, is_family_of
 from typedtensor.engine.contracts.stretching import StretchingRun, check_stretching, stretching_run, unstretched
 from typedtensor.engine.frame import Frame
+from typedtensor.libraries.operands import as_array, is_opaque
 from typedtensor.libraries.type_names import SCALAR_FAMILY
 from typedtensor.notation import forms
 from typedtensor.notation.classes import own_type
@@ -37,7 +38,9 @@ from typedtensor.notation.free_variables import free_variables, is_free
 from typedtensor.notation.substitution import substitute
 from typedtensor.shapes import dims
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, Pattern, Poly, Variable, VariadicDim, symbol
+from typedtensor.shapes.errors import ShapeError
 from typedtensor.shapes.unify import Mismatch, Solver
+from typedtensor.values.array_likes import converted
 from typedtensor.values.kinds import LOST, Array, External, Items, Number, OneOf, Reason, Repeated, Untracked, Value
 from typedtensor.values.objects import ABSENT, CONTENT, Class, DictObject, Function, Instance, ListObject, Stream
 from typedtensor.values.sequences import as_shape, as_size, items_of
@@ -85,6 +88,8 @@ class Conformer:
         if isinstance(value, OneOf):
             return self._meet_either(declared, value, source)
         match declared:
+            case ArrayType(is_like=True):
+                return self._meet_array_like(declared, value, source)
             case ArrayType():
                 return self._meet_array(declared, value, source) if isinstance(value, Array) else Fit.UNCHECKED
             case SizeType(Poly() as wanted) if (size := as_size(value)) is not None:
@@ -141,6 +146,17 @@ class Conformer:
             scope = declared.element.variable.scope
             self._elements[scope] = element if self._elements.get(scope, element) == element else ANYTHING
         return min(fit, Fit.WHOLLY if fits_element(value.element, declared) else Fit.SHAPES)
+
+    def _meet_array_like(self, declared: ArrayType, value: Value, source: str) -> Fit:
+        frozen = converted(value) or self._frame.freeze(value)
+        if is_opaque(frozen):
+            return Fit.UNCHECKED
+        try:
+            shape = as_array(self._facts.narrow(frozen)).shape
+        except ShapeError as ragged:
+            length = len(frozen.items) if isinstance(frozen, Items) else dims.UNKNOWN
+            raise Mismatch(source, declared.shape, (length, ANY_AXES), _lower(str(ragged))) from None
+        return min(Fit.SHAPES, self._match(declared.shape, shape, source))
 
     def _meet_either(self, declared: Declared, value: OneOf, source: str) -> Fit:
         """Of two arrays, or two containers, it is not known which comes here, so neither is held against the type."""

@@ -31,6 +31,7 @@ from typedtensor.notation.forms import (
     has_shapes,
 )
 from typedtensor.shapes.dims import ANY_AXES, UNKNOWN, Dim
+from typedtensor.values.array_likes import array_like
 from typedtensor.values.joins import members_of, one_of
 from typedtensor.values.kinds import (
     SOME_TEXT,
@@ -59,7 +60,8 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
         case ArrayType(shape, _, family):
             is_open = UNKNOWN in shape or ANY_AXES in shape
             born = frame.run.facts.reshapes[-1].number if frame.run.facts.reshapes else 0
-            return Array(shape, element_of(declared), family, History(born, (reason,) if is_open else ()))
+            array = Array(shape, element_of(declared), family, History(born, (reason,) if is_open else ()))
+            return array_like(array) if declared.is_like else array
         case NumberType(element, family) if element != OBJECT:
             return (
                 Number(element, None, element == "float64")

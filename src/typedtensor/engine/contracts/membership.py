@@ -55,6 +55,8 @@ def _is_of_class(value: Value, declared: ClassType) -> bool | None:
 
 def _is_of_kind(value: Value, declared: Declared) -> bool | None:
     match declared:
+        case ArrayType(is_like=True):
+            return None if isinstance(value, (int, Poly, Number, Array, *_SEQUENCES)) else False
         case ArrayType():
             if not isinstance(value, Array):
                 return False
@@ -91,6 +93,8 @@ def _is_number(value: Value, widest: Element) -> bool | None:
 
 
 def is_family_of(value: Array, declared: ArrayType) -> bool:
+    if declared.is_like:
+        return True
     return value.family is declared.family or (value.family, declared.family) == (Family.UNIT_VECTOR, Family.TENSOR)
 
 

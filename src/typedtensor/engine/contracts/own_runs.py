@@ -197,6 +197,8 @@ def _spelled_out(run: VariadicDim, rank: int) -> ShapeType:
 
 def check_return(frame: Frame, node: ast.AST, value: Value) -> None:
     declared = _declared_result(frame)
+    if frame.run.docstrings is not None and frame.function is not None and not has_shapes(declared):
+        frame.run.docstrings.check_return(frame, frame.function, node, value)
     if frame.info.is_generator or frame.yielded is not None:
         declared = declared.result if isinstance(declared, CollectionType) else ANYTHING
     _check_given(frame, node, declared, value, "Return value")

@@ -74,8 +74,9 @@ def _describe_unknown(frame: Frame, declared: Declared, value: Untracked, reason
 def _array(declared: ArrayType, value: Array) -> Array:
     shape, wanted = _shape(declared.shape, value.shape), element_of(declared)
     is_open = UNKNOWN in shape or ANY_AXES in shape
-    history = value.history._replace(reasons=value.history.reasons if is_open else (), is_assumed=False)
-    if not is_family_of(value, declared) and not value.history.is_assumed:
+    is_assumed = declared.is_like and value.history.is_assumed
+    history = value.history._replace(reasons=value.history.reasons if is_open else (), is_assumed=is_assumed)
+    if declared.is_like or not (is_family_of(value, declared) or value.history.is_assumed):
         return Array(shape, value.element, value.family, history)
     keeps_own = value.element is not None and (fits_element(value.element, declared) or exact(wanted) is None)
     return Array(shape, value.element if keeps_own else wanted, declared.family, history)

@@ -11,6 +11,7 @@ from typedtensor.engine.stdlib.traversal import apply, each_lazily, is_iterator,
 from typedtensor.engine.streams import items_left
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, minimum
+from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import (
     LOST,
@@ -49,6 +50,7 @@ _SCALARS: Final = (int, Poly, Number, type(None))
 def _len(frame: Frame, node: ast.AST, value: Value, /) -> Value:
     if type(value) is OneOf:
         return frame.for_present(value, lambda member: _len(frame, node, member))
+    value = converted(value) or value
     if isinstance(value, (Array, Instance, External)):
         frame.has_measured |= type(value) is Array
         length = frame.call_method(value, "__len__", node)
