@@ -27,6 +27,9 @@ def forget(*values: Any) -> None:
 def returns_nothing(function: Any) -> bool:
     """Whether a function is sure to return `None`."""
 
+def count_parameters(function: Any) -> int:
+    """How many positional parameters a function has left, if that is known."""
+
 def keep_arguments() -> None:
     """Store each named parameter of the calling method as the attribute of that name."""
 

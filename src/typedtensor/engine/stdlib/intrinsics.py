@@ -64,6 +64,16 @@ def _returns_nothing(frame: Frame, node: ast.AST, callee: Value, /) -> Value:
 
 
 @_intrinsic()
+def _count_parameters(frame: Frame, node: ast.AST, callee: Value, /) -> Value:
+    bound = 0
+    if type(callee) is Partial and not callee.keywords:
+        callee, bound = callee.function, len(callee.args)
+    if type(callee) is not Function or callee.node.args.vararg or getattr(callee.node, "decorator_list", None):
+        return SOME_INT
+    return len(callee.node.args.posonlyargs) + len(callee.node.args.args) - bound
+
+
+@_intrinsic()
 def _keep_arguments(frame: Frame, node: ast.AST, /) -> None:
     assert frame.function is not None
     parameters = frame.function.node.args

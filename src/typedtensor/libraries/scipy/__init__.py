@@ -7,6 +7,13 @@ from typing import Final
 from typedtensor.libraries.description import Library
 
 SUBPACKAGES: Final = (
+    "fft", "fftpack", "linalg", "ndimage", "signal", "special",
+    "constants",
+    "integrate",
+    "interpolate",
+    "optimize",
+    "spatial",
+    "stats",
 )
 """Each has a module of the same name here, which exports a `LIBRARY`."""
 
