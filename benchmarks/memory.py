@@ -5,6 +5,7 @@ import gc
 import itertools
 import resource
 import sys
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -53,6 +54,14 @@ def functions(share: float) -> None:
         tt.unroll(lambda vector: vector * 2)(VECTOR)
 
 
+def transforms(share: float) -> None:
+    """100,000 derivatives, scans and batches, of closures that are made for one call."""
+    for gain in np.linspace(1, 2, int(33_334 * share)).tolist():
+        tt.jacobian(lambda vector, gain=gain: vector * gain if vector[0] > 0 else vector)(VECTOR)
+        tt.scan(lambda total, row, gain=gain: (total + gain * row, total), VECTOR, MATRIX)
+        solved.batched(MATRIX, VECTOR)
+
+
 def state() -> tuple[float, int, int]:
     gc.collect()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
@@ -67,7 +76,9 @@ def growth(title: str, work: Callable[[float], None]) -> list[str]:
 
 
 if __name__ == "__main__":
-    calls(0.01)
+    warnings.simplefilter("ignore", tt.UnrollWarning)  # of the shapes beyond the last kernel
+    calls(0.01), transforms(0.001)
     jobs = {"10,000,000 calls": calls, "10,000 shapes": shapes, "1,000 functions": functions}
+    jobs["100,000 transforms"] = transforms
     header = ["work", "peak memory: a first tenth", "then all of it", "Python blocks", "references to operands"]
     print_table(header, itertools.starmap(growth, jobs.items()))

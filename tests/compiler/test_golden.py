@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
+from tests.compiler.comparing import needs_llvmlite
 
 
 @tt.unroll
@@ -24,6 +25,7 @@ CALLS = {
 }
 
 
+@needs_llvmlite
 @pytest.mark.parametrize("name", CALLS)
 def test_program(name, golden):
     golden(name, tt.show_kernel(*CALLS[name]))

@@ -95,6 +95,12 @@ def test_an_arm_that_is_not_taken_adds_nothing():
     assert tt.jacobian(tt.jacobian(sinc))(0.0) == pytest.approx(-1 / 3)
 
 
+def test_at_points_where_a_formula_changes_but_the_function_is_smooth():
+    slopes = tt.jacobian(lambda t: (np.logaddexp(t, 0.0), t % 6.0, (t - 6.0) % 6.0, t**1.5, np.sinc(t)))(0.0)
+    assert slopes == pytest.approx((0.5, 1, 1, 0, 0))
+    assert_same(tt.jacobian(lambda x: np.linalg.qr(np.eye(3) + np.outer(x, X))[1] ** 2)(0 * X).sum((0, 1)), 2 * X)
+
+
 class Both(NamedTuple):
     scaled: tt.Tensor
     total: float

@@ -51,9 +51,21 @@ def _sign(x: Nodes) -> Nodes:
 def _power(base: Nodes, exponent: Nodes) -> Nodes:
     """Common exponents as cheaper operations, else the library's `pow`."""
     first = exponent.flat[0]
-    if first.op == "constant" and not exponent.ndim and first.value in _POWERS:
+    if first.op == "constant" and not exponent.ndim and first.value in _POWERS and not _lacks_slope(first.value):
         return _POWERS[first.value](base)
     return apply("pow", base, exponent)
+
+
+def _lacks_slope(exponent: float) -> bool:
+    """The derivative of `x * sqrt(x)` is NaN at 0."""
+    return exponent == 1.5 and current_graph().is_differentiating
+
+
+def _logaddexp(x: Nodes, y: Nodes) -> Nodes:
+    """Both choices go by one comparison, which keeps the derivative right where the operands are equal."""
+    is_first = apply("lt", y, x)
+    larger, smaller = apply("select", is_first, x, y), apply("select", is_first, y, x)
+    return apply("add", larger, apply("log1p", apply("exp", apply("sub", smaller, larger))))
 
 
 _POWERS: dict[float, Formula] = {
@@ -72,7 +84,10 @@ def _division_with_remainder(x: Nodes, y: Nodes) -> tuple[Nodes, Nodes]:
     truncated = apply("fmod", x, y)
     is_exact = apply("eq", truncated, 0)
     wraps = apply("and", _not(is_exact), apply("xor", apply("lt", truncated, 0), apply("lt", y, 0)))
-    remainder = apply("copysign", apply("select", wraps, apply("add", truncated, y), truncated), y)
+    remainder = apply("select", wraps, apply("add", truncated, y), truncated)
+    # A zero gets the sign of `y` too. `copysign` would lose the derivative there.
+    not_positive = apply("neg", apply("sub", 0, remainder))
+    remainder = apply("select", apply("lt", y, 0), not_positive, apply("add", remainder, 0))
     quotient = apply("div", apply("sub", x, truncated), y)
     quotient = apply("rint", apply("select", wraps, apply("sub", quotient, 1), quotient))
     return apply("copysign", quotient, apply("div", x, y)), remainder
@@ -151,9 +166,7 @@ _ON_FLOATS: dict[np.ufunc, Formula] = {
     np.floor_divide: lambda x, y: _division_with_remainder(x, y)[0],
     np.remainder: lambda x, y: _division_with_remainder(x, y)[1],
     np.signbit: lambda x: apply("lt", apply("copysign", 1, x), 0),
-    np.logaddexp: lambda x, y: apply(
-        "add", maximum(x, y), apply("log1p", apply("exp", apply("neg", apply("abs", apply("sub", x, y)))))
-    ),
+    np.logaddexp: _logaddexp,
     np.heaviside: lambda x, y: apply("select", apply("eq", x, 0), y, cast(apply("lt", 0, x), x.flat[0].dtype)),
     np.isfinite: _op("isfinite"),
     np.isnan: _op("isnan"),
