@@ -11,7 +11,7 @@ from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, show
 from typedtensor.shapes.errors import ShapeError
 from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Repeated, Sizes, Slice, Untracked, Value
-from typedtensor.values.sequences import ANYTHING, Sequence, as_kind, as_shape, length_of
+from typedtensor.values.sequences import ANYTHING, Sequence, as_kind, as_shape, items_of, length_of
 
 
 def assign(frame: Frame, target: ast.expr, value: Value, source: ast.AST) -> None:
@@ -101,6 +101,8 @@ def _report_count(
     elif shape is not None:
         message = f"Cannot unpack the shape {show(shape)} into {wanted}"
     elif type(source) is ast.Call and type(item_of(frame, sequence)) is Array:
+        if all(getattr(item, "shape", None) == ANY_SHAPE for item in items_of(sequence)):
+            return  # The count may come from a loose hint, such as `tuple[Tensor]` for any number of them.
         message = f"Cannot unpack {length_of(sequence)} results into {wanted}"
     else:
         return
