@@ -12,7 +12,7 @@ from tests.rules import samples
 from tests.rules.oracle import parse
 from tests.rules.prediction import Prediction
 from tests.rules.templates import TEMPLATES
-from typedtensor.libraries.numpy import ATTRIBUTES, ROWS
+from typedtensor.libraries.numpy import ATTRIBUTES, LIBRARY, ROWS
 from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
 from typedtensor.libraries.row import Row
 from typedtensor.runtime.describe import describe
@@ -39,7 +39,7 @@ EXEMPT = {f"numpy.{name}" for names in EXEMPTIONS.values() for name in names.spl
 
 
 def test_every_public_name_has_a_row_or_a_reason():
-    covered = {name.removesuffix(".__getitem__") for name in ROWS} | set(ATTRIBUTES)
+    covered = {name.removesuffix(".__getitem__") for name in LIBRARY.rows} | set(ATTRIBUTES)
     assert sorted(PUBLIC.keys() - covered - EXEMPT) == []
     assert sorted(covered & EXEMPT) == []
 

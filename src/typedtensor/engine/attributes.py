@@ -201,6 +201,8 @@ def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node:
         return _ask_fallback(frame, fallback, Call(node, (instance, name)))
     if is_open or cls.is_open:
         frame.run.escape(member)
+        if cls.is_open and frame.run.modules.is_model(cls.scope.module):
+            return LOST
         return Untracked(
             (Reason("attribute", f"{cls.name}.{name}", cls.scope.module.path, getattr(cls.node, "lineno", 1)),),
             "number" if type(member) is Number and member.element == "float64" else "",

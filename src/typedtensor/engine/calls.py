@@ -14,7 +14,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import HARMLESS, MODELS, models
 from typedtensor.engine.rows import apply_row, call_library
 from typedtensor.engine.run import ANY_EXCEPTION
-from typedtensor.engine.unknowns import verdict_on
+from typedtensor.engine.unknowns import as_loaded, verdict_on
 from typedtensor.libraries import UNREAD, library_of
 from typedtensor.values.array_likes import converted
 from typedtensor.values.kinds import LOST, Array, External, OneOf, Reason, Untracked, Value
@@ -175,7 +175,11 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
             return call_on_any_arrays(frame, library, callee, call)
         if name in library.rows or name in library.exact or name in library.objects or name in library.reshapers:
             value = call_library(frame, library, callee, call)
+            if name in library.loaders:
+                return as_loaded(value, Reason("load", name, frame.path, getattr(call.node, "lineno", 1)))
             return verdict_on(call.values) if name not in library.rows and type(value) is Untracked else value
+        if library.changes_arguments:
+            return call_unknown(frame, callee, call)
         line = getattr(call.node, "lineno", 1)
         reason = Reason("load" if name in library.loaders else "no-rule", name, frame.path, line)
         return _call_harmless(frame, call, reason)

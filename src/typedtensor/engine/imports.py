@@ -73,6 +73,7 @@ class Importer(abc.ABC):
             is_own = imported.importer.name.partition(".")[0] == package or (
                 file and not file.is_package and "." not in file.name
             )
+            is_described |= package in libraries.SOURCES and not _is_inside(imported)
             is_unread = file is not None and package in libraries.UNREAD and (file.is_installed or not is_own)
             is_shadowed = is_described and file is not None and not file.is_installed and not file.is_package
             self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
@@ -97,6 +98,10 @@ class Importer(abc.ABC):
         if file is None:
             package = imported.module.partition(".")[0]
             is_known = package in sys.stdlib_module_names or package in _ALIASES
+            if package in libraries.SOURCES:
+                if _is_inside(imported):
+                    return LOST
+                is_known = True
             if imported.level or not (is_known or package in libraries.PACKAGES or package in libraries.UNREAD):
                 return LOST
             name = f"{imported.module}.{imported.name}" if imported.name else imported.module
@@ -202,3 +207,8 @@ def _is_described(name: str) -> bool:
         return name in MODELS or name in CONSTANTS or (name.startswith("typing.") and hasattr(typing, name[7:]))
     tables = library.rows, library.constants, library.dtypes, library.models, library.array_classes
     return any(name in table for table in tables) or any(row.startswith(f"{name}.") for row in library.rows)
+
+
+def _is_inside(imported: Import) -> bool:
+    """Whether a package imports from itself."""
+    return imported.importer.name.partition(".")[0] == imported.module.partition(".")[0]

@@ -167,6 +167,8 @@ def _is_vague(value: Value) -> bool:
 def _reasons_of(value: Value) -> tuple[Reason, ...]:
     if type(value) is Array:
         return value.history.reasons
+    if type(value) is OneOf:
+        return next((member.history.reasons for member in value.members if type(member) is Array), ())
     return value.reasons if type(value) is Untracked else ()
 
 

@@ -1,6 +1,7 @@
 """Applying a library's rows to the engine's values."""
 
 import ast
+import dataclasses
 import functools
 from collections.abc import Mapping
 from typing import Final
@@ -11,7 +12,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.results import SHAPE
 from typedtensor.engine.silent_broadcasts import check_broadcast
 from typedtensor.engine.silent_reorders import check_order
-from typedtensor.engine.unknowns import unknown_from
+from typedtensor.engine.unknowns import as_loaded, unknown_from
 from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
 from typedtensor.libraries.description import Library
 from typedtensor.libraries.elements import FLOATING, OBJECT, kind
@@ -24,6 +25,7 @@ from typedtensor.values.kinds import (
     LOST,
     NO_HISTORY,
     SOME_TEXT,
+    SUBCLASSES,
     Array,
     Callback,
     DType,
@@ -69,10 +71,10 @@ class _Freezer:
     """Turns the arguments of one call into what rows take, and notes where they come from."""
 
     def __init__(self, frame: Frame, node: ast.AST, takes_iterators: bool = False, name: str = "") -> None:
-        self._name = name
+        self._name, self._library = name, library_of(name) if name else None
         self._frame, self._node, self._takes_iterators = frame, node, takes_iterators
         self._parts = 0
-        self.is_assumed = self.has_assumed_axes = self.is_about_counts = False
+        self.is_assumed = self.has_assumed_axes = self.is_about_counts = self.has_subclass = False
         self.functions: list[Value] = []
 
     def freeze(self, value: Value, depth: int = 0) -> Value:
@@ -80,6 +82,10 @@ class _Freezer:
             self.is_assumed |= type(value) is Number and value.is_hinted
             return value
         if type(value) is Array:
+            if value.family in SUBCLASSES:
+                if self._library is None or self._library.with_subclasses is None:
+                    return UNKNOWN
+                self.has_subclass = True
             if value.history is not NO_HISTORY:
                 self.is_assumed |= value.history.is_assumed
                 self.has_assumed_axes |= value.history.is_assumed and value.shape != ()
@@ -101,7 +107,10 @@ class _Freezer:
         if isinstance(value, (Repeated, Poly, Sizes)):
             return self._frame.run.facts.narrow(value)
         if type(value) is OneOf:
-            joined = join_all(self.freeze(member, depth + 1) for member in value.members)
+            members = value.members
+            if self._library is not None and self._library.refuses_none and Array in map(type, members):
+                members = tuple(member for member in members if member is not None)
+            joined = join_all(self.freeze(member, depth + 1) for member in members)
             return UNKNOWN if isinstance(joined, (OneOf, Untracked)) else joined
         if type(value) is External:
             if self._name and (array := converted(value)) and not self._name.endswith(TELL_SEQUENCES_APART):
@@ -165,8 +174,10 @@ def apply_row(
     freezer = _Freezer(frame, node, library.takes_iterators(name), name)
     frozen = tuple([freezer.freeze(value) for value in args])
     named = {key: freezer.freeze(value) for key, value in keywords.items()} if keywords else keywords
+    if freezer.has_subclass and library.with_subclasses is not None:
+        row = functools.partial(library.with_subclasses, name)
     try:
-        result = library.exact[name](frozen, named) if name in library.exact else UNKNOWN
+        result = library.exact[name](frozen, named) if name in library.exact and not freezer.has_subclass else UNKNOWN
         if result is UNKNOWN and row is not None:
             result = row(frozen, named)
     except ShapeError as error:
@@ -243,6 +254,8 @@ def call_library(frame: Frame, library: Library, callee: External, call: Call) -
     name, call = callee.name, call.after(*callee.bound)
     if name in library.objects:
         return External(f"{library.objects[name]}()")
+    if name in library.converters and call.args and type(first := call.args[0]) is Instance:
+        return _convert(frame, library, name, call, first)
     result = _call_row(frame, library, name, call)
     if name in library.reshapers and call.args:
         result = _after_resizing(frame, call.args[0], result)
@@ -253,6 +266,16 @@ def call_library(frame: Frame, library: Library, callee: External, call: Call) -
         for array in out.items if type(out) is Items else (out,):
             result = _after_resizing(frame, array, result) if type(array) is Array else result
     return result
+
+
+def _convert(frame: Frame, library: Library, name: str, call: Call, instance: Instance) -> Value:
+    """A call whose first argument, if it is of a model class, stands for what its `__array__` gives."""
+    is_described = frame.run.modules.is_model(instance.cls.scope.module)
+    if not is_described or not any("__array__" in cls.slots for cls in instance.cls.mro):
+        return _call_row(frame, library, name, call)
+    array = frame.call_method(instance, "__array__", call.node)
+    result = _call_row(frame, library, name, dataclasses.replace(call, args=(array, *call.args[1:])))
+    return as_loaded(result, array.history.reasons[0]) if type(array) is Array and array.history.reasons else result
 
 
 def _rebind(frame: Frame, method: ast.Attribute, name: str, result: Array) -> None:

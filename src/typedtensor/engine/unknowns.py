@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from typedtensor.shapes.dims import ANY_SHAPE, Poly, Variable, VariadicDim
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Poly, Variable, VariadicDim
 from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_unknowns
 from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
@@ -18,6 +18,15 @@ def unknown_from(*operands: Value) -> Untracked:
         if type(operand) is Untracked and (operand.guards is not None or operand.reasons):
             unknown = join_unknowns(unknown, Untracked(operand.reasons, "", operand.guards))
     return unknown
+
+
+def as_loaded(value: Value, reason: Reason) -> Value:
+    """What was read from a file, with that as the reason for whatever is not known of it."""
+    if type(value) is OneOf:
+        return OneOf(tuple(as_loaded(member, reason) for member in value.members))
+    if type(value) is Array and (UNKNOWN in value.shape or ANY_AXES in value.shape):
+        return Array(value.shape, value.element, value.family, value.history._replace(reasons=(reason,)))
+    return Untracked((reason,)) if type(value) is Untracked else value
 
 
 def verdict_on(arguments: Iterable[Value], reason: Reason | None = None) -> Untracked:

@@ -17,6 +17,9 @@ from typedtensor.values.kinds import Family
 PACKAGES: Final = {"einops": "einops", "numpy": "numpy", "scipy": "scipy", "torch": "torch", "typedtensor": "tensor"}
 """For the name that a library is imported by, its package here."""
 
+SOURCES: Final = {"PIL": "pillow", "cv2": "opencv", "pandas": "pandas", "sklearn": "sklearn"}
+"""The same for libraries that arrays come from. An import of one is no sign of array code."""
+
 UNREAD: Final = frozenset(
     """
     IPython PIL absl click cv2 cvxpy cupy dask h5py hypothesis imageio jax keras loguru matplotlib mlflow mpl_toolkits
@@ -61,7 +64,8 @@ def has_one_family(imported: Container[str]) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _load(package: str) -> Library | None:
-    if package not in PACKAGES:
+    folder = PACKAGES.get(package) or SOURCES.get(package)
+    if folder is None:
         return None
-    library: Library = importlib.import_module(f"{__name__}.{PACKAGES[package]}").LIBRARY
+    library: Library = importlib.import_module(f"{__name__}.{folder}").LIBRARY
     return library

@@ -53,6 +53,14 @@ class Library:
     """The classes, by their last names, of what a function may raise for shapes that do not fit."""
     operand_shapes: Callable[[str, tuple[Value, ...], Mapping[str, Value]], list[Pattern]] | None = None
     """For a library that takes the arrays of any other: what a call says of the shapes of its first arguments."""
+    with_subclasses: Callable[[str, tuple[Value, ...], Mapping[str, Value]], Value] | None = None
+    """Stands in for the row of a name whenever an argument is of one of the `SUBCLASSES`."""
+    converters: frozenset[str] = frozenset()
+    """Functions that take an instance of a model class for what its `__array__` gives."""
+    refuses_none: bool = False
+    """Whether an argument that is an array or `None` must be the array."""
+    changes_arguments: bool = False
+    """Whether a function with no rule may change the objects that it is given."""
     models: Mapping[str, str] = field(default_factory=dict)
     """For a class or function that is described by Python source for the engine to follow, the path of that source."""
     part_with: Callable[[str], "Library"] | None = None

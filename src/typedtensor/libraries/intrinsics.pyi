@@ -12,6 +12,17 @@ ANYTHING: Any
 ANY_FLAG: bool
 ANY_INT: int
 
+class Unlisted:
+    """The base of a model that lists only some of its members. Any other is unknown, and may change the object."""
+
+    def __getattr__(self, name: str) -> Any: ...
+
+def is_of_model_class(value: Any) -> bool:
+    """Whether an object is known to be of a model class itself, and not of a user's subclass."""
+
+def loaded(array: _T, source: str) -> _T:
+    """The array, whose unknown sizes are put down to the data that `source` has read."""
+
 def new_size(name: str) -> int:
     """An inferred size, which is shown by this name."""
 

@@ -30,8 +30,14 @@ class Family(enum.StrEnum):
     UNIT_VECTOR = "typedtensor.UnitVector"
     ELEMS = "typedtensor.Elems"
     TORCH = "torch.Tensor"
+    MATRIX = "numpy.matrix"
+    MASKED = "numpy.ma.MaskedArray"
 
     __hash__ = str.__hash__  # Enum's own is written in Python, and values are hashed all the time.
+
+
+SUBCLASSES: Final = frozenset((Family.MATRIX, Family.MASKED))
+"""Those of `NDARRAY`. To a library with no rules for them, their arrays are unknown values."""
 
 
 class Reason(NamedTuple):

@@ -21,7 +21,18 @@ from typedtensor.notation.forms import (
     UnionType,
 )
 from typedtensor.shapes.dims import Poly, VariadicDim
-from typedtensor.values.kinds import SOME_TEXT, Array, Element, Family, Items, Number, OneOf, Repeated, Sizes, Value
+from typedtensor.values.kinds import (
+    SOME_TEXT,
+    Array,
+    Element,
+    Family,
+    Items,
+    Number,
+    OneOf,
+    Repeated,
+    Sizes,
+    Value,
+)
 from typedtensor.values.objects import DictObject, Function, Instance, ListObject, Partial, Stream
 
 _SEQUENCES: Final = (Items, Repeated, Sizes, ListObject)

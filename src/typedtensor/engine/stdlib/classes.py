@@ -23,6 +23,7 @@ from typedtensor.shapes.dims import Poly, VariadicDim
 from typedtensor.values.kinds import (
     FALSE,
     LOST,
+    SUBCLASSES,
     TRUE,
     Array,
     DType,
@@ -136,6 +137,8 @@ def may_be_scalar(array: Array) -> bool:
 
 
 def _array_is_instance(array: Array, name: str) -> bool | None:
+    if array.family in SUBCLASSES and name in (array.family, Family.NDARRAY):
+        return True
     if (family := _family_named(name)) is not None:
         if (array.family, family) == (Family.TENSOR, Family.UNIT_VECTOR):
             return None

@@ -11,9 +11,10 @@ from typedtensor.engine.members import class_member
 from typedtensor.engine.registry import CONSTANTS, INTRINSICS
 from typedtensor.engine.stdlib.signatures import UNREAD, function
 from typedtensor.engine.streams import give_up
+from typedtensor.engine.unknowns import as_loaded
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.values.joins import members_of
-from typedtensor.values.kinds import FALSE, LOST, SOME_BOOL, SOME_INT, SOME_TEXT, TRUE, Items, Repeated, Value
+from typedtensor.values.kinds import FALSE, LOST, SOME_BOOL, SOME_INT, SOME_TEXT, TRUE, Items, Reason, Repeated, Value
 from typedtensor.values.objects import Function, Instance, ListObject, Partial
 from typedtensor.values.sequences import Sequence, as_size
 
@@ -24,10 +25,23 @@ _MOST_ROUNDS: Final = 3
 CONSTANTS.update(
     {f"{INTRINSICS}.ANYTHING": LOST, f"{INTRINSICS}.ANY_FLAG": SOME_BOOL, f"{INTRINSICS}.ANY_INT": SOME_INT}
 )
+CONSTANTS[f"{INTRINSICS}.Unlisted"] = LOST
 
 
 def _intrinsic(receiver: type = object) -> Callable[[F], F]:
     return lambda body: function(f"{INTRINSICS}.{body.__name__.lstrip('_')}", receiver=receiver)(body)
+
+
+@_intrinsic()
+def _is_of_model_class(frame: Frame, node: ast.AST, value: Value, /) -> Value:
+    is_own = type(value) is Instance and value.is_exact and frame.run.modules.is_model(value.cls.scope.module)
+    return TRUE if is_own else FALSE
+
+
+@_intrinsic()
+def _loaded(frame: Frame, node: ast.AST, array: Value, source: Value, /) -> Value:
+    user, call = frame.outside_models(node)
+    return as_loaded(array, Reason("load", str(source), user.path, getattr(call, "lineno", 1)))
 
 
 @_intrinsic(str)

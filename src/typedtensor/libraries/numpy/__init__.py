@@ -16,10 +16,12 @@ from typedtensor.libraries.numpy import (
     scalars,
     selection,
     signals,
+    subclasses,
     summaries,
+    text_files,
     ufuncs,
 )
-from typedtensor.values.kinds import Family
+from typedtensor.values.kinds import SUBCLASSES, Family
 
 T = TypeVar("T")
 
@@ -53,8 +55,8 @@ def _raises(name: str) -> frozenset[str]:
 _CONVERSIONS = ("len", "iter", "int", "float", "complex", "getitem", "setitem")
 
 LIBRARY = Library(
-    ROWS,
-    ATTRIBUTES,
+    ROWS | _by_full_name(text_files.ROWS) | subclasses.ROWS,
+    ATTRIBUTES | subclasses.ATTRIBUTES,
     array_classes={"numpy.ndarray": Family.NDARRAY},
     dtypes=_by_full_name(scalars.DTYPES),
     constants=_by_full_name(scalars.CONSTANTS),
@@ -69,7 +71,9 @@ LIBRARY = Library(
         }
     ),
     accessors=frozenset({"numpy.ndarray.flat"}),
-    reshapers=frozenset({"numpy.ndarray.resize", "numpy.ndarray.shape", "numpy.ndarray.dtype"}),
+    reshapers=frozenset(
+        f"{family}.{name}" for family in (Family.NDARRAY, *SUBCLASSES) for name in ("resize", "shape", "dtype")
+    ),
     loaders=frozenset(f"numpy.{name}" for name in ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex")),
     assertions=("numpy.testing.",),
     layouts=dict.fromkeys(("numpy.reshape", "numpy.ndarray.reshape"), "transpose"),
@@ -80,5 +84,7 @@ LIBRARY = Library(
     inserts_axis=frozenset({"reshape", "expand_dims", "atleast_2d", "vstack"}),
     takes_iterators=lambda name: name == "numpy.fromiter",
     raises=_raises,
+    with_subclasses=subclasses.with_subclasses,
+    converters=frozenset(f"numpy.{name}" for name in ("array", "asarray", "ascontiguousarray", "shape")),
     models=_by_full_name({"broadcast ndindex vectorize": os.path.join(os.path.dirname(__file__), "models.py")}),
 )

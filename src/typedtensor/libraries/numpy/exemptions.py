@@ -13,10 +13,10 @@ EXEMPTIONS = {
         save savez savez_compressed ndarray.dump ndarray.fill ndarray.setfield ndarray.setflags ndarray.tofile
     """,
     "It changes a shape in place, so the array's shape becomes unknown": "ndarray.resize",
-    "The shape comes from a file": "fromregex genfromtxt load loadtxt",
+    "The shape comes from a file": "fromregex load",
     "The shape comes from a function of the caller's": "frompyfunc",
     "It makes an object, whose use is followed as if it were written in Python": "broadcast ndindex vectorize",
-    "The result is a subclass with rules of its own": "asmatrix bmat matrix memmap recarray",
+    "The result is a subclass with rules of its own": "memmap recarray",
     "The result may be an array or one object that is not a number": """
         bytes_ datetime64 object_ record str_ timedelta64 void
     """,
