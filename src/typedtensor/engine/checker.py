@@ -12,6 +12,7 @@ from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
 from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
 from typedtensor.engine.run import Definition, Run
+from typedtensor.source.comments import Comments
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
 from typedtensor.values.objects import (
@@ -34,11 +35,12 @@ class Engine(LoadedModules):
     def check(self, file: SourceFile, reads_docstrings: bool = False, shows_docstrings: bool = False) -> FileResult:
         """Run a file's top level, and each of its functions on its own. Raises `SourceError`.
 
-        With `reads_docstrings`, or if the file names their code, the functions are run again for the errors that
+        With `reads_docstrings`, or if a comment turns their code on, the functions are run again for the errors that
         rest on docstrings. `shows_docstrings` also adds the shapes of that run to the observations.
         """
         result = self._run_file(file, None)
-        if (reads_docstrings or shows_docstrings or SHAPE_DOC in file.text) and re.search(_SECTION, file.text):
+        is_asked = reads_docstrings or (SHAPE_DOC in file.text and Comments(file.text).switch(SHAPE_DOC))
+        if (is_asked or shows_docstrings) and re.search(_SECTION, file.text):
             from typedtensor.engine import documented_results
             from typedtensor.engine.contracts.documented import Docstrings
 

@@ -13,6 +13,8 @@ from typedtensor.engine.measuring import learn_size, measured_by
 from typedtensor.engine.memory import State
 from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.libraries import library_of
+from typedtensor.libraries.operands import is_scalar
+from typedtensor.libraries.type_names import SCALAR_TEST
 from typedtensor.shapes.dims import ANY_SHAPE, Pattern, Poly, show
 from typedtensor.shapes.unify import split
 from typedtensor.values.joins import one_of
@@ -240,6 +242,8 @@ def _assume_truth(frame: Frame, condition: ast.expr, value: Value, holds: bool) 
         )
     elif type(condition) is ast.Call and len(condition.args) == 2 and _is_reference(condition.args[0]):
         _assume_instance(frame, condition, holds)
+    elif frame.run.docstrings is not None and type(condition) is ast.Call and len(condition.args) == 1:
+        _assume_scalar(frame, condition, holds)
     if holds and type(value) is Untracked and type(condition) is ast.Call:
         shaped = contracts.tested_array(frame, condition)
         if shaped is not None and _is_reference(condition.args[0]):
@@ -259,6 +263,16 @@ def _assume_instance(frame: Frame, call: ast.Call, holds: bool) -> None:
         if library is not None and classes.name in library.array_classes:
             history = History(frame.run.modules.reshapes, subject.reasons, is_assumed=True)
             _keep(frame, call.args[0], [Array(ANY_SHAPE, None, library.array_classes[classes.name], history)])
+
+
+def _assume_scalar(frame: Frame, call: ast.Call, holds: bool) -> None:
+    """Tell apart the alternatives of a docstring's "array or scalar"."""
+    if not (_is_reference(call.func) and _is_reference(call.args[0])):
+        return
+    test, subject = (frame.evaluate_in(frame.scope, part) for part in (call.func, call.args[0]))
+    if type(subject) is OneOf and test == External(SCALAR_TEST):
+        ruled_out = (lambda one: type(one) is Array and one.shape != ()) if holds else is_scalar
+        _keep(frame, call.args[0], [one for one in subject.members if not ruled_out(one)])
 
 
 def _is_reference(node: ast.expr) -> bool:

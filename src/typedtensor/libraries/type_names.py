@@ -23,6 +23,7 @@ FIXED_RANKS: Final = {
 """Those that take a size for each of so many axes, and then an element type."""
 OTHER_ARRAYS: Final = frozenset(f"numpy.{name}" for name in ("ma.MaskedArray", "matrix", "memmap", "recarray"))
 """Array classes that have no rules."""
+SCALAR_TEST: Final = "numpy.isscalar"
 ELEMENT_WRAPPERS: Final = frozenset({"numpy.dtype"})
 ABSTRACT_SCALARS: Final[dict[str, Element]] = {
     **dict.fromkeys(("numpy.integer", "numpy.signedinteger", "numpy.unsignedinteger"), "integer"),

@@ -55,7 +55,7 @@ def read_entry(written: str, description: str) -> Stated | None:
     """What an entry states in its type, or failing that at the start of its description."""
     written = _REMARK.sub("", _plain(written)).strip(" .,") if len(written) <= _LONGEST else "?"
     stated = _read_type(written)
-    if stated is None and (shapes := _described(_plain(description[:_LONGEST]))):
+    if stated is None and (shapes := _described(_plain(description[:_LONGEST]), bool(_classes(written)))):
         return _read_type(f"{written}, shape {shapes}" if written else f"shape {shapes}")
     return stated
 
@@ -64,10 +64,12 @@ def _plain(text: str) -> str:
     return " ".join(_MARKUP.sub("", text).split())
 
 
-def _described(description: str) -> str:
+def _described(description: str, is_array: bool) -> str:
     """The shapes in "Points of shape (n, 2) or (2,)." Nothing if the text goes on to qualify them."""
     found = _SHAPE.search(description) or re.match(rf"(?=[^)]*,)({_AXES})", description)
-    if found is None or ". " in description[: found.start()] or _NOT_ONE_ARRAY.search(description[: found.start()]):
+    if found is None or not (is_array or found[0].lower().startswith("shape") or _classes(description)):
+        return ""
+    if ". " in description[: found.start()] or _NOT_ONE_ARRAY.search(description[: found.start()]):
         return ""
     more = _MORE_SHAPES.match(description, found.end())
     assert more is not None
@@ -103,7 +105,8 @@ def _read_type(text: str) -> Stated | None:
             return None
         shapes.append(shape)
     classes = _classes(text)
-    if classes == {"foreign"} or not (shapes or others):
+    is_unnamed = shapes and not classes and "shape" not in text.lower()  # "(low, high)" may well be a tuple.
+    if classes == {"foreign"} or is_unnamed or not (shapes or others):
         return None
     return Stated(tuple(dict.fromkeys(shapes)), frozenset(others), classes)
 
@@ -139,7 +142,7 @@ def _read_shape(bracketed: str, is_announced: bool) -> Pattern | None:
     """Unless the word "shape" announces them, brackets may hold a remark or an element type."""
     inside = bracketed[2:-2] if re.fullmatch(r"\(\([^()]*\)\)", bracketed) else bracketed[1:-1]
     axes = [axis.strip() for axis in re.split(r",(?![^()]*\))| x ", inside.strip().removesuffix(","))]
-    is_remark = len(axes) == 1 and "," not in inside and not is_announced and " " in axes[0]
+    is_remark = "[" in inside or (len(axes) == 1 and "," not in inside and not is_announced and " " in axes[0])
     if is_remark or not all(axes) or any(map(_ELEMENT.fullmatch, axes)):
         return None
     return limited(tuple(map(_read_axis, axes)))

@@ -92,9 +92,9 @@ class Docstrings:
         return value
 
     def check_return(self, frame: Frame, function: Function, node: ast.AST, value: Value) -> None:
-        """A name that no parameter has may be any size. Loose docstrings call a scalar an array, so one passes."""
+        """A name that no parameter has may be any size. A scalar, or an empty placeholder, passes."""
         types = tuple(map(_declared, self._results(frame, function)))
-        if types and not (type(value) is Array and value.shape == ()):
+        if types and not (type(value) is Array and value.shape in ((), (0,))):
             declared = types[0] if len(types) == 1 else TupleType(types)
             stated = (stated for name, stated in self._parameters(function).items() if name in frame.given)
             bound = variables_in(*map(_declared, stated))
@@ -146,13 +146,14 @@ def _filled(frame: Frame, module: Module, stated: Stated, value: Value, sizes: B
     if not _is_open(value):
         return value
     array = next((member for member in members_of(value) if type(member) is Array), None)
-    if array is not None and not stated.shapes:
-        return value
+    if array is not None and not (stated.shapes and stated.others <= {"none", "text"}):
+        return value  # An array of unknown shape may be a scalar.
     members = list(_arrays(frame, module, stated, array, sizes))
     if len(members) < len(stated.shapes):
         return value
     if array is None:
-        others = {"none": None, "int": SOME_INT, "float": Number("float64", None, is_hinted=True), "text": SOME_TEXT}
+        number = Number("float64", None, is_hinted=not stated.shapes)
+        others: dict[str, Value] = {"none": None, "int": SOME_INT, "float": number, "text": SOME_TEXT}
         members += [others[other] for other in sorted(stated.others)]
     if all(member is None for member in members):
         return value
