@@ -2,7 +2,8 @@
 
 `sources.txt` has sections, titled by the modules that they need. Lines before `---` set a section up. Each line after
 it is an expression, perhaps after statements and "; ". The engine must know its shape and class, or find the error that
-it raises. After `~` stands what the engine is to know instead, where that is less. N, M and K are sizes drawn at random.
+it raises. After `~` stands what the engine is to know instead, where that is less.
+N, M and K are sizes drawn at random.
 """
 
 import ast
