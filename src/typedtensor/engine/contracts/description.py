@@ -76,6 +76,8 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
             return constant
         case TypeParameter(_, bound):
             return value_of(frame, bound, reason)
+        case TupleType([ArrayType() as item]) if not has_shapes(item):  # It is written for any number of arrays.
+            return Repeated(value_of(frame, item, reason), length)
         case TupleType(items) if not any(isinstance(item, Spread) for item in items):
             return Items(tuple(value_of(frame, item, reason) for item in items))
         case CollectionType():
