@@ -28,19 +28,43 @@ SECTIONS = dict(zip(_PARTS[1::2], _PARTS[2::2], strict=True))
 CLASSES = {Family.MATRIX: np.matrix, Family.MASKED: np.ma.MaskedArray}
 
 
+def sweep(setup, lines):
+    """A section whose claims need only be true."""
+    return f"{setup}\n---\n" + "".join(f"{line}  ~ any\n" for line in lines)
+
+
+_NAMES = sorted({name.rpartition(".")[2] for name in library_of("numpy").rows if name.count(".") == 1} & {*dir(np.ma)})
+_NAMES.remove("dstack")  # NumPy crashes if it is given a matrix.
+_CALLS = ("np.F(a)", "np.F(a, axis=0)", "np.F(a, a)", "np.F([a, a])", "a.F()", "a.F(1)")
+for _maker in ("np.matrix", "np.ma.masked_invalid"):
+    SECTIONS[f"numpy: every function of {_maker}"] = sweep(
+        f"a = {_maker}(ones((2, 3)))", (call.replace("F", name) for name in _NAMES for call in _CALLS)
+    )
+SECTIONS["sklearn: every estimator"] = sweep(
+    "X, y = np.random.default_rng(0).random((30, 3)), np.arange(30) % 2",
+    (
+        f"from {name.rpartition('.')[0]} import {name.rpartition('.')[2]} as E; E().fit(X, y).{method}(X[:N])"
+        for name, path in library_of("sklearn").models.items()
+        if path.endswith("estimators.py")
+        for method in ("predict", "predict_proba", "transform")
+    ),
+)
+
+
 def disagreement(claim, errors, truth, expected):
     if isinstance(truth, Exception):
-        return None if errors else f"missed {truth!r}"
+        return None if errors or expected == "any" else f"missed {truth!r}"
     if errors:
         return f"false alarm: {errors}"
     if not isinstance(claim, Array):
-        return None if expected == "unknown" else f"unknown, but is {np.shape(truth)}"
+        return None if expected in ("unknown", "any") else f"unknown, but is {np.shape(truth)}"
     vague = tuple(UNKNOWN if isinstance(size, Poly) else size for size in claim.shape)
     family = next((family for family, cls in CLASSES.items() if isinstance(truth, cls)), Family.NDARRAY)
     is_other_element = claim.element in np.sctypeDict and claim.element != np.asarray(truth).dtype.name
     if not fits(vague, np.shape(truth)) or (np.shape(truth) and (claim.family is not family or is_other_element)):
         return f"wrong: {claim}, but is {family} {np.shape(truth)} {np.asarray(truth).dtype}"
-    return None if show(claim.shape) == (expected or show(np.shape(truth))) else f"knows {show(claim.shape)}"
+    is_expected = expected == "any" or show(claim.shape) == (expected or show(np.shape(truth)))
+    return None if is_expected else f"knows {show(claim.shape)}"
 
 
 def run(code, names):
@@ -54,13 +78,12 @@ def run(code, names):
             return error
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("title", SECTIONS)
-def test_claims_hold(title, seed, tmp_path, monkeypatch):
+def test_claims_hold(title, tmp_path, monkeypatch):
     for module in title.partition(":")[0].split():
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
-    sizes = dict(zip("NMK", Random(seed).sample(range(5, 12), 3), strict=True))
+    sizes = dict(zip("NMK", Random(title).sample(range(5, 12), 3), strict=True))
     setup, lines = re.sub(r"\b[NMK]\b", lambda name: str(sizes[name[0]]), SECTIONS[title]).split("---\n")
     cases = [line.partition("  ~ ")[::2] for line in lines.splitlines() if line]
     indented = "".join(f"    {line}\n" for line in setup.splitlines())

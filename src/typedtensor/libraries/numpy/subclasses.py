@@ -1,6 +1,6 @@
 """`np.matrix` and masked arrays, whose rules are those of plain arrays with the result's class and axes put right.
 
-An operation that is not listed here sees such an array as an unknown value.
+An operation that is not listed here has an unknown result.
 """
 
 from collections.abc import Callable, Mapping
@@ -32,10 +32,11 @@ _IN_PLACE: Final = frozenset(f"__i{name}__" for name in _ARITHMETIC)
 _UFUNCS: Final = frozenset(name for names in (*UNARY, *BINARY) for name in names.split() if "." not in name)
 _PLAIN: Final = _words("array asarray ascontiguousarray asfortranarray shape ndim size dtype __len__ savetxt")
 _REDUCTIONS: Final = _words("sum mean std var prod any all max min amax amin argmax argmin")
-_KEEP_CLASS: Final = _words("T real imag transpose swapaxes astype conj round clip asanyarray zeros_like ones_like")
+_KEEP_CLASS: Final = _words("T real imag transpose swapaxes astype conj clip asanyarray zeros_like ones_like")
 _LAYOUTS: Final = _words("reshape ravel flatten cumsum cumprod copy")
 _PRODUCTS: Final = _words("dot matmul __matmul__ __rmatmul__")
-_SPREAD_MATRIX: Final = _words("concatenate vstack hstack column_stack kron linalg.inv linalg.pinv linalg.cholesky")
+_JOINS: Final = _words("concatenate vstack hstack column_stack")
+_SPREAD_MATRIX: Final = _words("kron linalg.inv linalg.pinv linalg.cholesky")
 _SAME_IN_MA: Final = _words(
     "zeros ones empty arange concatenate stack vstack hstack column_stack where dot median average sum mean std var "
     "prod max min cumsum reshape ravel transpose abs sqrt log exp"
@@ -56,11 +57,11 @@ def _families(args: Args, kwargs: Keywords) -> set[Family]:
     return {array.family for array in found} - {Family.NDARRAY}
 
 
-def _apply(name: str, args: Args, kwargs: Keywords, hides: bool = False) -> Value:
-    """The row for plain arrays, given the others as plain arrays, or as unknown values if it `hides` them."""
+def _apply(name: str, args: Args, kwargs: Keywords) -> Value:
+    """The row for plain arrays, given the others as plain arrays."""
 
     def plain(array: Array) -> Value:
-        return array if array.family not in SUBCLASSES else UNKNOWN if hides else Array(array.shape, array.element)
+        return array if array.family not in SUBCLASSES else Array(array.shape, array.element)
 
     row = find_row(f"numpy.{name}") or find_attribute(f"numpy.{name}")
     named = {key: _each_array(value, plain) for key, value in kwargs.items()}
@@ -99,8 +100,7 @@ def _times(left: Value, right: Value) -> Value:
     return UNKNOWN if right is UNKNOWN else _matrix(_apply("dot", (left, right), {}))
 
 
-def _with_matrices(name: str, member: str, args: Args, kwargs: Keywords) -> Value | None:
-    """None if there is no rule."""
+def _with_matrices(name: str, member: str, args: Args, kwargs: Keywords) -> Value:
     is_method = name != member
     if any(isinstance(arg, Array) and arg.family is Family.MATRIX and _rank(arg) != 2 for arg in args):
         return UNKNOWN  # It only stands for an operand of which nothing is known.
@@ -121,17 +121,17 @@ def _with_matrices(name: str, member: str, args: Args, kwargs: Keywords) -> Valu
         return _matrix(_apply(name, args, kwargs if axis is None else {**kwargs, "keepdims": TRUE}))
     if name in ("ravel", "diag", "linalg.det", "ndarray.tolist", "ndarray.item"):
         return _apply(name, args, kwargs)
-    is_layout = member in _LAYOUTS and (is_method or member == "reshape")
+    is_layout = member in _JOINS or (member in _LAYOUTS and (is_method or member == "reshape"))
     if is_layout or any(member in names for names in (_OPERATORS, _UFUNCS, _KEEP_CLASS, _PRODUCTS, _SPREAD_MATRIX)):
         return _matrix(_apply(name, args, kwargs))
-    return None
+    return UNKNOWN
 
 
-def _with_masks(name: str, member: str, args: Args, kwargs: Keywords) -> Value | None:
-    is_kept = any(member in names for names in (_OPERATORS, _UFUNCS, _KEEP_CLASS, _REDUCTIONS, _LAYOUTS))
+def _with_masks(name: str, member: str, args: Args, kwargs: Keywords) -> Value:
+    is_kept = any(member in names for names in (_OPERATORS, _UFUNCS, _KEEP_CLASS, _REDUCTIONS, _LAYOUTS, _JOINS))
     if name in ("copy", "ndarray.__setitem__", "ndarray.argmax", "ndarray.argmin", "argmax", "argmin"):
         return _apply(name, args, kwargs)
-    return _masked(_apply(name, args, kwargs)) if is_kept or member in ("__getitem__", "__iter__") else None
+    return _masked(_apply(name, args, kwargs)) if is_kept or member in ("__getitem__", "__iter__") else UNKNOWN
 
 
 def with_subclasses(full_name: str, args: Args, kwargs: Keywords) -> Value:
@@ -143,15 +143,17 @@ def with_subclasses(full_name: str, args: Args, kwargs: Keywords) -> Value:
 
 def _inherited(name: str, args: Args, kwargs: Keywords) -> Value:
     member, families = name.removeprefix("ndarray."), _families(args, kwargs)
-    # These take the class of their result from their first argument alone.
-    follows_first = member not in _OPERATORS | _UFUNCS | _PRODUCTS | _SPREAD_MATRIX
-    is_decided = not follows_first or bool(args and getattr(args[0], "family", None) in SUBCLASSES)
-    result: Value | None = None
     if member in _PLAIN and "subok" not in kwargs:
         return _apply(name, args, kwargs)
-    if len(families) == 1 and is_decided and not kwargs.keys() & {"out", "subok"}:
-        result = (_with_matrices if Family.MATRIX in families else _with_masks)(name, member, args, kwargs)
-    return _apply(name, args, kwargs, hides=True) if result is None else result
+    deciding = args[:1]  # The arguments that the result takes its class from.
+    if member in _JOINS:
+        deciding = args[0].items if args and isinstance(args[0], Items) else ()
+    elif any(member in names for names in (_OPERATORS, _UFUNCS, _PRODUCTS, _SPREAD_MATRIX)):
+        deciding = args
+    is_decided = any(isinstance(value, Array) and value.family in SUBCLASSES for value in deciding)
+    if not is_decided or len(families) > 1 or kwargs.keys() & {"out", "subok"}:
+        return UNKNOWN
+    return (_with_matrices if Family.MATRIX in families else _with_masks)(name, member, args, kwargs)
 
 
 def _first(args: Args, kwargs: Keywords, *names: str) -> Value:
@@ -191,7 +193,7 @@ def _new_masked(place: int, args: Args, kwargs: Keywords) -> Value:
     if len(args) > 3 or kwargs.keys() - {"data", "a", "x", "mask", "dtype", "copy", "fill_value", "value"}:
         return UNKNOWN
     data = _first(args[place:], kwargs, "data", "a", "x")
-    return _in_ma("asarray", (data, kwargs.get("dtype")), {}) if _rank(data) != 0 else UNKNOWN
+    return _in_ma("asarray", (data, kwargs.get("dtype")), {}) if not is_scalar(data) else UNKNOWN
 
 
 def _new_array(args: Args, kwargs: Keywords) -> Value:
@@ -222,7 +224,7 @@ def _members(family: Family, names: frozenset[str]) -> dict[str, AnyRow]:
 
 _ATTRIBUTE_NAMES: Final = _words("T real imag shape ndim size dtype")
 _METHODS: Final = (_OPERATORS | _LAYOUTS | _REDUCTIONS - {"amax", "amin"}) | _words(
-    "transpose swapaxes astype conj round clip __len__ __iter__ __getitem__"
+    "transpose swapaxes astype conj clip __len__ __iter__ __getitem__"
 )
 _DATA: Final = _unmasked(lambda array: Array(array.shape, array.element))
 _COMPRESSED: Final = _unmasked(lambda array: Array((UNKNOWN,), array.element))
