@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.compiler.comparing import assert_same, layouts, needs_llvmlite, outcome
+from tests.compiler.comparing import assert_same, expect_cliff, layouts, needs_llvmlite, outcome
 from typedtensor import L, Matrix, Vector
 from typedtensor.runtime.dispatch.entry import CAN_COMPILE
 
@@ -188,3 +188,9 @@ def test_ctrl_c_stops_a_batch():
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+
+
+def test_rows_that_are_counts_run_one_by_one():
+    powers = tt.unroll(lambda v, n: sum(v**k for k in range(n)))
+    with expect_cliff("a traced value is used as a count"):
+        assert powers.batched(np.full(3, 2.0), np.array([1, 3, 2])).tolist() == [1, 7, 3]

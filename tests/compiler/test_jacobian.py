@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import typedtensor as tt
-from tests.compiler.comparing import assert_compiled, assert_same, needs_llvmlite
+from tests.compiler.comparing import assert_compiled, assert_same, expect_cliff, needs_llvmlite
 from typedtensor.compiler.scalar_ops import OPS
 
 RNG = np.random.default_rng(0)
@@ -158,3 +158,8 @@ def test_where_there_is_no_derivative():
         tt.jacobian(lambda x: x, 1)(1.0)
     with pytest.raises(tt.UnrollError, match=r"test_jacobian.py:\d+: Cannot unroll the Jacobian of <lambda>.*eigvals"):
         tt.jacobian(lambda m: np.linalg.eigvals(m))(np.eye(2))
+
+
+def test_a_derivative_that_is_too_large_for_a_kernel():
+    with expect_cliff(r"the Jacobian of <lambda> runs as plain Python .*shape \(80, 80\)"):
+        assert_same(tt.jacobian(lambda x: x * x)(np.ones(80)), 2 * np.eye(80))

@@ -73,10 +73,10 @@ def run_batch(function: Batchable, args: tuple[Any, ...], kwargs: dict[str, Any]
         left = _run_natively(kernel, batch, rows, stacks)
     elif not is_native and can_load():
         specialiser.cliff.report(Cause("a subclass of ndarray has arithmetic of its own, which is not traced"))
-    count = 0
+    count, is_declined = 0, not is_native or bool(kernel and kernel.plan.program)
     for count, index in enumerate(left, 1):  # noqa: B007
         row_args, row_kwargs = batch.row(index)
-        stacks.store(index, (function.definition if kernel or not is_native else function)(*row_args, **row_kwargs))
+        stacks.store(index, (function.definition if is_declined else function)(*row_args, **row_kwargs))
     if kernel and kernel.plan.program and 2 * count > rows and count >= DECLINES_BEFORE_WARNING:
         specialiser.report_decline(kernel, row_args, row_kwargs, f"for {count:,} of the {rows:,} rows of a batch")
     return stacks.result(any(isinstance(array, Storage) for array in arrays))

@@ -11,7 +11,7 @@ import numpy as np
 from typedtensor.compiler.limits import is_output
 from typedtensor.compiler.plan import Built, Choice, InstanceOf, Leaf, NamedTupleOf, Template, listed, pack
 from typedtensor.compiler.program import BOOL, Node, Output
-from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly
+from typedtensor.compiler.tracing.graph import Nodes, Refusal, RunPlainly, current_graph
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.heap import ORIGINAL, Either, fields_of
 from typedtensor.compiler.tracing.proxies import Proxy, real_type
@@ -113,8 +113,8 @@ def template_of(value: Any, outputs: list[Output]) -> Template:
         return guards.fixed(wrap(value._array, real_type(value)))
     if isinstance(value, Traced | Storage | float | np.ndarray):
         traced = as_traced(value)
-        if not is_output(traced.shape):
-            raise RunPlainly(f"a result of shape {traced.shape} is large enough for NumPy to be about as fast")
+        if not is_output(traced.shape) and current_graph().input_values is None:  # which only Python runs
+            raise RunPlainly(f"a result of shape {traced.shape} is too large for a kernel")
         outputs.append(Output(traced.dtype, traced.shape, tuple(traced.nodes.flat)))
         return Leaf(len(outputs) - 1, real_type(value))
     if id(value) in guards.origins and not isinstance(value, tuple):

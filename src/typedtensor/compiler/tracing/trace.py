@@ -64,6 +64,10 @@ def trace(
     has_other_arrays = any(source.dtype.kind != "f" or source.size > MOST_ELEMENTS for source in arrays)
     if isinstance(outcome, RunPlainly) or (has_other_arrays and not options.follows_data):
         return plain
+    if options.varying and isinstance(
+        _attempts(GuardRecorder(False, frozenset()), function, args, kwargs, options), Plan
+    ):
+        return plain  # It needs as a constant what changes from row to row.
     raise Untraceable(outcome, plain)
 
 
