@@ -37,6 +37,12 @@ square.reshape(2, 8, 8, 8).reshape(16, 8, 8)
 def groups(x):
     n, c, h, w = x.shape
     return x.reshape(n, 32, -1), x.reshape(n, c, h * w), x.reshape(n * c, 1, h, w), x.reshape(n, 4, c // 4, h, w)
+def shift_relative_positions(scores):
+    batch, heads, queries, positions = scores.shape
+    scores = np.pad(scores, ((0, 0), (0, 0), (0, 0), (1, 0)))
+    scores = scores.reshape(batch, heads, positions + 1, queries)
+    return scores[:, :, 1:].reshape(batch, heads, queries, positions)
+shift_relative_positions(ones((2, 4, 10, 19)))
 """
 
 

@@ -27,7 +27,7 @@ def check_order(
     if keywords.get("order", "C") != "C" or any(type(option) is str and option != "C" for option in options):
         return
     meant = meant_transposition(array.shape, result.shape, -1 in options)
-    if meant is None or _lays_out_fresh_data(library, node):
+    if meant is None or _lays_out_fresh_data(library, node) or _is_skewing(frame, array.shape, result.shape):
         return
     undone = _message(result.shape, array.shape)  # A reshape that undoes a mistake is not a second one.
     if all(failure.message != undone for failure in frame.run.result.failures):
@@ -45,6 +45,20 @@ def _repair(shape: Pattern, meant: Transposition, target: Pattern, permute: str)
 
     steps = [reshape(meant.split)] * (meant.split != shape) + [f"{permute}{meant.order}"]
     return f"{'.'.join(steps + [reshape(target)] * (meant.transposed != target))} would move them"
+
+
+def _is_skewing(frame: Frame, shape: Pattern, target: Pattern) -> bool:
+    """Whether two neighbouring sizes are exchanged so as to drop some first rows, as for relative positions."""
+    moved = [axis for axis, (old, new) in enumerate(zip(shape, target, strict=False)) if old != new]
+    if len(shape) != len(target) or len(moved) != 2 or moved[1] != moved[0] + 1:
+        return False
+    simple = [part for part in frame.info.statements if isinstance(part, (ast.Assign, ast.Return))]
+    simple.sort(key=lambda part: part.lineno)
+    if frame.statement not in simple:
+        return False
+    place = simple.index(frame.statement)
+    nearby = (part for statement in simple[max(place - 1, 0) : place + 2] for part in ast.walk(statement))
+    return any(type(part) is ast.Slice and part.lower is not None and part.upper is None for part in nearby)
 
 
 def _lays_out_fresh_data(library: Library, node: ast.AST) -> bool:

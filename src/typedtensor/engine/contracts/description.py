@@ -76,7 +76,8 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
             return constant
         case TypeParameter(_, bound):
             return value_of(frame, bound, reason)
-        case TupleType([ArrayType() as item]) if not has_shapes(item):  # It is written for any number of arrays.
+        case TupleType([item]) if not isinstance(item, Spread) and not has_shapes(declared):
+            # People write `tuple[int]` and `tuple[Tensor]` for any number of them.
             return Repeated(value_of(frame, item, reason), length)
         case TupleType(items) if not any(isinstance(item, Spread) for item in items):
             return Items(tuple(value_of(frame, item, reason) for item in items))
