@@ -1,6 +1,6 @@
 """Set up a virtual environment for this checkout and work in it. Needs nothing but Python 3.11 or newer.
 
-    python scripts/dev.py demo            check an example with a shape mistake, then run its repair
+    python scripts/dev.py demo            check two examples with shape mistakes, and list a model's shapes
     python scripts/dev.py test [ARGS]     run the tests; ARGS go to pytest
     python scripts/dev.py setup           only set up
 
@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-EXAMPLE = ROOT / "examples" / "first_bug"
+EXAMPLES = ROOT / "examples"
 VENV = Path(os.environ.get("TYPEDTENSOR_VENV", ROOT / ".venv")).absolute()
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
@@ -36,18 +36,18 @@ def set_up() -> None:
 def show(heading: str, *arguments: str, status: int = 0) -> None:
     """One step of the demonstration, which must end with this status."""
     print(f"\n== {heading}\n$ python {shlex.join(arguments)}", flush=True)
-    actual = subprocess.call([PYTHON, *arguments], cwd=EXAMPLE)
+    actual = subprocess.call([PYTHON, *arguments], cwd=EXAMPLES)
     if actual != status:
         sys.exit(f"That step should have ended with status {status}, not {actual}")
 
 
 def demo() -> None:
-    broken, repaired = "broken.py", "repaired.py"
-    print(f"In {EXAMPLE}")
-    show("This softmax runs, and its answer is wrong", broken)
-    show("The checker says why, without running it", "-m", "typedtensor", "check", broken, status=1)
-    show("The shapes of the repaired version", "-m", "typedtensor", "shapes", repaired)
-    show("And its answer", repaired)
+    print(f"In {EXAMPLES}")
+    check, shapes = ("-m", "typedtensor", "check"), ("-m", "typedtensor", "shapes")
+    show("A PyTorch model with no annotations, checked without torch", *check, "first_model/broken.py", status=1)
+    show("The shapes of its repair", *shapes, "first_model/repaired.py")
+    show("This softmax runs, and its answer is wrong", "first_bug/broken.py")
+    show("With shapes in its signature, the checker says why", *check, "first_bug/broken.py", status=1)
 
 
 def main() -> int:

@@ -48,12 +48,14 @@ def test_examples_draw_the_quoted_messages(programs):
     assert [difference for path in programs.values() for difference in differences(path, messages)] == []
 
 
-def test_the_readme_shows_the_first_example_and_its_messages():
-    example = ROOT / "examples" / "first_bug" / "broken.py"
+def test_the_readme_shows_the_examples_and_their_messages():
+    model, softmax = ROOT / "examples" / "first_model", ROOT / "examples" / "first_bug" / "broken.py"
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert re.search(r"(?s)```py\n(.*?)```", readme)[1] in (model / "broken.py").read_text(encoding="utf-8")
     quoted = re.findall(r"(?m)^broken\.py:(\d+): (error|note): (.*)$", readme)
-    assert quoted == [(str(message.line), message.severity, message.text) for message in run_mypy(example)]
-    assert len(quoted) == 2
+    messages = [*run_check("broken.py", cwd=model), *run_mypy(softmax)]
+    assert quoted == [(str(message.line), message.severity, message.text) for message in messages]
+    assert len(quoted) == 6
 
 
 def test_torch_examples_draw_the_quoted_messages(tmp_path):

@@ -1,4 +1,4 @@
-"""Statically shaped tensors, and a mypy plugin that checks their shapes and NumPy's."""
+"""Statically shaped tensors, and a checker of array shapes."""
 
 import importlib.util
 from typing import TYPE_CHECKING
