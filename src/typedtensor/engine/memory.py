@@ -219,15 +219,19 @@ class Memory(Escaping):
             summary.slots = {key: value for key, value in slots.items() if key is not BORN}
             self.heap.add(summary)
         summary.is_many = summary.is_many or first.is_many or second.is_many
-        members = summary.members = summary.members if isinstance(summary.members, list) else []
+        members = summary.members = summary.members if isinstance(summary.members, dict) else {}
         for member in (*(() if first is summary else first.members), *second.members, first, second):
-            if member is not summary and summary not in member.summaries:
-                members.append(member)
-                member.summaries = (
-                    *(old for old in member.summaries if old.owner in (self.heap, member.owner)),
-                    summary,
-                )
+            if member is not summary and member not in members:
+                members[member] = None
+                self._note_summary(member, summary)
         return summary
+
+    def _note_summary(self, member: Cell, summary: Cell) -> None:
+        summaries = member.summaries
+        if not isinstance(summaries, list) or summaries[-1].owner is not self.heap:
+            # Those that earlier runs made of another module's object are of no more use.
+            summaries = member.summaries = [old for old in summaries if old.owner in (self.heap, member.owner)]
+        summaries.append(summary)
 
     @staticmethod
     def _like(first: Cell, second: Cell) -> Cell:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
@@ -52,9 +52,9 @@ class Cell(Reference):
         """Whether nothing can read it any more, as with the variables of a call that has returned."""
         self.is_many = False
         """Whether it stands for several objects at once, as the item of a long list does."""
-        self.members: Sequence[Cell] = ()
+        self.members: Collection[Cell] = ()
         """If it stands for any one of several cells, those."""
-        self.summaries: tuple[Cell, ...] = ()
+        self.summaries: Sequence[Cell] = ()
         """The cells that have this one among their `members`."""
 
 
