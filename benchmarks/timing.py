@@ -11,9 +11,10 @@ def best_times(
     names: Mapping[str, Any] | None = None,
     rounds: int = 15,
     seconds_per_round: float = 0.004,
+    clock: Callable[[], float] = timeit.default_timer,
 ) -> list[float]:
     """Seconds per run of each rival. A statement, which may use `names`, is timed without the cost of a call."""
-    timers = [timeit.Timer(rival, globals=dict(names or {})) for rival in rivals]
+    timers = [timeit.Timer(rival, timer=clock, globals=dict(names or {})) for rival in rivals]
     counts = [_runs_to_fill(timer, seconds_per_round) for timer in timers]
     best = [float("inf")] * len(timers)
     for _ in range(rounds):

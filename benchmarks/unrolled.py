@@ -1,5 +1,6 @@
 """Functions under `@tt.unroll`, against the same source in NumPy and Numba, and against PyGLM."""
 
+import time
 import types
 from collections.abc import Iterator
 
@@ -52,8 +53,8 @@ def function_rows() -> Iterator[list[str]]:
             given = {f"x{index}_{position}": value for position, value in enumerate(values)}
             names |= {f"f{index}": rival, **given}
             statements.append(f"f{index}({', '.join(given)})")
-        on_tensor, on_array, *others = best_times(*statements, names=names)
-        gains = [f"{duration(time)} ({time / on_tensor:.1f}x, {time / on_array:.1f}x)" for time in others]
+        on_tensor, on_array, *others = best_times(*statements, names=names, rounds=60, clock=time.process_time)
+        gains = [f"{duration(other)} ({other / on_tensor:.1f}x, {other / on_array:.1f}x)" for other in others]
         yield [title, duration(on_tensor), duration(on_array), *gains, *["-"] * (not peer)]
 
 
@@ -67,7 +68,8 @@ def batch_rows() -> Iterator[list[str]]:
     for size in (4, 2, 3, 6):
         matrices = np.random.default_rng(size).normal(size=(100_000, size, size))
         names = {"inverse": inverse, "matrices": matrices, "np": np}
-        ours, numpy = best_times("inverse.batched(matrices)", "np.linalg.inv(matrices)", names=names, rounds=7)
+        statements = "inverse.batched(matrices)", "np.linalg.inv(matrices)"
+        ours, numpy = best_times(*statements, names=names, clock=time.process_time)
         yield [f"{size}x{size}", duration(ours), duration(numpy), f"{numpy / ours:.1f}x"]
 
 
