@@ -3,18 +3,21 @@
     python scripts/dev.py demo            check two examples with shape mistakes, and list a model's shapes
     python scripts/dev.py test [ARGS]     run the tests; ARGS go to pytest
     python scripts/dev.py setup           only set up
+    python scripts/dev.py vsix            test and build the VS Code extension; needs Node.js 20 or newer
 
 The environment is .venv, or the folder named by TYPEDTENSOR_VENV.
 """
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
+EXTENSION = ROOT / "editors" / "vscode"
 VENV = Path(os.environ.get("TYPEDTENSOR_VENV", ROOT / ".venv")).absolute()
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
@@ -50,13 +53,25 @@ def demo() -> None:
     show("With shapes in its signature, the checker says why", *check, "first_bug/broken.py", status=1)
 
 
+def build_extension() -> None:
+    npm = shutil.which("npm")
+    if npm is None:
+        sys.exit("Building the extension needs npm, which comes with Node.js")
+    for arguments in (["install", "--no-audit", "--no-fund"], ["test"], ["run", "package"]):
+        if subprocess.call([npm, *arguments], cwd=EXTENSION, env={**os.environ, "PYTHON": sys.executable}):
+            sys.exit(f"Building the extension failed at: npm {shlex.join(arguments)}")
+
+
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (nothing has checked the version yet)
         sys.exit("typedtensor needs Python 3.11 or newer")
     job, *arguments = sys.argv[1:] or [""]
-    if job not in ("demo", "test", "setup") or (arguments and job != "test"):
+    if job not in ("demo", "test", "setup", "vsix") or (arguments and job != "test"):
         print(__doc__)
         return 0 if job in ("-h", "--help") else 2
+    if job == "vsix":
+        build_extension()
+        return 0
     set_up()
     if job == "demo":
         demo()
