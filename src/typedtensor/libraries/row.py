@@ -166,4 +166,6 @@ def _remembered(row: Row, args: tuple[Value, ...], keywords: tuple[tuple[str, Va
         result = UNKNOWN if given is None else row.evaluate(given)
     except Unreadable:
         return UNKNOWN
-    return result.with_traceback(None) if isinstance(result, ShapeError) else result
+    if isinstance(result, ShapeError):
+        result.__context__ = result.__traceback__ = None  # Either would keep a caller's frames alive.
+    return result
