@@ -35,3 +35,12 @@ def test_the_settings(project):
     project.write("src/old/a.py", "def (:")
     project.write("src/a.py", "import numpy as np\nnp.ones((4, 1)) - np.ones(4)\n")
     assert project.errors() == ["src/a.py:2"]
+
+
+def test_calls(project):
+    project.write("net.py", re.search(r"```python\n(# net.py\n.*?)```", MANUAL, re.DOTALL)[1])
+    call = re.search(r'--call "(.*)"', MANUAL)[1]
+    assert project.run("check", "net.py", "--call", call).output == transcript('check net.py --call "[^"]*"')
+    project.write("pyproject.toml", re.search(r"```toml\n(\[tool.typedtensor.calls.*?)```", MANUAL, re.DOTALL)[1])
+    status, output, _ = project.run("shapes")
+    assert status == 0 and "(B, 10)" in output

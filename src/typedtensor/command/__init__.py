@@ -33,9 +33,14 @@ def main() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Carry out a command line, and give its exit status."""
-    from typedtensor.command.options import read_options
+    from typedtensor.command.options import read_options, read_server_options
 
     try:
+        if arguments and arguments[0] == "server":
+            from typedtensor.command.server import serve
+
+            read_server_options(arguments[1:])
+            return serve()
         options = read_options(arguments)
         status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
     except UsageError as error:

@@ -13,8 +13,14 @@ from typedtensor.command.text import counted
 def run(options: Options) -> int:
     findings, painter = check_all(options, observes=False), Painter(options.allows_colour)
     errors = findings.errors
-    sys.stdout.writelines(painter.lines(errors))
-    print(painter.paint("error" if errors else "success", _totals(errors, len(findings.sources.paths))))
+    if options.form == "text":
+        sys.stdout.writelines(painter.lines(errors))
+    else:
+        from typedtensor.command.formats import FORMATS
+
+        sys.stdout.writelines(FORMATS[options.form](errors))
+    if options.form in ("text", "github"):
+        print(painter.paint("error" if errors else "success", _totals(errors, len(findings.sources.paths))))
     return exit_status(errors)
 
 

@@ -71,8 +71,8 @@ class FileChecker:
             for place, observation in result.observations.items()
             if place.path in self._listed and bears_on_shapes(observation)
         }
-        return FileResult(path, result.failures, observations, faults=result.faults)
+        return FileResult(path, result.failures, observations, faults=result.faults, refused_calls=result.refused_calls)
 
     def _start_afresh(self) -> None:
         self._project = self._sources.new_project()
-        self._engine = Engine(self._project, observes=self._observes)
+        self._engine = Engine(self._project, self._observes, self._sources.calls)

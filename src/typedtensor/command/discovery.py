@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from typedtensor.command.errors import UsageError
@@ -34,6 +34,7 @@ class Sources(NamedTuple):
     targets: Sequence[str]
     environment: Environment
     reads_docstrings: bool = False
+    calls: Mapping[str, Sequence[str]] = {}
 
     def new_project(self) -> Project:
         return Project(self.targets, self.environment)
@@ -61,9 +62,16 @@ def find_sources(options: Options) -> Sources:
         paths.update(_implementation(os.path.abspath(path)) for path in found)
     if not paths:
         raise UsageError(f"There are no .py[i] files or notebooks to check in {', '.join(targets)}")
-    return Sources(
-        sorted(paths), [os.path.abspath(target) for target in targets], environment, SHAPE_DOC in options.codes
-    )
+    calls = dict(options.stored_calls)
+    if options.calls:
+        if len(paths) > 1:
+            raise UsageError(
+                f"--call is for one file, but there are {len(paths):,} to check. "
+                "Name the file, or keep the calls under [tool.typedtensor.calls] in pyproject.toml"
+            )
+        calls[os.path.realpath(min(paths))] = options.calls
+    targets = [os.path.abspath(target) for target in targets]
+    return Sources(sorted(paths), targets, environment, SHAPE_DOC in options.codes, calls)
 
 
 def _find(project: Project, name: str, is_whole: bool) -> SourceFile:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from typedtensor.command.checking import FileChecker, Outcome, prepare_process
 from typedtensor.command.discovery import Sources, find_sources
-from typedtensor.command.messages import Message, PathNames, of_diagnostic, of_fault, of_source_error
+from typedtensor.command.messages import Message, PathNames, of_diagnostic, of_fault, of_refused_call, of_source_error
 from typedtensor.command.options import Options
 from typedtensor.command.progress import Progress
 from typedtensor.engine.diagnostics import Diagnoser
@@ -46,6 +46,7 @@ def check_all(options: Options, observes: bool) -> Findings:
                 errors.append(of_source_error(outcome, names))
             else:
                 failures += outcome.failures
+                errors += (of_refused_call(note, names) for note in outcome.refused_calls)
                 faults.update(outcome.faults)
                 shapes.add(outcome)
             progress.advance(names.show(outcome.path))

@@ -9,12 +9,22 @@ from typing import Final, NamedTuple
 
 from typedtensor.command.errors import COULD_NOT_CHECK, NO_ERRORS, SHAPE_ERRORS
 from typedtensor.engine.diagnostics import Diagnostic
-from typedtensor.engine.results import CODES, Fault
+from typedtensor.engine.results import CODES, Fault, Note, Place
 from typedtensor.source.files import SourceError
+from typedtensor.source.positions import Lines
 from typedtensor.source.project import NOTEBOOK_SUFFIX, Project
 
 UNREADABLE: Final = "syntax"
 FAULT: Final = "internal"
+REFUSED_CALL: Final = "call"
+
+
+class Span(NamedTuple):
+    """The stretch of source that a message is about. Columns count characters from 0, and the end is outside."""
+
+    column: int
+    end_line: int
+    end_column: int
 
 
 class Message(NamedTuple):
@@ -27,6 +37,7 @@ class Message(NamedTuple):
     notes: tuple[Message, ...] = ()
     in_cell: tuple[int, int] | None = None
     """In a notebook, the cell and the line there. `line` then counts the lines of the code cells together."""
+    span: Span | None = None
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.text}" + (f"  [{self.code}]" if self.code else "")
@@ -57,6 +68,7 @@ class PathNames:
 
     def __init__(self, given: Iterable[str], project: Project) -> None:
         self._project = project
+        self._lines: dict[str, Lines] = {}
         self._here = os.path.join(os.getcwd(), "")
         outside = (os.path.abspath(path) for path in given if path.startswith(os.pardir))
         self._outside = tuple(os.path.join(path, "") for path in outside)
@@ -78,12 +90,23 @@ class PathNames:
     def message(self, path: str, line: int, text: str, code: str | None = None) -> Message:
         return Message(self.show(path), line, text, code, (), self.in_cell(path, line))
 
+    def message_at(self, place: Place, text: str, code: str | None = None) -> Message:
+        path, line, column, end_line, end_column = place
+        if path not in self._lines:
+            self._lines[path] = Lines(self._project.file(path).text)
+        lines = self._lines[path]
+        span = Span(lines.characters(line, column), end_line, lines.characters(end_line, end_column))
+        return self.message(path, line, text, code)._replace(span=span)
+
 
 def of_diagnostic(diagnostic: Diagnostic, names: PathNames) -> Message:
-    notes = (names.message(place.path, place.line, text) for place, text in diagnostic.notes)
-    place = diagnostic.place
-    error = names.message(place.path, place.line, diagnostic.message, diagnostic.code)
-    return error._replace(notes=tuple(dict.fromkeys(notes)))
+    by_line = {(place.path, place.line, text): names.message_at(place, text) for place, text in diagnostic.notes}
+    error = names.message_at(diagnostic.place, diagnostic.message, diagnostic.code)
+    return error._replace(notes=tuple(by_line.values()))
+
+
+def of_refused_call(refusal: Note, names: PathNames) -> Message:
+    return names.message_at(refusal.place, refusal.text, REFUSED_CALL)
 
 
 def of_source_error(error: SourceError, names: PathNames) -> Message:

@@ -5,17 +5,27 @@ from __future__ import annotations
 import argparse
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple, NoReturn
 
 from typedtensor.command.errors import UsageError
-from typedtensor.command.settings import USE_MYPY, Exclusion, Settings, find_settings, read_settings, validated
+from typedtensor.command.settings import (
+    OUTPUT_FORMATS,
+    USE_MYPY,
+    Exclusion,
+    Settings,
+    find_settings,
+    read_settings,
+    validated,
+    validated_calls,
+)
 from typedtensor.engine.results import CODES
 from typedtensor.version import __version__
 
 _COMMANDS: Final = {
     "check": "Report array shape mistakes.",
     "shapes": "Show the source with the shape of each array, and where annotations would help most.",
+    "server": "Show errors and shapes in an editor, as a language server on standard input and output.",
 }
 _EPILOG: Final = """The code is never run or changed. Settings are read from [tool.typedtensor] in pyproject.toml.
 The exit status is 0 with no errors, 1 with shape errors, and 2 if anything could not be checked."""
@@ -36,8 +46,12 @@ class Options(NamedTuple):
     jobs: int | None
     allows_colour: bool
     form: str
-    """What `shapes` writes: "listing", "summary", "json" or "html"."""
+    """What `shapes` writes: "listing", "summary", "json" or "html". For `check`, its output format."""
     destination: str | None
+    stored_calls: Mapping[str, Sequence[str]]
+    """Those of the settings, by the real path of their file."""
+    calls: Sequence[str]
+    """Those of the command line, for the one file that is checked."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,26 +64,31 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}\nSee {self.prog} --help")
 
 
-def read_options(arguments: Sequence[str]) -> Options:
+def read_server_options(arguments: Sequence[str]) -> None:
     """Raises `UsageError`."""
+    parser = _Parser("typedtensor server", _COMMANDS["server"], "It is started by the editor.")
+    parser.add_argument("--stdio", action="store_true", help="accepted for editors that pass it; there is no other way")
+    parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+    parser.parse_args(arguments)
+
+
+def read_options(arguments: Sequence[str]) -> Options:
+    """Those of `check` or `shapes`. Raises `UsageError`."""
     command = arguments[0] if arguments and arguments[0] in _COMMANDS else _explain_commands(arguments)
     given, unknown = _parser(command).parse_known_args(arguments[1:])
     if flags := [argument for argument in unknown if argument.startswith("-")]:
         raise UsageError(f"unrecognized arguments: {' '.join(flags)}\n{USE_MYPY}")
     given.paths += unknown  # Those after a flag.
-    form, destination = _form(given, arguments) if command == "shapes" else ("", None)
+    form, destination = _form(given, arguments) if command == "shapes" else (None, None)
 
     stored = find_settings() if given.config_file is None else read_settings(given.config_file)
     flagged = validated(
         Settings(
             folder=os.getcwd(),
             files=given.paths,
-            **{name: getattr(given, name) for name in Settings._fields if name not in ("folder", "files")},
+            **{name: value for name, value in vars(given).items() if name in Settings._fields},
         )
     )
-    codes = {code for code, is_on in CODES.items() if is_on}
-    for settings in (stored, flagged):
-        codes = codes.difference(settings.disable_error_code).union(settings.enable_error_code)
     chosen = flagged if flagged.has_targets else stored
     return Options(
         command,
@@ -78,11 +97,13 @@ def read_options(arguments: Sequence[str]) -> Options:
         chosen.modules,
         [*stored.exclusions(), *flagged.exclusions()],
         flagged.python_executable or stored.python_executable,
-        frozenset(codes),
+        flagged.codes(stored.codes()),
         flagged.jobs or stored.jobs,
         not given.no_color_output,
-        form,
+        form or flagged.output_format or stored.output_format or "text",
         destination,
+        stored.calls,
+        validated_calls(given.call),
     )
 
 
@@ -102,6 +123,7 @@ def _parser(command: str) -> _Parser:
     add("paths", nargs="*", metavar="PATH", help="files and folders; by default, the current folder")
     add_repeatable("-p", "--package", dest="packages", metavar="NAME", help="a package and all that is in it")
     add_repeatable("-m", "--module", dest="modules", metavar="NAME", help="a module")
+    add_repeatable("--call", metavar="EXPRESSION", help="interpret this call in the file; undefined capitals are sizes")
     add_repeatable("--exclude", metavar="REGEX", help="in folders, skip the paths that this matches")
     add("--python-executable", metavar="FILE", help="find installed packages as this interpreter does")
     add_repeatable("--enable-error-code", metavar="CODE", help=f"turn on one of {', '.join(CODES)}")
@@ -110,7 +132,9 @@ def _parser(command: str) -> _Parser:
     add("--config-file", metavar="FILE.toml", help="read the settings from this file; if empty, from none")
     add("--no-color-output", action="store_true", help="use no colour")
     add(*_ALWAYS_ON, action="store_true", help=argparse.SUPPRESS)
-    if command == "shapes":
+    if command == "check":
+        add("--output-format", metavar="FORMAT", help=f"one of {', '.join(OUTPUT_FORMATS)}")
+    else:
         add_form = parser.add_mutually_exclusive_group().add_argument
         add_form("--summary", action="store_true", help="leave out the source")
         add_form("--json", nargs="?", const="", metavar="FILE.json", help="write JSON, with every array expression")

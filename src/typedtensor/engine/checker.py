@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 import sys
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Final
 
 from typedtensor.engine.entry_points import SCRIPT, entry_point, forget_reassigned, run_definitions
@@ -28,8 +30,12 @@ _SCOPES: Final = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Engine(LoadedModules):
-    def __init__(self, project: Project, observes: bool = False) -> None:
+    def __init__(
+        self, project: Project, observes: bool = False, calls: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
         super().__init__(project, observes)
+        self.calls = calls or {}
+        """For the real path of a file, expressions to interpret in it as well. Each must pass `parse_call`."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
 
     def check(self, file: SourceFile, reads_docstrings: bool = False, shows_docstrings: bool = False) -> FileResult:
@@ -39,6 +45,8 @@ class Engine(LoadedModules):
         rest on docstrings. `shows_docstrings` also adds the shapes of that run to the observations.
         """
         result = self._run_file(file, None)
+        for text in self.calls.get(os.path.realpath(file.path), ()) if self.calls else ():
+            self._run_given_call(file, text, result)
         is_asked = reads_docstrings or (SHAPE_DOC in file.text and Comments(file.text).switch(SHAPE_DOC))
         if (is_asked or shows_docstrings) and re.search(_SECTION, file.text):
             from typedtensor.engine import documented_results
@@ -74,6 +82,20 @@ class Engine(LoadedModules):
         run.heap.withdraw()
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result
+
+    def _run_given_call(self, file: SourceFile, text: str, result: FileResult) -> None:
+        from typedtensor.engine.given_calls import GivenCall
+
+        module, run = self._load(None, file), self._new_run(FileResult(file.path))
+        for (cell, key), value in (self._loaded[module].effects | self._loaded[module].fresh).items():
+            run.heap.write(cell, key, value)
+        run.expose(module)
+        call = GivenCall(text, file)
+        call.interpret(run, module, result)
+        run.heap.withdraw()
+        for node in ast.walk(call.tree):
+            self._infos.pop(node, None)
+        result.dependencies = self._with_indirect(result.dependencies) - {file.path}
 
     def release(self, file: SourceFile) -> None:
         """Free a file that has been checked, unless another has imported it. Its syntax tree is then of no use."""

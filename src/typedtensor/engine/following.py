@@ -34,6 +34,7 @@ _IDLE_STEPS: Final = 30
 def call_function(frame: Frame, function: Function, call: Call) -> Value:
     given = bind(frame, function, call)
     if given is None:
+        frame.run.misfits[frame.outside_models(call.node)[1]] = function
         return frame.call_unknown(function, call)
     function.is_expected_to_fail |= bool(frame.run.catching) and function.scope.owner is frame.run.heap
     value = _call_bound(frame, function, given, call)

@@ -83,6 +83,8 @@ class Run(Memory):
         self.overspent: dict[tuple[ast.AST, bool], int] = {}
         """For a function whose call has run out of steps, the allowance with which it is not worth trying again."""
         self.fruitless_calls: set[Hashable] = set()
+        self.misfits: dict[ast.AST, Function] = {}
+        """The calls whose arguments did not fit the function's parameters."""
         self.barren_steps = 0
         self.wasted = 0
         """The steps that calls have cost beyond what they earned."""

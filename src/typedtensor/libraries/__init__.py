@@ -20,6 +20,9 @@ PACKAGES: Final = {"einops": "einops", "numpy": "numpy", "scipy": "scipy", "torc
 SOURCES: Final = {"PIL": "pillow", "cv2": "opencv", "pandas": "pandas", "sklearn": "sklearn"}
 """The same for libraries that arrays come from. An import of one is no sign of array code."""
 
+USUAL_NAMES: Final = {name: name for name in PACKAGES} | {"np": "numpy", "nn": "torch.nn", "tt": "typedtensor"}
+"""The modules that a call given by the user may name without the file having imported them."""
+
 UNREAD: Final = frozenset(
     """
     IPython PIL absl click cv2 cvxpy cupy dask h5py hypothesis imageio jax keras loguru matplotlib mlflow mpl_toolkits

@@ -105,3 +105,12 @@ def parse(text: str, path: str) -> ast.Module:
         raise SourceError(path, 1, str(error)) from None
     except (RecursionError, MemoryError):
         raise SourceError(path, 1, "Nested too deeply for Python's parser") from None
+
+
+def parse_call(text: str) -> ast.expr:
+    """A call that the user has given as text. Raises `SourceError`."""
+    tree = parse(with_plain_newlines(text).strip(), "")
+    match tree.body:
+        case [ast.Expr(expression)] if any(type(node) is ast.Call for node in ast.walk(expression)):
+            return expression
+    raise SourceError("", 1, "it must be one expression that calls something")
