@@ -113,7 +113,11 @@ def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, co
 def break_the_engine_on(name, monkeypatch, failure):
     check = Engine.check
     monkeypatch.delenv("TYPEDTENSOR_RAISE_FAULTS")
-    monkeypatch.setattr(Engine, "check", lambda engine, file: failure() if file.name == name else check(engine, file))
+
+    def broken(engine, file, *arguments, **keywords):
+        return failure() if file.name == name else check(engine, file, *arguments, **keywords)
+
+    monkeypatch.setattr(Engine, "check", broken)
 
 
 def test_a_fault_never_looks_like_success(project, monkeypatch):
