@@ -7,7 +7,12 @@ from typing import Final
 from typedtensor.libraries.description import Library
 
 SUBPACKAGES: Final = (
-    "fft", "fftpack", "linalg", "ndimage", "signal", "special",
+    "fft",
+    "fftpack",
+    "linalg",
+    "ndimage",
+    "signal",
+    "special",
     "constants",
     "integrate",
     "interpolate",
