@@ -6,6 +6,7 @@ A frozen distribution is the name `rv_frozen` with its parameters bound to it.
 from collections.abc import Iterator, Mapping
 from typing import Final
 
+from typedtensor.libraries.cases import Unreadable
 from typedtensor.libraries.description import AnyRow
 from typedtensor.libraries.parameters import Parameters
 from typedtensor.libraries.row import Row
@@ -81,8 +82,11 @@ def _together(parameters: list[Dims], *points: Dims) -> Dims:
 
 
 def _drawn(parameters: list[Dims], size: Dims | None) -> Dims:
+    """Parameters lose their leading axes of size 1."""
     shape = _together(parameters)
-    while size is not None and len(shape) > len(size) and not differ(shape[0], 1):
+    while len(shape) > len(size or ()) and not differ(shape[0], 1):
+        if size is None and shape[0] != 1:
+            raise Unreadable
         shape = shape[1:]
     return shape if size is None else broadcast_to(shape, size, "draw with parameters {} a sample of size {}")
 

@@ -24,6 +24,7 @@ LIBRARY = describe(
     {
         "minimize minimize_scalar fmin fmin_bfgs fmin_cg fmin_l_bfgs_b basinhopping differential_evolution "
         "dual_annealing shgo direct linprog milp lsq_linear": "minimising",
-        "least_squares leastsq curve_fit root fsolve root_scalar brentq brenth bisect ridder": "fitting",
+        "broyden1 broyden2 anderson diagbroyden excitingmixing linearmixing newton_krylov fixed_point": "fitting",
+        "approx_fprime least_squares leastsq curve_fit root fsolve root_scalar brentq brenth bisect ridder": "fitting",
     },
 )

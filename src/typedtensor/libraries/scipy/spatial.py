@@ -26,6 +26,8 @@ def _pairwise(points: Dims) -> Dims:
 
 def _square_form(shape: Dims) -> Dims:
     """A vector of the distances between pairs becomes a square matrix, and the other way round."""
+    if not shape:
+        raise Unreadable
     if len(require_rank(shape, "squareform", 1, 2)) == 2:
         if differ(*shape):
             raise ShapeError(f"squareform needs a square matrix, not {show(shape)}")
@@ -46,6 +48,8 @@ def _between_vectors(first: Dims, second: Dims) -> Dims:
 
 
 def _between_rows(first: Dims, second: Dims, axis: int = -1, keepdims: bool = False) -> Dims:
+    if not first and not second:
+        raise Unreadable
     return reduce(broadcast(first, second, operation="a distance"), [axis], keepdims)
 
 
@@ -91,7 +95,7 @@ LIBRARY = describe(
         "_fit": fit,
     },
     {
-        "KDTree cKDTree ConvexHull Delaunay Voronoi": "geometry",
+        "KDTree cKDTree ConvexHull Delaunay Voronoi SphericalVoronoi tsearch": "geometry",
         "transform.Rotation transform.Slerp transform.RotationSpline": "rotations",
     },
 )

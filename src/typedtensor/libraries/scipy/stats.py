@@ -34,6 +34,12 @@ def _unpaired(samples: list[Dims], axes: Sequence[int] | None, keepdims: bool) -
     return reduce(broadcast(*reduced, operation="the samples"), axes, keepdims)
 
 
+def _groups(samples: list[Dims], axes: Sequence[int] | None, keepdims: bool) -> Result:
+    if () in samples or len(set(map(len, samples))) > 1:
+        raise Unreadable
+    return [_unpaired(samples, axes, keepdims)] * 2
+
+
 def _paired(first: Dims, second: Dims | None, axes: Sequence[int] | None, keepdims: bool) -> Dims:
     if axes is None or second is None:
         return _unpaired([first, second or ()], axes, keepdims)
@@ -123,7 +129,7 @@ LIBRARY = describe(
         "ranksums ansari brunnermunzel": _two_samples(f"x: array, y: array, alternative, {_FIRST}"),
         "ks_2samp": _two_samples(f"data1: array, data2: array, alternative, method, {_FIRST}"),
         "f_oneway kruskal levene bartlett fligner friedmanchisquare": Row(
-            f"*samples: operands, {_FIRST}, {_KEEP}", lambda *read: [_unpaired(*read)] * 2, "floating", names=_TEST
+            f"*samples: operands, {_FIRST}, {_KEEP}", _groups, "floating", names=_TEST
         ),
         "ttest_rel": _pairs(f"a: array, b: array, {_FIRST}"),
         "wilcoxon": _pairs(f"x: array, y: data?, zero_method, correction, alternative, method, {_FIRST}"),
@@ -145,5 +151,5 @@ LIBRARY = describe(
         "_fit": fit,
         **distributions.ROWS,
     },
-    {"multivariate_normal gaussian_kde": "densities"},
+    {"multivariate_normal gaussian_kde dirichlet ortho_group special_ortho_group": "densities"},
 )

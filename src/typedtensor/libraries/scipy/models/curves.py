@@ -1,4 +1,4 @@
-"""Interpolators in one variable. Each is described by the values that it was given, and the axis that they lie along."""
+"""Interpolators in one variable. Each is described by its values, and the axis that they lie along."""
 
 from typing import Any
 

@@ -84,3 +84,32 @@ class gaussian_kde(PartlyKnown):
 
     def resample(self, size: Any = None, seed: Any = None) -> Any:
         return np.empty((self.d, ANY_INT if size is None else size))
+
+
+class _Dirichlet(PartlyKnown):
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        return ANYTHING
+
+    def mean(self, alpha: Any) -> Any:
+        return np.squeeze(_fit("dirichlet: alpha[d] -> d", alpha))
+
+    var = mean
+
+    def rvs(self, alpha: Any, size: Any = 1, random_state: Any = None) -> Any:
+        return _fit("dirichlet: alpha[d], size[*size] -> *size d", alpha, np.empty(() if size is None else size))
+
+
+dirichlet = _Dirichlet()
+
+
+class _Orthogonal(PartlyKnown):
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        return ANYTHING
+
+    def rvs(self, dim: Any, size: Any = 1, random_state: Any = None) -> Any:
+        if surely(size == 1):
+            return np.empty((dim, dim))
+        return np.empty((size, dim, dim)) if surely(size > 1) else ANYTHING
+
+
+ortho_group, special_ortho_group = _Orthogonal(), _Orthogonal()

@@ -50,13 +50,17 @@ def fsolve(func: Any, x0: Any, args: Any = (), fprime: Any = None, full_output: 
 
 
 def root(fun: Any, x0: Any, args: Any = (), method: Any = "hybr", jac: Any = None, *rest: Any, **options: Any) -> Any:
-    may_call(args, jac, options.get("options"))
+    may_call(args, options.get("options"))
     may_call_among(args, rest, options)
     if not surely(method in ("hybr", "lm")):  # The others keep the shape of `x0`.
-        forget(fun, args)
+        forget(fun, args, jac)
         return Record(success=ANY_FLAG)
     start = np.asarray(x0).flatten()
     values = call_often(fun, (start,), as_arguments(args))
+    if surely(callable(jac)):
+        call_often(jac, (start,), as_arguments(args))
+    else:
+        may_call(args, jac)
     if method == "hybr" and surely(jac is None):
         _one_each("root", values, "x0", start)
     return Record(x=np.empty(start.size), success=ANY_FLAG)
@@ -73,3 +77,29 @@ def brentq(f: Any, a: Any, b: Any, args: Any = (), *rest: Any, full_output: Any 
 
 
 brenth = bisect = ridder = brentq
+
+
+def broyden1(F: Any, xin: Any, *rest: Any, **options: Any) -> Any:
+    start = np.asarray(xin) * 1.0
+    call_often(F, (start,))
+    may_call_among((), rest, options)
+    return start
+
+
+broyden2 = anderson = diagbroyden = excitingmixing = linearmixing = newton_krylov = broyden1
+
+
+def fixed_point(func: Any, x0: Any, args: Any = (), *_: Any, **__: Any) -> Any:
+    start = np.asarray(x0) * 1.0
+    following = call_often(func, (start,), args)
+    if surely(np.shape(following) == start.shape):
+        return start
+    forget(func, args)
+    return ANYTHING
+
+
+def approx_fprime(xk: Any, f: Any, epsilon: Any = None, *args: Any) -> Any:
+    """A function with one value has a gradient, and any other a Jacobian."""
+    start = _fit("approx_fprime: xk[n] -> n", np.atleast_1d(xk), element="floating")
+    values = _vector("approx_fprime", call_often(f, (start,), args))
+    return start if surely(len(values) == 1) else np.outer(values, start) if surely(len(values) > 1) else ANYTHING

@@ -84,3 +84,18 @@ class Voronoi(_Qhull):
     ) -> None:
         self.vertices = np.empty((new_size("vertices"), self._read(points, qhull_options)))
         self.ridge_points = np.empty((new_size("ridges"), 2), np.int32)
+
+
+class SphericalVoronoi(PartlyKnown):
+    def __init__(self, points: Any, *_: Any, **__: Any) -> None:
+        self.points, self.vertices = _fit("SphericalVoronoi: points[n d] -> n d | ? d", points)
+
+    def sort_vertices_of_regions(self) -> None:
+        pass
+
+    def calculate_areas(self) -> Any:
+        return np.empty(len(self.points))
+
+
+def tsearch(tri: Any, xi: Any) -> Any:
+    return tri.find_simplex(xi)

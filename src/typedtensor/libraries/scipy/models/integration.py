@@ -97,9 +97,13 @@ def odeint(
 
 
 def solve_bvp(fun: Any, bc: Any, x: Any, y: Any, *rest: Any, **options: Any) -> Any:
-    forget(fun, bc)
     may_call_among((), rest, options)
     state = _fit("solve_bvp: x[m], y[n m] -> n", x, y, element=None)
     mesh = np.empty(new_size("nodes"))
     values = _fit("solve_bvp: y[n], x[m] -> n m", state, mesh, element=None)
+    if not rest and surely(options.get("p") is None):
+        call_often(fun, (mesh, values))
+        _one_each("solve_bvp as `bc`", call_often(bc, (state, state)), "y[:, 0]", state)
+    else:
+        forget(fun, bc)
     return Record(x=mesh, y=values, yp=values, sol=_Solution(state), success=ANY_FLAG)

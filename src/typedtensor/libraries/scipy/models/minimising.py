@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import _fit, _one_number
+from scipy.optimize import _fit, _one_each, _one_number
 
 from typedtensor.libraries.intrinsics import ANY_FLAG, ANY_INT, ANYTHING, forget, surely
 from typedtensor.libraries.scipy.models.records import Record
 from typedtensor.libraries.scipy.models.solving import as_arguments, call_often, may_call, may_call_among
+
+_WITH_GRADIENT = ("bfgs", "cg", "newton-cg", "l-bfgs-b", "tnc")
 
 
 def _minimum(x: Any) -> Any:
@@ -19,13 +21,16 @@ def _flat(x0: Any) -> Any:
 
 
 def minimize(fun: Any, x0: Any, args: Any = (), method: Any = None, jac: Any = None, *rest: Any, **options: Any) -> Any:
-    if not surely(method is None) and not surely(isinstance(method, str)):
-        if not surely(not callable(method)):  # A method of the caller's may do anything.
-            forget(fun, args, method, jac, rest, options)
-            return ANYTHING
+    if not surely(method is None) and not surely(isinstance(method, str)):  # One of the caller's may do anything.
+        forget(fun, args, method, jac, rest, options)
+        return ANYTHING
     start = _fit("minimize: x0[n] -> n", np.atleast_1d(x0), element="floating")
     value = call_often(fun, (start,), as_arguments(args))
-    may_call(args, jac, rest or None)
+    if surely(callable(jac)) and (surely(method is None) or surely(method.lower() in _WITH_GRADIENT)):
+        _one_each("minimize as `jac`", call_often(jac, (start,), as_arguments(args)), "x0", start, may_broadcast=True)
+    else:
+        may_call(args, jac)
+    may_call(args, rest or None)
     may_call_among(args, (), options)
     if surely(jac is None):
         _one_number("minimize", value)
