@@ -102,6 +102,7 @@ class Engine(LoadedModules):
         module = self._modules.get(file.path)
         if module is None or self._loaded[module].is_imported:
             return
+        file = self.file_of(module)
         del self._modules[file.path], self._loaded[module]
         # The tree is full of reference cycles, which are cut so that it need not wait for the collector.
         waiting = [module.node]
@@ -111,6 +112,26 @@ class Engine(LoadedModules):
             vars(node).clear()
         module.slots.clear()
         file.release_tree()
+
+    def forget(self, path: str) -> set[str]:
+        """Drop a module whose text has changed in the project, with all that depend on it.
+
+        Gives the paths that count as changed: a result is out of date if it is of one, or depends on one.
+        """
+        changed = self._exports.forget({path, path.removesuffix("i")})
+        gone = set(changed)
+        while dropped := [
+            module
+            for module, loaded in self._loaded.items()
+            if module.path in gone or not gone.isdisjoint(loaded.result.dependencies)
+        ]:
+            for module in dropped:
+                gone.add(module.path)
+                del self._modules[module.path], self._loaded[module]
+        self._forget_imports(changed)
+        self.readings.clear()
+        self._infos.clear()
+        return changed
 
     def _with_globals_forgotten(self, run: Run, module: Module, definitions: list[Definition]) -> list[Definition]:
         prepared = []

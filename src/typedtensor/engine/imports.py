@@ -52,6 +52,16 @@ class Importer(abc.ABC):
     def _load(self, outer: Run | None, file: SourceFile, is_model: bool = False) -> Module:
         """A file's module, whose top level is run if it has not been. `outer` is the run that imports it."""
 
+    def _forget_imports(self, paths: set[str]) -> None:
+        """Drop what was found in changed files, or for modules that are no longer loaded."""
+        self._found = {
+            imported: file
+            for imported, file in self._found.items()
+            if self._modules.get(imported.importer.path) is imported.importer and not (file and file.path in paths)
+        }
+        self._starred.clear()
+        self._submodules.clear()
+
     def stub_of(self, run: Run, module: Module) -> Module | None:
         stub = self.file_of(module).stub
         loaded = stub and self._try_loading(run, stub)
@@ -112,6 +122,7 @@ class Importer(abc.ABC):
         # A submodule that the package never mentions can be had without running the package.
         is_unmentioned = module is None and file.is_package and imported.name not in file.text
         if is_unmentioned and (submodule := self._submodule(file, imported.name)) is not None:
+            run.result.dependencies.add(file.path)
             return self._try_loading(run, submodule)
         owner = self._try_loading(run, file)
         value = self.member(run, owner, imported.name) if isinstance(owner, Module) else LOST
@@ -157,6 +168,7 @@ class Importer(abc.ABC):
     def from_stars(self, run: Run, module: Module, name: str) -> Value:
         """What `from ... import *` has bound a name to."""
         may_be_bound = False
+        run.result.dependencies.update(file.path for star in module.stars if (file := self._find(star)))
         for star in self._stars_with(module, name) if not name.startswith("_") else ():
             source = self.resolve(run, star)
             if isinstance(source, Module):

@@ -41,6 +41,18 @@ class Exports:
                 seen.update(starred)
         return False
 
+    def forget(self, paths: set[str]) -> set[str]:
+        """Drop what is known of changed files. Gives their paths, with those of the files that pass their names on."""
+        changed, count = set(paths), 0
+        while count < len(changed):
+            count = len(changed)
+            for file, outline in self._outlines.items():
+                if any(other.path in changed for other in outline.starred or ()):
+                    changed.add(file.path)
+        self._outlines = {file: outline for file, outline in self._outlines.items() if file.path not in changed}
+        self._bound = {file: names for file, names in self._bound.items() if file.path not in changed}
+        return changed
+
     def _may_bind(self, file: SourceFile, name: str) -> bool:
         try:
             if name in file.text and name in self._bindings(file):
