@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from typedtensor.libraries.cases import Unreadable
+from typedtensor.libraries.operands import is_scalar
 from typedtensor.libraries.row import Result, Row
 from typedtensor.libraries.scipy import distributions
 from typedtensor.libraries.scipy.named_axes import by_axes, fit, table
@@ -11,7 +12,7 @@ from typedtensor.shapes.axes import pad_rank, resolve_axes, unchanged
 from typedtensor.shapes.broadcasting import broadcast
 from typedtensor.shapes.dims import UNKNOWN, Dims
 from typedtensor.shapes.reductions import along, reduce
-from typedtensor.values.kinds import Items, Value
+from typedtensor.values.kinds import Value
 
 _TEST = ("statistic", "pvalue")
 _FIRST = "axis: axes? = 0"
@@ -85,7 +86,7 @@ def _rank_correlation(first: Dims, second: Dims | None) -> Result:
 
 
 def _box_cox(shape: Dims, power: Value) -> Result:
-    if power is UNKNOWN or isinstance(power, Items) or getattr(power, "shape", ()):
+    if power is not None and not is_scalar(power):
         raise Unreadable
     return [shape, ()] if power is None else shape
 

@@ -46,7 +46,7 @@ class _Qhull(PartlyKnown):
     def _read(self, points: Any, options: Any) -> Any:
         """Some of Qhull's options drop a coordinate."""
         given = _fit("Qhull: points[n d] -> n d", points)
-        self.points = given if surely(options is None) else np.empty((len(given), ANY_INT))
+        self.points: Any = given if surely(options is None) else np.empty((len(given), ANY_INT))
         self.npoints, self.ndim = self.points.shape
         self.min_bound = self.max_bound = np.empty(self.ndim)
         return self.ndim

@@ -39,9 +39,9 @@ def minimize(fun: Any, x0: Any, args: Any = (), method: Any = None, jac: Any = N
     result = Record(x=start, success=ANY_FLAG, fun=float(ANY_INT))
     name = "default" if method is None else method.lower()
     if surely(name in ("default", "bfgs", "cg", "l-bfgs-b", "slsqp", "tnc")) and surely(jac is None):
-        result.jac = start  # type: ignore[attr-defined]
+        result.jac = start
     if surely(name == "bfgs"):
-        result.hess_inv = np.outer(start, start)  # type: ignore[attr-defined]
+        result.hess_inv = np.outer(start, start)
     return result
 
 
