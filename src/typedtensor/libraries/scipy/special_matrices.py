@@ -1,7 +1,5 @@
 """The functions of `scipy.linalg` that build a matrix."""
 
-from collections.abc import Sequence
-
 from typedtensor.libraries import AnyRow
 from typedtensor.libraries.cases import Case
 from typedtensor.libraries.elements import promoted
@@ -9,21 +7,11 @@ from typedtensor.libraries.operands import as_array
 from typedtensor.libraries.readers import read_data
 from typedtensor.libraries.row import Result, Row
 from typedtensor.shapes import signals
-from typedtensor.shapes.axes import pad_rank
-from typedtensor.shapes.broadcasting import broadcast
+from typedtensor.shapes.blocks import block_diagonal
 from typedtensor.shapes.creation import eye
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Dim, Dims
 from typedtensor.shapes.sizes import same_size
 from typedtensor.values.kinds import Items, Value
-
-
-def block_diagonal(blocks: Sequence[Dims]) -> Dims:
-    """Rows and columns add up. A scalar or a vector is a block of one row."""
-    shapes = [pad_rank(shape, 2) for shape in blocks] or [(1, 0)]
-    batch = broadcast(*(shape[:-2] for shape in shapes), operation="the leading axes of block_diag")
-    rows: Dim = sum(shape[-2] for shape in shapes)
-    columns: Dim = sum(shape[-1] for shape in shapes)
-    return (*batch, rows, columns)
 
 
 def _block_diag(blocks: Value, case: Case) -> Result:

@@ -1,7 +1,7 @@
 """The functions of `typedtensor.linalg`, and the products that `typedtensor` has too."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from typedtensor.libraries import AnyRow
@@ -11,7 +11,8 @@ from typedtensor.libraries.tensor import promotion
 from typedtensor.libraries.tensor.promotion import divided, exact, promoted, spread
 from typedtensor.libraries.tensor.row import ElementRow, ReductionRow, TensorRow
 from typedtensor.shapes import linalg, products, subtensors
-from typedtensor.shapes.axes import length, matrix_transpose, pad_rank, require_rank
+from typedtensor.shapes.axes import length, matrix_transpose
+from typedtensor.shapes.blocks import one_block_diagonal
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims
 from typedtensor.shapes.einsum import einsum
 from typedtensor.shapes.reductions import reduce
@@ -45,11 +46,6 @@ def _matrix_power(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value
     if len(args) != 2:
         return UNKNOWN
     return (_POWER_OF_ANY_SIGN if not isinstance(args[1], int) else _POWERS[args[1] < 0])(args[:1], {})
-
-
-def _block_diagonal(shapes: Sequence[Dims]) -> Dims:
-    blocks = [pad_rank(require_rank(shape, "block_diag", 0, 2), 2) for shape in shapes]
-    return sum(rows for rows, _ in blocks), sum(columns for _, columns in blocks)
 
 
 def _least_squares(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
@@ -90,7 +86,7 @@ ROWS: dict[str, AnyRow] = {
     "linalg.solve_triangular": TensorRow(f"{_TWO}, *, lower, unit_diagonal", linalg.solve, promotion.solved),
     "linalg.lstsq": _least_squares,
     "kron linalg.kron": TensorRow(_TWO, products.kron, promoted),
-    "block_diag linalg.block_diag": TensorRow("*blocks: operands", _block_diagonal, promotion.joined),
+    "block_diag linalg.block_diag": TensorRow("*blocks: operands", one_block_diagonal, promotion.joined),
     "linalg.matrix_power": _matrix_power,
     "linalg.minor_matrix": TensorRow("x: array, row: size, column: size", subtensors.minor_matrix),
     "linalg.minor linalg.cofactor": ElementRow("x: array, row: size, column: size", _minor, exact),

@@ -13,6 +13,7 @@ from typedtensor.libraries.torch.elements import promoted
 from typedtensor.libraries.torch.row import TorchRow, overloaded
 from typedtensor.shapes import joining
 from typedtensor.shapes.axes import length, pad_rank, replace_axis, require_rank, resolve_axis
+from typedtensor.shapes.blocks import one_block_diagonal
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import UNKNOWN, Dim, Dims, product, show
 from typedtensor.shapes.errors import ShapeError
@@ -98,11 +99,6 @@ def _unbind(shape: Dims, axis: int) -> Result:
     return Several(replace_axis(shape, axis), shape[axis])
 
 
-def _block_diagonal(shapes: Sequence[Dims]) -> Dims:
-    blocks = [pad_rank(require_rank(shape, "block_diag", 0, 2), 2) for shape in shapes] or [(1, 0)]
-    return sum((rows for rows, _ in blocks), start=0), sum((columns for _, columns in blocks), start=0)
-
-
 def _cartesian_product(shapes: Sequence[Dims]) -> Dims:
     count = product([length(shape, "cartesian_prod") for shape in shapes])
     return (count,) if len(shapes) == 1 else (count, len(shapes))
@@ -143,7 +139,7 @@ FUNCTIONS: dict[str, AnyRow] = {
     "vstack row_stack": _joiner(joining.vstack),
     "dstack": _joiner(joining.dstack),
     "column_stack": _joiner(joining.column_stack),
-    "block_diag": TorchRow("*tensors: operands", _block_diagonal, promoted),
+    "block_diag": TorchRow("*tensors: operands", one_block_diagonal, promoted),
     "cartesian_prod": TorchRow("*tensors: operands", _cartesian_product, promoted),
     "combinations": TorchRow("input: data, r: int = 2, with_replacement: flag = False", _combinations),
 }
