@@ -50,9 +50,9 @@ class _Grid(np.ndarray):
     """Holds axes of a plot. The recorder takes only plain arrays for arrays."""
 
 
-def _axes(rows: int = 1, columns: int = 1, *_: object, **options: object) -> tuple[object, object]:
+def _axes(nrows: int = 1, ncols: int = 1, *_: object, **__: object) -> tuple[object, object]:
     """Stands in for `plt.subplots`, whose results the examples unpack."""
-    grid = np.empty((options.get("nrows", rows), options.get("ncols", columns)), object).view(_Grid)
+    grid = np.empty((nrows, ncols), object).view(_Grid)
     grid.fill(mock.MagicMock())
     return mock.MagicMock(), grid.item() if grid.size == 1 else grid.squeeze()
 

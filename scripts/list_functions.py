@@ -8,6 +8,7 @@ from pathlib import Path
 from typedtensor.libraries import library_of
 from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
 from typedtensor.libraries.numpy.ufuncs import BINARY, UNARY
+from typedtensor.libraries.scipy import SUBPACKAGES
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -25,6 +26,10 @@ Each ufunc with one result has `at`; with two operands, also `reduce`, `accumula
 _ABOUT_TORCH = """\
 The checker works out the result shape of everything below, and rejects calls whose shapes cannot fit. Any other call
 has an unknown result, which fits everything. [pytorch.md](pytorch.md) shows how a model is checked.
+"""
+_ABOUT_SCIPY = """\
+The checker has rules for everything below. Any other call has an unknown result, which fits everything.
+[science.md](science.md) says more.
 """
 
 
@@ -65,7 +70,17 @@ def _torch_page() -> Iterator[str]:
     yield from _sections(_names_in("einops"))
 
 
-PAGES = {DOCS / "numpy-functions.md": _numpy_page, DOCS / "torch-functions.md": _torch_page}
+def _scipy_page() -> Iterator[str]:
+    yield from ("# SciPy functions\n", _GENERATED, _ABOUT_SCIPY)
+    for subpackage in sorted(SUBPACKAGES):
+        yield from _sections(_names_in(f"scipy.{subpackage}"))
+
+
+PAGES = {
+    DOCS / "scipy-functions.md": _scipy_page,
+    DOCS / "numpy-functions.md": _numpy_page,
+    DOCS / "torch-functions.md": _torch_page,
+}
 
 
 def render(page: Path) -> str:

@@ -84,6 +84,13 @@ def _riccati(operation: str, a: Dims, b: Dims, q: Dims, r: Dims) -> Dims:
     return (*_batch(operation, states, b, r), size, size)
 
 
+def _discrete_lyapunov(a: Dims, q: Dims) -> Result:
+    """The equation is solved for `q` flattened, which may have any shape if `a` has one element."""
+    if a[-2:] == (1, 1) or min(len(a), len(q)) < 2 or (product(q[-2:]) == product(a[-2:]) and q[-2:] != a[-2:]):
+        return UNKNOWN
+    return _alike("solve_discrete_lyapunov", a, q)
+
+
 def _sylvester(a: Dims, b: Dims, q: Dims) -> Result:
     if min(len(a), len(b), len(q)) < 2:
         return UNKNOWN
@@ -265,7 +272,7 @@ ROWS: dict[str, AnyRow] = {
     },
     "solve_discrete_lyapunov": Row(
         "a: data, q: data, method",
-        lambda a, q: _alike("solve_discrete_lyapunov", a, q) if a[1:] and q[1:] else UNKNOWN,
+        _discrete_lyapunov,
         COMPUTED,
     ),
     "solve_sylvester": Row("a: data, b: data, q: data", _sylvester, COMPUTED),

@@ -31,7 +31,7 @@ def _convolve(first: Dims, second: Dims, mode: str, axes: Sequence[int] | None =
 
 
 def _convolve_images(first: Dims, second: Dims, mode: str) -> Dims:
-    return _convolve(*(require_rank(shape, "A 2-D convolution", 2, 2) for shape in (first, second)), mode)
+    return _convolve(require_rank(first, "A 2-D convolution", 2, 2), second, mode)
 
 
 def _filter_by_taps(b: Dims, a: Dims, signal: Dims, axis: int, state: Dims | None) -> Result:
@@ -70,7 +70,8 @@ def _sections_both_ways(sos: Dims, signal: Dims, axis: int, padding: Value, give
 
 
 def _resample(signal: Dims, count: Dim, has_times: bool, axis: int) -> Result:
-    resampled = replace_axis(signal, axis, count)
+    """An axis that is out of range wraps around."""
+    resampled = replace_axis(signal, axis % len(require_rank(signal, "resample", 1)), count)
     return [resampled, (count,)] if has_times else resampled
 
 

@@ -42,8 +42,11 @@ class _Signal(NamedTuple):
 
 
 def _signal(value: Value, axis: int, case: Case) -> _Signal:
+    """A vector is taken as it is, whatever the axis."""
     shape, own_kind = read_data(value, case), kind(as_array(value).element)
-    return _Signal(shape, resolve_axis(axis, shape), None if own_kind is None else own_kind == COMPLEX)
+    return _Signal(
+        shape, 0 if len(shape) == 1 else resolve_axis(axis, shape), None if own_kind is None else own_kind == COMPLEX
+    )
 
 
 def _density(signal: _Signal, points: Dim, is_one_sided: bool) -> Result:
