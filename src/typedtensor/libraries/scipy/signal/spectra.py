@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from typedtensor.libraries import AnyRow
-from typedtensor.libraries.cases import Case
+from typedtensor.libraries.cases import Case, Unreadable
 from typedtensor.libraries.elements import COMPLEX, kind, widest
 from typedtensor.libraries.operands import as_array, is_scalar
 from typedtensor.libraries.readers import read_data
@@ -42,11 +42,10 @@ class _Signal(NamedTuple):
 
 
 def _signal(value: Value, axis: int, case: Case) -> _Signal:
-    """A vector is taken as it is, whatever the axis."""
     shape, own_kind = read_data(value, case), kind(as_array(value).element)
-    return _Signal(
-        shape, 0 if len(shape) == 1 else resolve_axis(axis, shape), None if own_kind is None else own_kind == COMPLEX
-    )
+    if len(shape) == 1 and axis not in (0, -1):
+        raise Unreadable  # SciPy does not always check the axis of a vector.
+    return _Signal(shape, resolve_axis(axis, shape), None if own_kind is None else own_kind == COMPLEX)
 
 
 def _density(signal: _Signal, points: Dim, is_one_sided: bool) -> Result:
