@@ -5,6 +5,7 @@ from typedtensor.engine.stdlib import (  # noqa: F401
     attributes,
     classes,
     copying,
+    decimals,
     decorators,
     dicts,
     effects,

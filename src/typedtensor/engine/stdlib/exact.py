@@ -1,15 +1,18 @@
 """Has Python itself work out a function of its own on numbers and strings that are known."""
 
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any, Final
 
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.stdlib.signatures import raises
-from typedtensor.values.kinds import FALSE, LOST, SOME_TEXT, TRUE, Items, Number, Value
+from typedtensor.values.kinds import FALSE, LOST, SOME_TEXT, TRUE, External, Items, Number, Value
 from typedtensor.values.objects import ABSENT, ListObject
 from typedtensor.values.sequences import MAX_SPREAD, from_size
 
 LONGEST_TEXT: Final = 4096
+DECIMAL: Final = "decimal.Decimal()"
+"""A `Decimal` that is known has its digits bound to this name."""
 _DEEPEST: Final = 4
 
 
@@ -19,6 +22,8 @@ def to_python(value: Value, depth: int = _DEEPEST) -> Any:
         return value
     if type(value) is Number:
         return ABSENT if value.value is None else value.value
+    if type(value) is External and value.name == DECIMAL and value.bound:
+        return Decimal(to_python(value.bound[0]))
     content = value.content if type(value) is ListObject else value
     if type(content) is not Items or not depth:
         return ABSENT
