@@ -1,6 +1,17 @@
-"""Golden files: generated source is compared with a stored copy, which `--update-golden` rewrites."""
+"""What all tests share: golden files, and the switch that turns a missing oracle from a skip into a failure."""
+
+import importlib.util
+import os
 
 import pytest
+
+ORACLES = ("torch", "einops", "jaxtyping", "beartype", "scipy", "pandas", "PIL", "sklearn", "cv2")
+
+
+def pytest_configure():
+    missing = [package for package in ORACLES if importlib.util.find_spec(package) is None]
+    if missing and os.environ.get("TYPEDTENSOR_REQUIRE_ORACLES"):
+        raise pytest.UsageError(f"TYPEDTENSOR_REQUIRE_ORACLES is set, but these are not installed: {missing}")
 
 
 def pytest_addoption(parser):

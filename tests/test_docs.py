@@ -25,7 +25,8 @@ def program_of(page):
 
 
 TORCH_PAGE = ROOT / "docs" / "pytorch.md"  # Its examples are run in tests/torch.
-WITH_EXAMPLES = [page for page in PAGES if program_of(page).strip() and page != TORCH_PAGE]
+COMMAND_PAGE = ROOT / "docs" / "command.md"  # Its examples are several files, which tests/command checks.
+WITH_EXAMPLES = [page for page in PAGES if program_of(page).strip() and page not in (TORCH_PAGE, COMMAND_PAGE)]
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ BREAKAGES = {
     "the types are elsewhere": ("checker.Checker.type_of = lambda *_: None", "did not keep the types"),
     "the engine raises": ("Engine.check = None", "a fault of its own, TypeError"),
     "the engine names a fault": (
-        "Engine.check = lambda _, file: FileResult(file.path, faults=[Fault(Place(file.path, 2, 0, 2, 1), 'Oops')])",
+        "Engine.check = lambda _, f, *__: FileResult(f.path, faults=[Fault(Place(f.path, 2, 0, 2, 1), 'Oops')])",
         "could not check the shapes at line 2: Oops",
     ),
 }
