@@ -139,7 +139,7 @@ class Editor(LanguageClient):
 async def editing(
     root: Path, encoding: str = "utf-16", is_plain: bool = False, server: Sequence[str] = SERVER
 ) -> AsyncIterator[Editor]:
-    """A plain editor watches no files, and shows no Markdown."""
+    """A plain editor watches no files, and shows neither Markdown nor related information."""
     editor = Editor(root, encoding)
     await editor.start_io(*server)
     capabilities = types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=[encoding]))
@@ -149,7 +149,8 @@ async def editing(
             inlay_hint=types.InlayHintWorkspaceClientCapabilities(refresh_support=True),
         )
         hover = types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown])
-        capabilities.text_document = types.TextDocumentClientCapabilities(hover=hover)
+        notes = types.PublishDiagnosticsClientCapabilities(related_information=True)
+        capabilities.text_document = types.TextDocumentClientCapabilities(hover=hover, publish_diagnostics=notes)
     try:
         answer = await editor.initialize_async(types.InitializeParams(capabilities, root_uri=root.as_uri()))
         assert answer.capabilities.position_encoding == encoding

@@ -52,6 +52,8 @@ class Analysis:
     def edit(self, path: str, text: str) -> None:
         """Take the text of a file that was opened or typed in."""
         is_new = path not in self._open
+        if is_new and self._stamps.get(path) not in (None, stamp_of(path)):
+            self._reread(path)
         self._open.pop(path, None)
         try:
             self._outdate(self.program.edit(path, text))
@@ -82,6 +84,7 @@ class Analysis:
             if stamp is not None and self._stamps.get(path) is not None:
                 self._reread(path)
             elif path.endswith(SUFFIXES):
+                self._stamps[path] = stamp
                 is_rearranged |= path not in self._open
                 may_be_rearranged = True
             elif os.path.basename(path) in SETTINGS_FILES or os.path.isdir(path):

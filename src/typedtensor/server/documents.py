@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from typedtensor.command.messages import FAULT, UNREADABLE
 from typedtensor.engine.results import Place
+from typedtensor.server.addresses import Addresses
 from typedtensor.server.positions import Positions
 from typedtensor.server.snapshots import FileShapes, Problem, Repair, Snapshot
 from typedtensor.source.files import SourceFile, with_plain_newlines
@@ -29,17 +27,13 @@ class Document(NamedTuple):
     text: str
 
 
-def path_of(uri: str) -> str | None:
-    """None for what is not a file, such as a notebook's cell."""
-    path = to_fs_path(uri)
-    return os.path.abspath(path) if path else None
-
-
 class Documents:
-    def __init__(self, codec: PositionCodec) -> None:
+    def __init__(self, codec: PositionCodec, shows_notes: bool) -> None:
+        """`shows_notes` is whether the editor shows related information. If not, notes go into the message."""
+        self.addresses = Addresses()
         self.open: dict[str, Document] = {}
         self.shapes: dict[str, FileShapes] = {}
-        self._codec = codec
+        self._codec, self._shows_notes = codec, shows_notes
         self._snapshot = Snapshot({}, {}, {}, frozenset(), {})
         self._published: dict[str, types.PublishDiagnosticsParams] = {}
         self._positions: dict[str, tuple[str, str | None, Positions]] = {}
@@ -74,6 +68,18 @@ class Documents:
             if diagnostic := self._diagnostic(problem, self._snapshot.files):
                 yield problem, diagnostic
 
+    def touching(self, path: str, lines: types.Range) -> dict[Problem, types.Diagnostic]:
+        """The problems that stand on some lines of an open file, or have a note there."""
+        uri, found = self._uri(path), {}
+        for other, problems in self._snapshot.problems.items():
+            if other == path or any(note.place.path == path for problem in problems for note in problem.notes):
+                for problem, diagnostic in self.diagnostics(other):
+                    notes = (note.location for note in diagnostic.related_information or ())
+                    spans = [diagnostic.range] * (other == path) + [note.range for note in notes if note.uri == uri]
+                    if any(span.start.line <= lines.end.line and lines.start.line <= span.end.line for span in spans):
+                        found[problem] = diagnostic
+        return found
+
     def positions(self, path: str, checked: str) -> Positions:
         current = self.open[path].text if path in self.open else None
         known = self._positions.get(path)
@@ -102,6 +108,8 @@ class Documents:
                 related.append(types.DiagnosticRelatedInformation(location, note_cell + text))
         severity = _SEVERITIES.get(problem.code, types.DiagnosticSeverity.Error)
         message = cell + problem.message
+        for place, text in () if self._shows_notes else problem.notes:
+            message += f"\n{self.addresses.place_of(files[place.path], place.line)}: {text}"
         return types.Diagnostic(span, message, severity, problem.code, source=SOURCE, related_information=related)
 
     def _locate(self, place: Place, files: Mapping[str, SourceFile]) -> tuple[types.Range | None, str]:
@@ -113,4 +121,4 @@ class Documents:
         return self.positions(place.path, file.text).range(place), ""
 
     def _uri(self, path: str) -> str:
-        return self.open[path].uri if path in self.open else Path(path).as_uri()
+        return self.open[path].uri if path in self.open else self.addresses.uri_of(path)

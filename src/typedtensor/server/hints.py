@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Final
 
 from lsprotocol import types
 
 from typedtensor.command.labels import MOST_SEEN, Knowledge, describe, knowledge_of, seen_shapes
-from typedtensor.command.messages import spelled_place
 from typedtensor.command.report import Suggestion
 from typedtensor.engine.expression_shapes import ExpressionShape
+from typedtensor.server.addresses import Addresses
 from typedtensor.server.positions import Positions
 from typedtensor.server.snapshots import FileShapes
 from typedtensor.shapes.dims import ANY_SHAPE, show
 from typedtensor.source.positions import Lines
+from typedtensor.source.project import NOTEBOOK_SUFFIX
 
 _PUNCTUATION: Final = re.compile(r"[\\`*_\[\]<>&!|~$#]")
 _ANNOTATED: Final = re.compile(r"\w+\s*:")
@@ -44,7 +43,7 @@ def _label(array: ExpressionShape) -> str:
 
 
 def hover_at(
-    shapes: FileShapes, positions: Positions, cursor: types.Position, folders: Sequence[str], is_markdown: bool
+    shapes: FileShapes, positions: Positions, cursor: types.Position, addresses: Addresses, is_markdown: bool
 ) -> types.Hover | None:
     """For the innermost array expression around the cursor."""
     spans = ((positions.range(array.place), array) for array in shapes.arrays)
@@ -52,30 +51,33 @@ def hover_at(
     if not around:
         return None
     span, array = max(around, key=lambda found: (found[0].start, -found[0].end.line, -found[0].end.character))
-    text = "\n\n".join(_Writer(shapes, folders, is_markdown).paragraphs(array))
+    text = "\n\n".join(_Writer(shapes, addresses, is_markdown).paragraphs(array))
     kind = types.MarkupKind.Markdown if is_markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text), span)
 
 
 class _Writer:
-    def __init__(self, shapes: FileShapes, folders: Sequence[str], is_markdown: bool) -> None:
-        self._files, self._folders, self._is_markdown = shapes.files, folders, is_markdown
+    def __init__(self, shapes: FileShapes, addresses: Addresses, is_markdown: bool) -> None:
+        self._files, self._addresses, self._is_markdown = shapes.files, addresses, is_markdown
 
     def paragraphs(self, array: ExpressionShape) -> Iterator[str]:
         name = self._code(Lines(self._files[array.place.path].text).quote(*array.place[1:]))
-        if array.shape != ANY_SHAPE:
-            yield f"{name} has the shape {self._code(show(array.shape))}"
+        shape, label = show(array.shape), _label(array)
+        if not label:
+            yield f"The shape of {name} is not known"
+        elif label == shape:
+            yield f"{name} has the shape {self._code(shape)}"
         else:
-            yield f"The shape of {name} {'depends on the call' if array.seen else 'is not known'}"
+            in_general = f", and {self._code(shape)} in any" if array.shape != ANY_SHAPE else ""
+            yield f"{name} has the shape {self._code(label)} in the calls that were followed{in_general}"
         if array.seen:
-            yield "In calls:"
             yield "\n".join(
-                f"- {self._code(show(shape))} from {self._code(Lines(self._files[call.path].text).quote(*call[1:]))}"
+                f"- {self._code(show(seen))} from {self._code(Lines(self._files[call.path].text).quote(*call[1:]))}"
                 f" at {self._link(call.path, call.line)}"
-                for shape, call in array.seen.items()
+                for seen, call in array.seen.items()
             )
-        elif array.reasons and knowledge_of(array.shape) is not Knowledge.KNOWN:
-            yield "It depends on:"
+        if array.reasons and label in ("", shape) and knowledge_of(array.shape) is not Knowledge.KNOWN:
+            yield "What is unknown comes from:"
             yield "\n".join(
                 f"- the {Suggestion(reason.path, reason._replace(name=self._code(reason.name)), 1, None)}"
                 + (f", at {self._link(reason.path, reason.line)}" if reason.path else "")
@@ -89,11 +91,9 @@ class _Writer:
         return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
     def _link(self, path: str, line: int) -> str:
-        cell, line = self._files[path].locate(line)
-        folder = next((folder for folder in self._folders if path.startswith(os.path.join(folder, ""))), None)
-        name = os.path.relpath(path, folder) if folder else os.path.basename(path)
-        text = spelled_place(name, line, None if cell is None else (cell, line))
+        text = self._addresses.place_of(self._files[path], line)
         if not self._is_markdown:
             return text
         escaped = _PUNCTUATION.sub(r"\\\g<0>", text)
-        return f"[{escaped}]({Path(path).as_uri()}{f'#L{line}' if cell is None else ''})"
+        anchor = "" if path.endswith(NOTEBOOK_SUFFIX) else f"#L{line}"
+        return f"[{escaped}]({self._addresses.uri_of(path)}{anchor})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import os
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from typedtensor.command.checking import HELD_CHARACTERS, Outcome, unchecked
 from typedtensor.command.discovery import Sources
 from typedtensor.engine.checker import Engine
+from typedtensor.notation.docstrings import read_docstring
 from typedtensor.source.files import SourceError, with_plain_newlines
 
 
@@ -67,7 +69,7 @@ class Program:
     def check(self, path: str) -> Outcome:
         try:
             file = self.project.file(path)
-            return self._engine.check(file, self.sources.reads_docstrings, shows_docstrings=True)
+            return self._engine.check(file, self.sources.reads_docstrings, shows_docstrings=_states_shapes(file.tree))
         except SourceError as error:
             return SourceError(error.path, error.line, error.message)  # Without the traceback, which holds the project.
         except Exception as error:
@@ -85,3 +87,14 @@ class Program:
     def _set(self, path: str, text: str) -> None:
         self._unsaved[path] = text
         self.project.set_text(path, text)
+
+
+def _states_shapes(owner: ast.Module | ast.ClassDef) -> bool:
+    """Whether a docstring gives a shape. Reading docstrings doubles the time of a check, and most give none."""
+    for node in owner.body:
+        parameters, attributes, results = read_docstring(node)
+        if any(stated and stated.shapes for stated in (*parameters.values(), *attributes.values(), *results)):
+            return True
+        if isinstance(node, ast.ClassDef) and _states_shapes(node):
+            return True
+    return False

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any, Final
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from typedtensor.command.discovery import SUFFIXES
-from typedtensor.server.documents import SOURCE, Document, Documents, path_of
+from typedtensor.server.addresses import Addresses
+from typedtensor.server.documents import SOURCE, Document, Documents
 from typedtensor.server.folders import SETTINGS_FILES
 from typedtensor.server.hints import hints_in, hover_at
 from typedtensor.server.positions import Positions
@@ -57,20 +58,23 @@ class ShapeServer(LanguageServer):
             return call
 
         self.is_watched = self.can("workspace.did_change_watched_files.dynamic_registration")
-        self.documents = Documents(self.workspace.position_codec)
+        shows_notes = self.can("text_document.publish_diagnostics.related_information")
+        self.documents = Documents(self.workspace.position_codec, bool(shows_notes))
         self.worker = Worker(in_loop(self._take), in_loop(self._complain), polls=not self.is_watched)
         self.read_folders()
 
     def read_folders(self) -> None:
         uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri or ""]
-        folders = self.folders = [path for path in map(path_of, uris) if path]
-        self.worker.change(lambda analysis: analysis.rescan(folders))
+        addresses = self.documents.addresses = Addresses(uris)
+        self.worker.change(lambda analysis: analysis.rescan(addresses.folders))
 
     def can(self, capability: str) -> Any:
-        return get_capability(self.client_capabilities, capability, None)
+        """What the editor has declared under a dotted name, or None."""
+        declared: Any = self.client_capabilities
+        return functools.reduce(lambda part, name: getattr(part, name, None), capability.split("."), declared)
 
     def set_document(self, document: Document) -> None:
-        path = path_of(document.uri)
+        path = self.documents.addresses.path_of(document.uri)
         if path and not path.endswith(NOTEBOOK_SUFFIX):
             self.documents.open[path] = document
             self.worker.change(lambda analysis: analysis.edit(path, document.text), key=path)
@@ -82,7 +86,7 @@ class ShapeServer(LanguageServer):
 
     async def open_path(self, uri: str) -> str | None:
         """The path of an open file, once its results have arrived or have been waited for in vain."""
-        path = path_of(uri)
+        path = self.documents.addresses.path_of(uri)
         if path in self.documents.open:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self.checked(path), _PATIENCE_SECONDS)
@@ -137,13 +141,13 @@ def _did_change(ls: ShapeServer, params: types.DidChangeTextDocumentParams) -> N
 
 
 def _did_close(ls: ShapeServer, params: types.DidCloseTextDocumentParams) -> None:
-    path = path_of(params.text_document.uri)
+    path = ls.documents.addresses.path_of(params.text_document.uri)
     if path and ls.documents.open.pop(path, None):
         ls.worker.change(lambda analysis: analysis.close(path), key=path)
 
 
 def _did_change_files(ls: ShapeServer, params: types.DidChangeWatchedFilesParams) -> None:
-    paths = [path for change in params.changes if (path := path_of(change.uri))]
+    paths = [path for change in params.changes if (path := ls.documents.addresses.path_of(change.uri))]
     ls.worker.notice(paths)
 
 
@@ -159,21 +163,18 @@ async def _inlay_hints(ls: ShapeServer, params: types.InlayHintParams) -> list[t
 async def _hover(ls: ShapeServer, params: types.HoverParams) -> types.Hover | None:
     found = await ls.shapes_of(params.text_document.uri)
     is_markdown = types.MarkupKind.Markdown in (ls.can("text_document.hover.content_format") or ())
-    return hover_at(*found, params.position, ls.folders, is_markdown) if found else None
+    return hover_at(*found, params.position, ls.documents.addresses, is_markdown) if found else None
 
 
 async def _code_actions(ls: ShapeServer, params: types.CodeActionParams) -> list[types.CodeAction]:
     kind, only = types.CodeActionKind.QuickFix, params.context.only
     path = await ls.open_path(params.text_document.uri) if not only or kind in only else None
-    first, last = params.range.start.line, params.range.end.line
-    near = {
-        problem: diagnostic
-        for problem, diagnostic in (ls.documents.diagnostics(path) if path else ())
-        if diagnostic.range.start.line <= last and first <= diagnostic.range.end.line
-    }
+    near = ls.documents.touching(path, params.range) if path else {}
     repairs = await asyncio.wrap_future(ls.worker.ask(lambda analysis: repairs_for(analysis, near))) if near else []
     return [
-        types.CodeAction(repair.title, kind, [near[repair.problem]], edit=edit)
+        types.CodeAction(
+            repair.title, kind, [near[repair.problem]] if repair.problem.place.path == path else None, edit=edit
+        )
         for repair in repairs
         if (edit := ls.documents.edit_of(repair))
     ]

@@ -37,6 +37,7 @@ class Worker:
         """How many changes have been submitted."""
         self._is_reported = True
         self._report_at = self._resume_at = self._poll_at = 0.0
+        self._pause: float | None = None
         self._complaints: tuple[str, ...] = ()
         threading.Thread(target=self._run, name="checker", daemon=True).start()
 
@@ -66,6 +67,7 @@ class Worker:
 
     def _run(self) -> None:
         while True:
+            self._pause = None  # If the step fails, it is not tried again until something changes.
             self._guarded(self._step)
             for job in self._take_jobs():
                 self._guarded(job)
@@ -98,11 +100,12 @@ class Worker:
             self._is_reported = True
             self._report(analysis.snapshot(), self._taken)
             self._report_at = time.monotonic() + _REPORT_SECONDS
+        self._pause = self._idle_seconds()
 
     def _take_jobs(self) -> list[Job]:
         jobs: dict[Hashable, Job] = {}
         try:
-            key, job, number = self._jobs.get(timeout=self._idle_seconds())
+            key, job, number = self._jobs.get(timeout=self._pause)
             while True:
                 jobs.pop(key, None)
                 jobs[key] = job
