@@ -150,3 +150,18 @@ def test_processes_and_memory_limits_do_not_change_the_report(project, monkeypat
     monkeypatch.setattr(checking, "LEAST_HELD_CHARACTERS", 0)
     monkeypatch.setattr(checking.gc, "collect", lambda: 0)
     assert project.run("shapes", "--json", "-j1") == expected
+
+
+def test_one_wrong_size_in_a_call_is_one_error(project):
+    source = """
+        import numpy as np
+        def f(x, y):
+            a = x + np.ones(3){}
+            b = np.ones(3) * x
+            return y + np.ones(5)
+        f(np.ones(4), np.ones(6))
+    """
+    for comment, lines in (("", ["3", "5"]), ("  # type: ignore", ["4", "5"])):
+        project.write("a.py", source.format(comment))
+        notes = [line for line in project.run("check").output.splitlines() if "note: in f" in line]
+        assert sorted(note.split(":")[1] for note in notes) == lines

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Final, NamedTuple
 
+from typedtensor.engine.origins import clashing_sizes
 from typedtensor.engine.results import CODES, Failure, Note, Place, Step
 from typedtensor.source.comments import Comments
 from typedtensor.source.positions import Lines
@@ -44,7 +45,9 @@ class Diagnoser:
         by_operation: dict[tuple[str, Place], list[Failure]] = {}
         for failure in filter(is_wanted or self.is_reported, innermost(failures)):
             by_operation.setdefault((failure.code, self._own_steps(failure)[-1].place), []).append(failure)
-        diagnostics = [self._diagnostic(*sorted(group, key=_precedence)) for group in by_operation.values()]
+        diagnostics = [
+            self._diagnostic(*sorted(group, key=_precedence)) for group in _first_clashes(by_operation.values())
+        ]
         return sorted(diagnostics, key=lambda diagnostic: diagnostic[:3])
 
     def is_reported(self, failure: Failure) -> bool:
@@ -100,6 +103,19 @@ def innermost(failures: Iterable[Failure]) -> list[Failure]:
         for failure, route in routes
         if not any((failure.code, route[start:]) in known for start in range(1, len(route)))
     ]
+
+
+def _first_clashes(operations: Iterable[list[Failure]]) -> Iterator[list[Failure]]:
+    """A call with one wrong size may fail at many operations. The first stands for those that nothing else reaches."""
+    clashes: set[tuple[str, Place, frozenset[int]]] = set()
+    for failures in operations:
+        first = failures[0]
+        clash = first.code, first.steps[0].place, clashing_sizes(first.message)
+        is_one_call = len(first.steps) > 1 and all(other.steps[0] == first.steps[0] for other in failures)
+        if not (is_one_call and len(clash[2]) > 1 and clash in clashes):
+            yield failures
+        if is_one_call:
+            clashes.add(clash)
 
 
 def _precedence(failure: Failure) -> tuple[int, tuple[Step, ...], bool]:

@@ -9,9 +9,10 @@ from typedtensor.engine import contracts
 from typedtensor.engine.arguments import argument_nodes, bind
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.streams import has_effects, watch_code
-from typedtensor.engine.unknowns import shows_shapes
+from typedtensor.engine.unknowns import outline, shows_shapes
 from typedtensor.shapes.dims import ANY_SHAPE
 from typedtensor.source.scopes import parameters_of
+from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import Array, Items, Reason, Untracked, Value
 from typedtensor.values.objects import (
     Class,
@@ -27,6 +28,8 @@ from typedtensor.values.sequences import as_kind
 MAX_DEPTH: Final = 64
 """Calls nested more deeply than this are not followed."""
 _MOST_RECURSION: Final = 12
+_COSTLY_STEPS: Final = 1_000
+"""A call that takes this many steps, and finds no shape, is not followed again with arguments of the same outline."""
 _IDLE_STEPS: Final = 30
 """How far a call is followed when nothing is known of its arguments' shapes, unless it makes arrays."""
 
@@ -70,6 +73,8 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
         return frame.call_unknown(function, call)
     if key is not None and key in run.pure_calls:
         return _without_reasons(run.pure_calls[key]) if run.observer else run.pure_calls[key]
+    if function in run.costly_calls and _outlines(given) in run.costly_calls[function]:
+        return _not_followed(frame, function, call, "budget")
     is_model = run.modules.is_model(function.scope.module)
     if not frame.depth and not is_model and _is_part_of_definition(frame, call, given):
         return _not_followed(frame, function, call, "budget")
@@ -81,7 +86,7 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
     if _is_too_deep(frame, function, given) or not _has_body(function):
         return _not_followed(frame, function, call, "return")
     withheld = run.limit - run.steps - allowance
-    impurities, facts = run.impurities, run.facts
+    impurities, facts, steps = run.impurities, run.facts, run.steps
     run.limit -= withheld
     scope = Scope(dict(given), function.node, function.scope)  # type: ignore[arg-type]
     scope.owner = run.heap
@@ -105,7 +110,23 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
         run.pure_calls[key] = value
     elif key is not None and type(value) is Untracked and is_idle:
         run.fruitless_calls.add(key)
+    elif run.steps - steps >= _COSTLY_STEPS and not is_model and _is_fruitless(given, value):
+        run.costly_calls.setdefault(function, set()).add(_outlines(given))
     return value
+
+
+def _is_fruitless(given: dict[str, Value], value: Value) -> bool:
+    """Whether a call gave no shape, and has no object among its values that it could have been for."""
+    return value is not None and not shows_shapes(value) and all(map(is_immutable, (value, *given.values())))
+
+
+def _outlines(given: dict[str, Value]) -> Hashable:
+    return tuple(
+        frozenset(outline(member.shape) if type(member) is Array else member for member in members_of(value))
+        if is_immutable(value)
+        else None
+        for value in given.values()
+    )
 
 
 def _memo_key(frame: Frame, function: Function, given: dict[str, Value]) -> Hashable | None:

@@ -18,8 +18,12 @@ _NOT_SIZES: Final = re.compile(r"\([^()]*\)|[Aa]x[ie]s -?\d+|\d+ ax[ie]s|(Index|
 """Whole shapes, axes and positions. The numbers that a message has besides these are the sizes that clash."""
 
 
+def clashing_sizes(message: str) -> frozenset[int]:
+    return frozenset(map(int, re.findall(r"\b\d+\b", _NOT_SIZES.sub("", message)))) - {0, 1}
+
+
 def where_sizes_were_set(frame: Frame, node: ast.AST, message: str) -> tuple[Note, ...]:
-    clashing = {int(number) for number in re.findall(r"\b\d+\b", _NOT_SIZES.sub("", message))} - {0, 1}
+    clashing = clashing_sizes(message)
     notes: dict[int, Note] = {}
     user, call = frame.outside_models(node)
     for sizes, path, origin in _origins(frame, node) if clashing else ():

@@ -12,7 +12,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.results import SHAPE
 from typedtensor.engine.silent_broadcasts import check_broadcast
 from typedtensor.engine.silent_reorders import check_order
-from typedtensor.engine.unknowns import as_loaded, unknown_from
+from typedtensor.engine.unknowns import as_loaded, outline, unknown_from
 from typedtensor.libraries import AnyRow, find_attribute, find_row, library_of
 from typedtensor.libraries.description import Library
 from typedtensor.libraries.elements import FLOATING, OBJECT, kind
@@ -201,7 +201,7 @@ def apply_row(
         return unknown_from(*args)
     if type(result) is Array:
         if UNKNOWN not in result.shape and result.shape != ANY_SHAPE and result.shape:
-            run.reward((node, result.shape))
+            run.reward((node, outline(result.shape)))
         if len(result.shape) == 2 == len(frozen) and result.shape[0] == result.shape[1] and row is not None:
             check_broadcast(frame, node, library, row, frozen, result)
         if name in library.layouts:

@@ -83,6 +83,8 @@ class Run(Memory):
         self.overspent: dict[tuple[ast.AST, bool], int] = {}
         """For a function whose call has run out of steps, the allowance with which it is not worth trying again."""
         self.fruitless_calls: set[Hashable] = set()
+        self.costly_calls: dict[Function, set[Hashable]] = {}
+        """For a function, the outlines of the arguments with which it has taken many steps to find nothing."""
         self.misfits: dict[ast.AST, Function] = {}
         """The calls whose arguments did not fit the function's parameters."""
         self.barren_steps = 0

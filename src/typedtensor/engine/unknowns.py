@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Poly, Variable, VariadicDim
+from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Pattern, Poly, Variable, VariadicDim
 from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_unknowns
 from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
@@ -62,3 +62,8 @@ def shows_shapes(value: Value, depth: int = 2) -> bool:
     elif (array := converted(value)) is not None:
         parts = (array,)
     return type(value) is Sizes or any(shows_shapes(part, depth - 1) for part in parts)
+
+
+def outline(shape: Pattern) -> Pattern:
+    """A shape without its inferred sizes, which are new each time that the same code runs."""
+    return tuple([UNKNOWN if type(size) is Poly and size.is_inferred else size for size in shape])
