@@ -1,5 +1,6 @@
 """A built wheel, installed outside the checkout. Its dependencies are borrowed from this environment."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -9,8 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.server.editor import editing
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples" / "first_bug"
+MODEL = ROOT / "examples" / "first_model" / "broken.py"
+MODEL_ERROR = "Linear takes 400 features, but its input (64, 576) has 576"
 ERROR = "broken.py:14: error: Cannot broadcast (N, K) / (N,): sizes K and N differ on axis -1  [shape]"
 
 
@@ -60,6 +65,33 @@ def test_both_commands_work(installed):
     assert ERROR in checked and "Found 1 error in 1 file (checked 2 source files)" in checked
     page = installed.run("typedtensor", "shapes", "--html", EXAMPLES / "repaired.py")
     assert "totals: (N, 1)" in page and "100%" in page and "--known:" in page
+
+
+def test_every_file_of_the_package_is_in_the_wheel(installed):
+    """The engine reads models and stubs that nothing imports."""
+
+    def files(package):
+        found = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        return {path.relative_to(package) for path in found if not path.name.startswith(".")}
+
+    assert files(installed.packages / "typedtensor") == files(ROOT / "src" / "typedtensor")
+
+
+def test_a_torch_model_is_followed(installed):
+    assert MODEL_ERROR in installed.run("typedtensor", "check", MODEL, status=1)
+    listing = installed.run("typedtensor", "shapes", MODEL, "--call", "Net()(torch.zeros(B, 3, 28, 28))", status=1)
+    assert "(B, 400)" in listing
+
+
+def test_the_server_works(installed, tmp_path):
+    async def open_the_model():
+        async with editing(tmp_path, server=[str(installed.programs / "typedtensor"), "server", "--stdio"]) as editor:
+            editor.open("model.py", MODEL.read_text(encoding="utf-8"))
+            return await editor.errors("model.py"), await editor.shown("model.py")
+
+    errors, lines = asyncio.run(asyncio.wait_for(open_the_model(), 120))
+    assert any(MODEL_ERROR in error.message for error in errors)
+    assert any("(64, 576)" in line for line in lines)
 
 
 def test_plain_mypy_loads_the_plugin(installed):
