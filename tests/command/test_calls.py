@@ -87,6 +87,7 @@ def test_type_variables_are_sizes_and_star_imports_hide_nothing(project):
     [
         ("Nett(1)", "Nett is not defined in this module"),
         ("MLP(1)", "MLP is not defined in this module"),
+        ("Net(*DIMS)", "DIMS is not defined in this module"),
         ("Net(classes)", "classes is not defined in this module"),
         ("Net(1).forwrd(1)", "Net(1) has no attribute forwrd"),
         ("Net()", "the arguments do not fit Net.__init__(self, classes)"),

@@ -83,7 +83,7 @@ class GivenCall:
         """Whether a name is used as no size could be, like a mistyped `MLP(...)`."""
         nodes = list(ast.walk(self.tree))
         used = [node.func for node in nodes if type(node) is ast.Call]
-        used += [node.value for node in nodes if isinstance(node, (ast.Attribute, ast.Subscript))]
+        used += [node.value for node in nodes if isinstance(node, (ast.Attribute, ast.Subscript, ast.Starred))]
         return any(type(node) is ast.Name and node.id == name for node in used)
 
     def _is_in_call(self, place: Place) -> bool:
