@@ -5,7 +5,7 @@ const vscode = require("vscode");
 const { VENV_PYTHON, chooseInterpreter } = require("./interpreter");
 const { startServer } = require("./server");
 
-/** Clients by their plan as JSON. One that could not start is kept as undefined, so that it is reported once. */
+/** Clients by their plan as JSON. A plan whose Python cannot run the server has undefined, so it is reported once. */
 const clients = new Map();
 let lastUpdate = Promise.resolve();
 let log;

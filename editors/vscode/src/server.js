@@ -12,7 +12,7 @@ const { findProblem, processOptions } = require("./interpreter");
  */
 
 /**
- * Resolves to the running client, or to undefined once the user has been told why there is none.
+ * Resolves to the client, or to undefined once the user has been told why there is none.
  * @param {Plan} plan
  * @param {vscode.LogOutputChannel} log
  */
@@ -35,11 +35,9 @@ async function startServer({ python, folder, takesEveryFile }, log) {
       outputChannel: log,
     },
   );
-  // The client shows its own failure, and the other folders' servers must still start.
-  return client.start().then(
-    () => client,
-    () => undefined,
-  );
+  // A client whose start fails tells the user and tries again by itself, so it is kept, to be stopped later.
+  await client.start().catch((error) => log.error(error));
+  return client;
 }
 
 async function offerRemedies(problem, folder) {
