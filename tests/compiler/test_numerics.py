@@ -110,6 +110,7 @@ SPECIAL = [0.0, -0.0, 1.5, -2.0, 1e308, math.inf, -math.inf, math.nan]
         lambda v: [float(v[0]) / float(v[1]), 0][1],
         lambda v: math.sqrt(v[0]) + math.exp(v[1]),
         lambda v: max(v[0], v[1]),
+        lambda v: np.dot(np.stack([v, v]), v[0]),
     ],
 )
 def test_special_values_give_the_results_warnings_and_errors_of_numpy(function):

@@ -13,7 +13,7 @@ from typedtensor.compiler.limits import LEAST_LOOPED, LEAST_LOOPED_ROWS
 from typedtensor.compiler.program import FLOAT64
 from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.tracing.elementwise import formula
-from typedtensor.compiler.tracing.graph import Nodes, current_graph
+from typedtensor.compiler.tracing.graph import Nodes, current_graph, require
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers, tracks_memory
 from typedtensor.compiler.tracing.reductions import from_zero
 from typedtensor.compiler.tracing.values import TracedArray, as_index, as_traced, cast, from_nodes
@@ -97,6 +97,9 @@ def _dot(a: Any, b: Any) -> Any:
 
 @lowers(np.inner)
 def _inner(a: Any, b: Any, /) -> Any:
+    operands = as_traced(a), as_traced(b)
+    for operand in operands if min(x.size for x in operands) == 1 else ():  # BLAS skips a factor of zero, even by NaN.
+        require(as_traced(call_numpy(np.isfinite, operand)).nodes, "a factor of np.dot is not finite")
     return _tensordot(a, b, (-1, -1) if as_traced(a).ndim and as_traced(b).ndim else 0)[()]
 
 
