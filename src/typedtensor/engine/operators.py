@@ -17,6 +17,7 @@ from typedtensor.values.kinds import (
     LOST,
     SOME_INT,
     SOME_TEXT,
+    SPARSE,
     Array,
     External,
     Family,
@@ -149,7 +150,9 @@ def _as_operand(value: Value, other: Value) -> Value:
 
 
 def _defers(left: Array, right: Array) -> bool:
-    """Whether one of NumPy's scalars hands an operator over to the array of another library on its right."""
+    """Whether NumPy hands an operator over to the array of another library on its right."""
+    if right.family in SPARSE:
+        return left.family in (Family.NDARRAY, Family.MATRIX)
     return left.family is Family.NDARRAY and left.shape == () and right.family is not Family.NDARRAY
 
 
@@ -157,7 +160,8 @@ def operate_in_place(frame: Frame, symbol: str, left: Value, right: Value, node:
     method = f"__i{_METHODS[symbol]}__"
     if type(left) is OneOf:
         return frame.for_present(left, lambda member: operate_in_place(frame, symbol, member, right, node))
-    if type(left) is Array and member_row_name(left.family, method):
+    is_sparse = type(right) is Array and right.family in SPARSE  # NumPy then makes a new array.
+    if type(left) is Array and not is_sparse and member_row_name(left.family, method):
         result = apply_method(frame, node, left, method, right)
         # An array keeps its shape, but one of NumPy's scalars is replaced.
         return left if type(result) is Untracked and left.shape not in ((), ANY_SHAPE) else result

@@ -25,6 +25,7 @@ from typedtensor.values.kinds import (
     LOST,
     NO_HISTORY,
     SOME_TEXT,
+    SPARSE,
     SUBCLASSES,
     Array,
     Callback,
@@ -86,6 +87,8 @@ class _Freezer:
                 if self._library is None or self._library.with_subclasses is None:
                     return UNKNOWN
                 self.has_subclass = True
+            elif value.family in SPARSE and (self._library is None or not self._library.takes_sparse):
+                return UNKNOWN
             if value.history is not NO_HISTORY:
                 self.is_assumed |= value.history.is_assumed
                 self.has_assumed_axes |= value.history.is_assumed and value.shape != ()

@@ -55,6 +55,8 @@ class Library:
     """For a library that takes the arrays of any other: what a call says of the shapes of its first arguments."""
     with_subclasses: Callable[[str, tuple[Value, ...], Mapping[str, Value]], Value] | None = None
     """Stands in for the row of a name whenever an argument is of one of the `SUBCLASSES`."""
+    takes_sparse: bool = False
+    """Whether its rows are given arrays of the `SPARSE` families."""
     converters: frozenset[str] = frozenset()
     """Functions that take an instance of a model class for what its `__array__` gives."""
     refuses_none: bool = False

@@ -32,12 +32,16 @@ class Family(enum.StrEnum):
     TORCH = "torch.Tensor"
     MATRIX = "numpy.matrix"
     MASKED = "numpy.ma.MaskedArray"
+    SPARSE_ARRAY = "scipy.sparse.sparray"
+    SPARSE_MATRIX = "scipy.sparse.spmatrix"
 
     __hash__ = str.__hash__  # Enum's own is written in Python, and values are hashed all the time.
 
 
 SUBCLASSES: Final = frozenset((Family.MATRIX, Family.MASKED))
 """Those of `NDARRAY`. To a library with no rules for them, their arrays are unknown values."""
+SPARSE: Final = frozenset((Family.SPARSE_ARRAY, Family.SPARSE_MATRIX))
+"""These too are unknown values to other libraries, and NumPy's arrays leave operators to them."""
 
 
 class Reason(NamedTuple):

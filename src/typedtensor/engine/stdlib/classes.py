@@ -23,6 +23,7 @@ from typedtensor.shapes.dims import Poly, VariadicDim
 from typedtensor.values.kinds import (
     FALSE,
     LOST,
+    SPARSE,
     SUBCLASSES,
     TRUE,
     Array,
@@ -146,6 +147,8 @@ def _array_is_instance(array: Array, name: str) -> bool | None:
             return None if may_be_scalar(array) else True
         return False
     if (target := _standard_class(name)) is not None:
+        if array.family in SPARSE and (isinstance(target, abc.ABCMeta) or target is dict):
+            return None  # The DOK format is a dictionary.
         if target is collections.abc.Hashable or (array.family is Family.ELEMS and isinstance(target, abc.ABCMeta)):
             return None
         return _agreed(

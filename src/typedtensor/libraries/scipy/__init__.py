@@ -17,6 +17,7 @@ SUBPACKAGES: Final = (
     "integrate",
     "interpolate",
     "optimize",
+    "sparse",
     "spatial",
     "stats",
 )
