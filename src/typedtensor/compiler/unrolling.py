@@ -49,6 +49,10 @@ class Unrolled(Entry, Generic[P, R]):
 
     def __init__(self, definition: Callable[P, R], cliff: Cliff | None = None) -> None:
         super().__init__(definition)
+        if sys.version_info >= (3, 14):  # `update_wrapper` leaves them to be worked out, which only functions do.
+            import annotationlib
+
+            self.__annotations__ = annotationlib.get_annotations(definition, format=annotationlib.Format.FORWARDREF)
         self._cliff = cliff or Cliff(definition)
         self._specialisers: dict[frozenset[int], Specialiser] = {}
         self.batch_axes: dict[Hashable, frozenset[int]] = {}  # for the shapes of recent batches, the mapped arguments
