@@ -37,7 +37,9 @@ class Pyrefly(NamedTuple):
             for span in by_line.values():
                 _reveal(copy / span.path, span)
             output = self.run(copy, "--min-severity=info").output
-        revealed = re.findall(r"(?m)^ INFO (.+?):(\d+):\S+ revealed type: \w+\[\[([^|\n]*)\]\] \[reveal-type\]$", output)
+        revealed = re.findall(
+            r"(?m)^ INFO (.+?):(\d+):\S+ revealed type: \w+\[\[([^|\n]*)\]\] \[reveal-type\]$", output
+        )
         shapes = {(path, int(line)): f"({sizes})" for path, line, sizes in revealed}
         return {span: Claim(shapes[place]) for place, span in by_line.items() if place in shapes}
 
