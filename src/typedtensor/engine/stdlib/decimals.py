@@ -31,7 +31,7 @@ def _decimal(frame: Frame, node: ast.AST, /, value: Value) -> Value:
 @function("decimal.Decimal.quantize")
 def _quantize(frame: Frame, node: ast.AST, number: Value, /, exp: Value, rounding: Value) -> Value:
     """Without `rounding`, the result is up to a context that is not followed."""
-    if rounding not in _ROUNDINGS:
+    if type(rounding) is not str or rounding not in _ROUNDINGS:
         return UNREAD
     try:
         return _as_value(decimal.Decimal.quantize(to_python(number), to_python(exp), rounding))

@@ -81,7 +81,8 @@ def _returns_nothing(frame: Frame, node: ast.AST, callee: Value, /) -> Value:
 def _count_parameters(frame: Frame, node: ast.AST, callee: Value, /) -> Value:
     bound = 0
     if type(callee) is Partial and not callee.keywords:
-        callee, bound = callee.function, len(callee.args)
+        bound = len(callee.args)
+        callee = callee.function
     if type(callee) is not Function or callee.node.args.vararg or getattr(callee.node, "decorator_list", None):
         return SOME_INT
     return len(callee.node.args.posonlyargs) + len(callee.node.args.args) - bound

@@ -13,7 +13,7 @@ from typedtensor.runtime.tensors.aliases import NDArray
 from typedtensor.runtime.tensors.conversion import to_array, to_elements_of
 from typedtensor.runtime.tensors.elements import cast_array
 
-_BOOL, _INT, _FLOAT, _COMPLEX = map(np.dtype, (bool, int, float, complex))
+_BOOL, _INT, _FLOAT, _COMPLEX = np.dtype(bool), np.dtype(int), np.dtype(float), np.dtype(complex)
 _WIDER: Final[dict[tuple[str, str], np.dtype[Any]]] = {
     **dict.fromkeys([("b", "f"), ("i", "f")], _FLOAT),
     **dict.fromkeys([("b", "c"), ("i", "c"), ("f", "c")], _COMPLEX),
