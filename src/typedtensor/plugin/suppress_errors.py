@@ -27,7 +27,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.subtypes import find_member, is_subtype
-from mypy.types import FunctionLike, Instance, Type, get_proper_type
+from mypy.types import FunctionLike, Instance, Overloaded, Type, get_proper_type
 from mypy.typevars import fill_typevars
 
 from typedtensor.plugin import names
@@ -204,7 +204,16 @@ class _Review:
             return _Verdict.PASSED if not is_only_one and is_accepted(own, wanted) else _Verdict.STANDS
         if not is_accepted(corrected, still_wanted):
             return _Verdict.STANDS
-        return _Verdict.PASSED if is_accepted(own, wanted) else _Verdict.MISTAKEN
+        is_mistaken = not is_accepted(own, wanted) or (is_only_one and self._is_blamed_for_inner_call(invocation))
+        return _Verdict.MISTAKEN if is_mistaken else _Verdict.PASSED
+
+    def _is_blamed_for_inner_call(self, invocation: Invocation) -> bool:
+        """mypy 1.18 finds no overload for a call if one inside its arguments fails, here by mistake."""
+        if self._code != "arg-type" or not isinstance(get_proper_type(self._callee_type(invocation)), Overloaded):
+            return False
+        calls = (part for each in invocation.arguments for part in get_subexpressions(each) if type(part) is CallExpr)
+        verdicts = {self._invocation(Invocation(call, call.callee, None, call.args, False), False) for call in calls}
+        return _Verdict.MISTAKEN in verdicts and _Verdict.STANDS not in verdicts
 
     def _corrected_operands(self, invocation: Invocation, own: list[Type]) -> list[Type]:
         """The types of the callee or receiver, and then of the arguments."""
