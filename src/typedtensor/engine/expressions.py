@@ -138,10 +138,17 @@ def _comprehension(frame: Frame, node: Comprehension) -> Value:
     observer, states = run.observer, [run.snapshot()]
 
     def add() -> None:
-        if type(node) is ast.DictComp:
-            frame.set_item(made, frame.evaluate(node.key), frame.evaluate(node.value), node)
+        # Python 3.15 has `{**each for ...}` and `[*each for ...]`.
+        if isinstance(node, ast.DictComp):
+            key = frame.evaluate(node.key)
+            if node.value:
+                frame.set_item(made, key, frame.evaluate(node.value), node)
+            else:
+                frame.call(External("builtins.dict.update"), Call(node, (made, key)))
+        elif type(node.elt) is ast.Starred:
+            frame.call(External("builtins.list.extend"), Call(node, (made, frame.evaluate(node.elt.value))))
         else:
-            item = frame.evaluate(node.elt)  # type: ignore[union-attr]
+            item = frame.evaluate(node.elt)
             run.update(made, CONTENT, concatenate(frame, [made.content, Items((item,))], is_list=True))
         if is_lazy:
             states.append(run.snapshot())
