@@ -55,6 +55,8 @@ MYPY_SETTINGS = (
     "ignore_missing_imports = True",
     "explicit_package_bases = True",
 )
+MODULE_SETTINGS = ("[mypy-statsmodels.__init__]", "follow_imports = skip")
+"""statsmodels imports its `__init__` by that name, and mypy stops at a file that is two modules."""
 COPIES = 10
 
 
@@ -72,7 +74,7 @@ def run_check(folder: Path, packages: list[str]) -> Run:
 def run_mypy(folder: Path, packages: list[str], *settings: str) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch, "mypy.ini")
-        config.write_text("\n".join((*MYPY_SETTINGS, *settings)))
+        config.write_text("\n".join((*MYPY_SETTINGS, *settings, *MODULE_SETTINGS)))
         return run_module(folder, "mypy", f"--config-file={config}", f"--cache-dir={os.devnull}", *packages)
 
 
