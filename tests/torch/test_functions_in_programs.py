@@ -38,6 +38,8 @@ def checked(folder, body):
         ("z = torch.ones(2, 3)\nalias = z\nz.t_()\nalias[0]", "(...)"),
         ("z = torch.ones(2, 3)\nz.data = z - 1\nz[0]", "(3,)"),
         ("z = torch.ones(2, 3)\nz.data = torch.ones(4, 5)\nz[0]", "(...)"),
+        ("m = torch.nn.Linear(4, 6)\nfor p in m.parameters(): p.data = p[:3]\nm.bias + 1", "(...)"),
+        ("m = torch.nn.Linear(4, 6)\nfor p in m.parameters(): p.data -= 1\nm.bias + 1", "(6,)"),
         ("z = torch.empty(0)\ntorch.add(torch.ones(3), 1, out=z)\nz + torch.ones(3)", "(..., 3)"),
         ("torch._assert(y.shape == (2, 3), 'no')\ny.T", "(3, 2)"),
         ("np.asarray(torch.ones(2, 3)).transpose(0, 1)", "(2, 3)"),

@@ -11,7 +11,7 @@ from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, mem
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array
-from typedtensor.shapes.dims import Poly
+from typedtensor.shapes.dims import ANY_SHAPE, Poly
 from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import one_of, without
 from typedtensor.values.kinds import (
@@ -309,6 +309,8 @@ def set_attribute(frame: Frame, receiver: Value, name: str, value: Value, node: 
     else:
         if name == "shape":
             reshape_in_place(frame, receiver)
+        elif name == "data" and type(frame.statement) is not ast.AugAssign:  # It may be any of a model's parameters.
+            reshape_in_place(frame, Array(ANY_SHAPE, None, Family.TORCH))
         run.escape(value)
         run.run_unknown_code()
 
