@@ -14,7 +14,7 @@ from mypy.nodes import (
     UnaryExpr,
 )
 from mypy.plugin import AttributeContext, FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
-from mypy.types import CallableType, FunctionLike, Instance, TupleType, Type, UninhabitedType, get_proper_type
+from mypy.types import AnyType, CallableType, FunctionLike, Instance, TupleType, Type, UninhabitedType, get_proper_type
 
 from typedtensor.plugin import names
 from typedtensor.plugin.module import Module
@@ -81,7 +81,11 @@ class ResultTypes:
         if not (isinstance(node, CallExpr) if receiver is None else _is_call_of(node, name)):
             return default
         if not fullname.startswith(names.OURS):
-            return self._declared_result(default, self._findings.value(node))
+            value = self._findings.value(node)
+            # What the engine takes for an ndarray may be of a subclass, whose attributes `Any` allows.
+            is_ndarray = isinstance(value, Array) and value.family is Family.NDARRAY
+            is_any = isinstance(get_proper_type(default), AnyType)
+            return default if is_ndarray and is_any else self._declared_result(default, value)
         return self._computed(default, Operation(fullname, node, receiver, context))
 
     def attribute(self, fullname: str, context: AttributeContext) -> Type:

@@ -4,7 +4,7 @@ import functools
 import queue
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Self, TypedDict, TypeVar, assert_type
+from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar, assert_type
 from typing import Literal as L
 
 import numpy as np
@@ -181,3 +181,16 @@ def branch_that_the_shape_rules_out(x: Mat[M, N]) -> tuple[float, Mat[N, M]]:
     if x.ndim == 1:
         return 0.0, x[None]
     return np.linalg.norm(x), x.T
+
+
+class Column(np.ma.MaskedArray[Any, Any]):
+    def __new__(cls, data: Any) -> "Column":
+        made: Any = np.ma.MaskedArray.__new__(cls, data)
+        column: Column = made
+        return column
+
+
+def row_of_a_subclass() -> None:  # not run
+    column = Column([np.ma.MaskedArray([1, 2], mask=[True, False])])
+    assert column.shape == (1, 2)
+    print(column[0].mask)
