@@ -72,49 +72,27 @@ class LazyBatchNorm2d(_Lazy, BatchNorm2d): ...
 class LazyBatchNorm3d(_Lazy, BatchNorm3d): ...
 
 
-class LazyInstanceNorm1d(_Lazy, InstanceNorm1d):
+class _LazyInstanceNorm(_Lazy):
+    def __init__(
+        self,
+        eps: Any = 1e-5,
+        momentum: Any = 0.1,
+        affine: Any = True,
+        track_running_stats: Any = True,
+        *_: Any,
+        bias: Any = True,
+        **__: Any,
+    ) -> None:
+        super().__init__(eps, momentum, affine, track_running_stats, bias=bias)
+
+
+class LazyInstanceNorm1d(_LazyInstanceNorm, InstanceNorm1d):
     _axis = -2
 
-    def __init__(
-        self,
-        eps: Any = 1e-5,
-        momentum: Any = 0.1,
-        affine: Any = True,
-        track_running_stats: Any = True,
-        *_: Any,
-        bias: Any = True,
-        **__: Any,
-    ) -> None:
-        super().__init__(eps, momentum, affine, track_running_stats, bias=bias)
 
-
-class LazyInstanceNorm2d(_Lazy, InstanceNorm2d):
+class LazyInstanceNorm2d(_LazyInstanceNorm, InstanceNorm2d):
     _axis = -3
 
-    def __init__(
-        self,
-        eps: Any = 1e-5,
-        momentum: Any = 0.1,
-        affine: Any = True,
-        track_running_stats: Any = True,
-        *_: Any,
-        bias: Any = True,
-        **__: Any,
-    ) -> None:
-        super().__init__(eps, momentum, affine, track_running_stats, bias=bias)
 
-
-class LazyInstanceNorm3d(_Lazy, InstanceNorm3d):
+class LazyInstanceNorm3d(_LazyInstanceNorm, InstanceNorm3d):
     _axis = -4
-
-    def __init__(
-        self,
-        eps: Any = 1e-5,
-        momentum: Any = 0.1,
-        affine: Any = True,
-        track_running_stats: Any = True,
-        *_: Any,
-        bias: Any = True,
-        **__: Any,
-    ) -> None:
-        super().__init__(eps, momentum, affine, track_running_stats, bias=bias)
