@@ -37,8 +37,9 @@ def folder(tmp_path_factory):
 
 def run_changed(folder, change, source):
     (folder / "change.txt").write_text(change)
-    (folder / "program.py").write_text(f"{source}# {hash(change)}\n")
-    command = [sys.executable, "-m", "mypy", "--no-fast-exit", "program.py"]
+    program = f"program_{len(list(folder.iterdir()))}.py"  # mypy misses a rewrite of the same size in the same second.
+    (folder / program).write_text(source)
+    command = [sys.executable, "-m", "mypy", "--no-fast-exit", program]
     environment = {**os.environ, "TYPEDTENSOR_RAISE_FAULTS": ""}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
