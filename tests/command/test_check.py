@@ -146,10 +146,10 @@ def test_processes_and_memory_limits_do_not_change_the_report(project, monkeypat
     assert expected.status == 1 and project.run("shapes", "--json", "-j3") == expected
     spawning = "import multiprocessing as m, typedtensor.command as c; m.set_start_method('spawn'); c.main()"
     assert project.run_process("-c", spawning, "shapes", "--json", "-j2") == expected
-    monkeypatch.setattr(checking, "HELD_CHARACTERS", 0)
-    monkeypatch.setattr(checking, "LEAST_HELD_CHARACTERS", 0)
+    monkeypatch.setattr(checking, "HELD_BLOCKS", 0)
     monkeypatch.setattr(checking.gc, "collect", lambda: 0)
-    assert project.run("shapes", "--json", "-j1") == expected
+    monkeypatch.setattr(checking, "_FILES_BETWEEN_WEIGHINGS", 2)
+    assert project.run("shapes", "--json", "-j1") == project.run("shapes", "--json", "-j2") == expected
 
 
 def test_one_wrong_size_in_a_call_is_one_error(project):

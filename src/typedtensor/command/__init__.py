@@ -12,7 +12,7 @@ from typedtensor.command.text import visible
 
 
 def main() -> None:
-    gc.disable()  # Start-up makes no garbage. `checking.prepare_process` turns it on again.
+    gc.disable()  # Start-up makes no garbage.
     os.environ["PYTHONSAFEPATH"] = "1"  # Or a new worker process would import a `signal.py` in the current folder.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

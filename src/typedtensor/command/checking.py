@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from typing import Final, TypeAlias
 
 from typedtensor.command.discovery import Sources
@@ -13,24 +14,19 @@ from typedtensor.engine.expression_shapes import bears_on_shapes
 from typedtensor.engine.results import Fault, FileResult, Place
 from typedtensor.source.files import SourceError
 
-HELD_CHARACTERS: Final = 9_000_000
-"""How much parsed source all processes together keep between files. A tree takes some 40 bytes a character."""
-LEAST_HELD_CHARACTERS: Final = 4_000_000
-"""One process keeps at least this much, or it would read a package's core again for every file."""
+HELD_BLOCKS: Final = 4_000_000
+"""How many blocks of memory, of some 100 bytes, a process keeps between files. A large package's modules must fit."""
 
 _FILES_BETWEEN_WEIGHINGS: Final = 8
 _RECURSION_LIMIT: Final = 2**14
-_YOUNG_OBJECTS: Final = 200_000
-_NEVER: Final = 2**30
 
 Outcome: TypeAlias = FileResult | SourceError
 
 
 def prepare_process() -> None:
-    """Syntax trees live long, so the collector looks at each object once, and at old ones only when told to."""
+    """The collector would spend its time on syntax trees, which are no garbage. It runs only when told to."""
     sys.setrecursionlimit(max(_RECURSION_LIMIT, sys.getrecursionlimit()))
-    gc.set_threshold(_YOUNG_OBJECTS, _NEVER, _NEVER)
-    gc.enable()
+    gc.disable()
 
 
 def unchecked(path: str, description: str) -> FileResult:
@@ -41,18 +37,22 @@ def unchecked(path: str, description: str) -> FileResult:
 class FileChecker:
     """A file's result does not depend on those before it, so all that was loaded can be dropped at any time."""
 
-    def __init__(self, sources: Sources, observes: bool, processes: int = 1) -> None:
+    def __init__(self, sources: Sources, observes: bool) -> None:
         self._sources, self._observes = sources, observes
-        self._checked = 0
         self._listed = frozenset(sources.paths)
-        self._most_held = max(HELD_CHARACTERS // processes, LEAST_HELD_CHARACTERS)
+        self._checked, self._package = 0, ""
+        self._blocks_at_start = sys.getallocatedblocks()
         self._start_afresh()
 
+    def has_room_for(self, path: str) -> bool:
+        """If not, a new checker should take over. That is so sooner between packages, where little is lost by it."""
+        is_between = self._package_of(path) != self._package
+        if not self._checked or (not is_between and self._checked % _FILES_BETWEEN_WEIGHINGS):
+            return True
+        return sys.getallocatedblocks() - self._blocks_at_start <= (HELD_BLOCKS // 4 if is_between else HELD_BLOCKS)
+
     def check(self, path: str) -> Outcome:
-        self._checked += 1
-        if self._checked % _FILES_BETWEEN_WEIGHINGS == 0 and self._project.parsed_size() > self._most_held:
-            self._start_afresh()
-            gc.collect()
+        self._checked, self._package = self._checked + 1, self._package_of(path)
         try:
             file = self._project.file(path)
             _ = file.tree
@@ -65,7 +65,8 @@ class FileChecker:
                 raise
             self._start_afresh()
             return unchecked(path, f"{type(error).__name__}: {error}")
-        self._engine.release(file)
+        if "test" in file.name.rpartition(".")[2]:  # Any other may yet be imported.
+            self._engine.release(file)
         observations = {
             place: observation
             for place, observation in result.observations.items()
@@ -73,6 +74,21 @@ class FileChecker:
         }
         return FileResult(path, result.failures, observations, faults=result.faults, refused_calls=result.refused_calls)
 
+    def _package_of(self, path: str) -> str:
+        package, dot, _ = self._project.file(path).name.partition(".")
+        return package if dot or self._project.file(path).is_package else ""
+
     def _start_afresh(self) -> None:
         self._project = self._sources.new_project()
         self._engine = Engine(self._project, self._observes, self._sources.calls)
+
+
+def check_in_turn(sources: Sources, observes: bool) -> Iterator[Outcome]:
+    """Every file's outcome, in this process."""
+    checker = FileChecker(sources, observes)
+    for path in sources.paths:
+        if not checker.has_room_for(path):
+            del checker
+            gc.collect()
+            checker = FileChecker(sources, observes)
+        yield checker.check(path)

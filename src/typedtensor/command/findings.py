@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from typedtensor.command.checking import FileChecker, Outcome, prepare_process
+from typedtensor.command.checking import Outcome, check_in_turn, prepare_process
 from typedtensor.command.discovery import Sources, find_sources
 from typedtensor.command.messages import Message, PathNames, of_diagnostic, of_fault, of_refused_call, of_source_error
 from typedtensor.command.options import Options
@@ -58,7 +58,7 @@ def check_all(options: Options, observes: bool) -> Findings:
 def _outcomes(sources: Sources, observes: bool, jobs: int | None) -> Iterator[Outcome]:
     count = min(jobs or _worthwhile_workers(sources), len(sources.paths))
     if count <= 1:
-        return map(FileChecker(sources, observes).check, sources.paths)
+        return check_in_turn(sources, observes)
     from typedtensor.command.workers import check_in_workers
 
     return check_in_workers(sources, observes, count)

@@ -1,7 +1,8 @@
 """Checking files in several processes.
 
 Each worker has a stretch of the sorted files, so that a package's modules are loaded by few of them. One that has
-finished takes the later half of the longest stretch that is left.
+finished takes the later half of the longest stretch that is left. One that holds too much is replaced, as ending a
+process frees its memory far sooner than the collector would.
 """
 
 from __future__ import annotations
@@ -33,28 +34,33 @@ def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[O
 
     try:
         for stretch in stretches:
-            employ(_Worker(sources, observes, count, stretch))
+            employ(_Worker(sources, observes, stretch))
         while busy:
             ready = wait(list(busy))
             for worker in [worker for connection, worker in busy.items() if connection in ready]:
                 del busy[worker.connection]
                 try:
-                    outcome: Outcome = worker.connection.recv()
+                    outcome: Outcome | None = worker.connection.recv()
                 except (EOFError, ConnectionError):
                     outcome = unchecked(worker.path, f"the process that was checking it ended with {worker.stop()}")
-                    worker = _Worker(sources, observes, count, worker.stretch)
+                    worker = _Worker(sources, observes, worker.stretch)
+                if outcome is None:
+                    worker.stop()
+                    worker.stretch.appendleft(worker.path)
+                    worker = _Worker(sources, observes, worker.stretch)
                 employ(worker)
-                yield outcome
+                if outcome is not None:
+                    yield outcome
     finally:
         for worker in busy.values():
             worker.stop()
 
 
 class _Worker:
-    def __init__(self, sources: Sources, observes: bool, count: int, stretch: deque[str]) -> None:
+    def __init__(self, sources: Sources, observes: bool, stretch: deque[str]) -> None:
         self.stretch, self.path = stretch, ""
         self.connection, theirs = multiprocessing.Pipe()
-        self._process = multiprocessing.Process(target=_serve, args=(theirs, sources, observes, count), daemon=True)
+        self._process = multiprocessing.Process(target=_serve, args=(theirs, sources, observes), daemon=True)
         self._process.start()
         theirs.close()
 
@@ -71,10 +77,11 @@ class _Worker:
         return f"signal {-status}" if status < 0 else f"status {status}"
 
 
-def _serve(connection: Connection, sources: Sources, observes: bool, count: int) -> None:
+def _serve(connection: Connection, sources: Sources, observes: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process answers it, and ends this one.
     prepare_process()
-    checker, parent = FileChecker(sources, observes, count), multiprocessing.parent_process()
+    checker, parent = FileChecker(sources, observes), multiprocessing.parent_process()
     assert parent is not None
     while parent.sentinel not in wait([connection, parent.sentinel]):
-        connection.send(checker.check(connection.recv()))
+        path = connection.recv()
+        connection.send(checker.check(path) if checker.has_room_for(path) else None)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Final
 
-from typedtensor.engine.entry_points import SCRIPT, entry_point, forget_reassigned, run_definitions
+from typedtensor.engine.entry_points import MAIN_BLOCK, entry_point, forget_reassigned, run_definitions
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
 from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
@@ -73,13 +73,14 @@ class Engine(LoadedModules):
         for (cell, key), value in loaded.fresh.items():
             run.heap.write(cell, key, value)
         run.expose(module)
-        with entry_point(run, module, module.node, SCRIPT):
+        with entry_point(run, module, module.node, MAIN_BLOCK):
             Interpreter(run, module).execute([part for block in main_blocks(file) for part in block.body])
         run_definitions(run, self._with_globals_forgotten(run, module, list(run.definitions.values())))
         run.restore(imported)
         forget_reassigned(run, module)
         run_definitions(run, loaded.definitions, run.snapshot())
         run.heap.withdraw()
+        run.heap.close()
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result
 

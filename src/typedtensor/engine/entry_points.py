@@ -37,7 +37,9 @@ from typedtensor.values.objects import (
 )
 
 SCRIPT: Final = Budget(start=40_000, least=40_000, reward=300, most=300_000)
-"""For the top level of a file that is in no package, and for `if __name__ == "__main__":`."""
+"""For the top level of a file that is in no package."""
+MAIN_BLOCK: Final = Budget(start=3_000, least=3_000, reward=20, most=300_000)
+"""For `if __name__ == "__main__":` in a package."""
 SCRIPT_FUNCTION: Final = Budget(start=2_000, least=40, reward=40, most=40_000)
 TOP_LEVEL: Final = Budget(start=400, least=400, reward=100, most=300_000)
 CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
@@ -50,7 +52,7 @@ def entry_point(run: Run, module: Module, node: ast.AST, budget: Budget) -> Iter
     """Give a function or a top level its budget, and keep a fault in it from stopping the others."""
     entry = "" if budget is FUNCTION else f"{module.name}:{getattr(node, 'lineno', 0)}:"
     if _is_script(run, module):
-        budget = SCRIPT if budget is TOP_LEVEL or budget is SCRIPT else SCRIPT_FUNCTION
+        budget = SCRIPT if budget is TOP_LEVEL or budget is MAIN_BLOCK else SCRIPT_FUNCTION
     run.begin(budget, entry)
     observer = run.observer
     try:

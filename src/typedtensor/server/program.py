@@ -6,12 +6,16 @@ import ast
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Final
 
-from typedtensor.command.checking import HELD_CHARACTERS, Outcome, unchecked
+from typedtensor.command.checking import Outcome, unchecked
 from typedtensor.command.discovery import Sources
 from typedtensor.engine.checker import Engine
 from typedtensor.notation.docstrings import read_docstring
 from typedtensor.source.files import SourceError, with_plain_newlines
+
+_HELD_CHARACTERS: Final = 12_000_000
+"""How much parsed source is kept between files. A tree takes some 40 bytes a character."""
 
 
 class Program:
@@ -81,7 +85,7 @@ class Program:
     def release(self, path: str) -> None:
         """Free a file that is not likely to be checked again soon."""
         self._engine.release(self.project.file(path))
-        if self.project.parsed_size() > HELD_CHARACTERS:
+        if self.project.parsed_size() > _HELD_CHARACTERS:
             self.start_afresh()
 
     def _set(self, path: str, text: str) -> None:
