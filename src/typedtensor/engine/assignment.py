@@ -10,7 +10,7 @@ from typedtensor.engine.sequences import item_of, pick
 from typedtensor.shapes.decide import differ
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, show
 from typedtensor.shapes.errors import ShapeError
-from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Repeated, Sizes, Slice, Untracked, Value
+from typedtensor.values.kinds import SOME_INT, Array, Family, Items, Number, Repeated, Sizes, Slice, Untracked, Value
 from typedtensor.values.sequences import ANYTHING, Sequence, as_kind, as_shape, items_of, length_of
 
 
@@ -30,8 +30,9 @@ def assign(frame: Frame, target: ast.expr, value: Value, source: ast.AST) -> Non
 
 def _assign_name(frame: Frame, target: ast.Name, value: Value, source: ast.AST) -> Value:
     is_unknown = type(value) is Untracked and type(source) in (ast.Subscript, ast.Call)
-    measured = measured_by(frame, source) if is_unknown or value == SOME_INT else None
-    if (measured and measured[2] is not None) or (value == SOME_INT and type(source) is not ast.AugAssign):
+    is_integer = type(value) is Number and value == SOME_INT
+    measured = measured_by(frame, source) if is_unknown or is_integer else None
+    if (measured and measured[2] is not None) or (is_integer and type(source) is not ast.AugAssign):
         value = frame.run.new_size(target.id)
         learn_size(frame, source, value)
     elif type(source) is ast.Subscript and type(value) is Array and value.shape[:1] == (UNKNOWN,):

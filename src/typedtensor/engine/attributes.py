@@ -12,6 +12,7 @@ from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
+from typedtensor.source.scopes import nodes_in
 from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import one_of, without
 from typedtensor.values.kinds import (
@@ -166,7 +167,7 @@ def _is_mangled_apart(cls: Class, name: str) -> bool:
     if name.endswith("__") or len(cls.mro) == 1:
         return False
     nodes = {ancestor.node for ancestor in cls.mro}
-    return sum(any(getattr(part, "attr", "") == name for part in ast.walk(node)) for node in nodes) > 1
+    return sum(any(getattr(part, "attr", "") == name for part in nodes_in(node)) for node in nodes) > 1
 
 
 def _takes_precedence(member: Value) -> bool:

@@ -11,6 +11,7 @@ from typedtensor.engine.layers import is_layer
 from typedtensor.engine.members import class_member
 from typedtensor.engine.registry import MODELS, models
 from typedtensor.engine.run import Definition
+from typedtensor.source.scopes import nodes_in
 from typedtensor.values.kinds import LOST, Array, External, Items, Untracked, Value
 from typedtensor.values.objects import (
     ABSENT,
@@ -129,7 +130,7 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
         cls.slots["__new__"] = LOST
     cls.annotations = dict(run.info_of(node).annotations)
     for method in cls.methods:
-        cls.annotations = run.info_of(method.node).annotated_on_self | cls.annotations
+        cls.annotations = run.info_of(method.node).annotated_on_self() | cls.annotations
     _announce(frame, cls, Call(node, (cls,), keywords))
     value: Value = cls
     for decorator in reversed(decorators):
@@ -235,7 +236,7 @@ def _is_only_handed_back(frame: Frame) -> bool:
     if name is None or type(last) is not ast.Return or getattr(last.value, "id", None) != name:
         return False
     if (key := (_is_only_handed_back, statement)) not in frame.run.notes:
-        calls = (part for part in ast.walk(entry.function.node) if type(part) is ast.Call)
+        calls = (part for part in nodes_in(entry.function.node) if type(part) is ast.Call)
         used = (part for call in calls for part in (call.func, *call.args))
         frame.run.notes[key] = all(getattr(part, "id", None) != name for part in used)
     return bool(frame.run.notes[key])

@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Final
 
 from typedtensor.engine.dictionaries import is_complete, look_up
@@ -74,12 +75,12 @@ def flag(known: bool | None) -> Number:
 def compare(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST) -> Value:
     known: bool | None
     if symbol in ("is", "is not"):
-        known = _agreed(is_same(one, other) for one in members_of(left) for other in members_of(right))
+        known = _of_all(is_same, left, right)
     elif symbol in ("in", "not in"):
         if type(right) is Instance:
             known = frame.truth(frame.call_method(right, "__contains__", node, left), node)
         else:
-            known = _agreed(_contains(frame, whole, part) for whole in members_of(right) for part in members_of(left))
+            known = _of_all(partial(_contains, frame), right, left)
     elif type(left) is Array or type(right) is Array:
         return on_arrays(frame, *_METHODS[symbol], left, right, node)
     elif _defines(left, _METHODS[symbol][0]) or _defines(right, _METHODS[symbol][1]):
@@ -87,9 +88,9 @@ def compare(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
     elif Array in map(type, (*members_of(left), *members_of(right))):
         return unknown_from(left, right)
     elif symbol in ORDERS:
-        known = _agreed(_is_ordered(symbol, one, other) for one in members_of(left) for other in members_of(right))
+        known = _of_all(partial(_is_ordered, symbol), left, right)
     else:
-        known = _agreed(are_equal(one, other) for one in members_of(left) for other in members_of(right))
+        known = _of_all(are_equal, left, right)
     if known is not None:
         return flag(known != (symbol in ("!=", "is not", "not in")))
     if isinstance(left, _OPAQUE) or isinstance(right, _OPAQUE):
@@ -108,6 +109,13 @@ def is_about_data(symbol: str, left: Value, right: Value) -> bool:
     return (
         symbol in ORDERS and SOME_FLOAT in (left, right) and all(isinstance(side, _NUMBERS) for side in (left, right))
     )
+
+
+def _of_all(ask: Callable[[Value, Value], bool | None], first: Value, second: Value) -> bool | None:
+    """The answer that holds whichever of their members two values are."""
+    if type(first) is not OneOf and type(second) is not OneOf:
+        return ask(first, second)
+    return _agreed(ask(one, other) for one in members_of(first) for other in members_of(second))
 
 
 def _agreed(answers: Iterable[bool | None]) -> bool | None:
@@ -154,6 +162,8 @@ def _is_object(value: Value) -> bool:
 
 
 def are_equal(left: Value, right: Value) -> bool | None:
+    if type(left) is Untracked or type(right) is Untracked:
+        return None
     left, right = _compared_as(left), _compared_as(right)
     if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
         if isinstance(left, (int, Poly)) and isinstance(right, (int, Poly)):
@@ -226,6 +236,8 @@ def _contains(frame: Frame, whole: Value, part: Value) -> bool | None:
 
 
 def truth(frame: Frame, value: Value, node: ast.AST) -> bool | None:
+    if type(value) is Untracked:
+        return None
     if type(value) is Number:
         return None if value.value is None else bool(value.value)
     if value is None or type(value) is int or type(value) is str:

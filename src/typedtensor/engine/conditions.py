@@ -17,6 +17,7 @@ from typedtensor.libraries.operands import is_scalar
 from typedtensor.libraries.type_names import SCALAR_TEST
 from typedtensor.shapes.dims import ANY_SHAPE, Pattern, Poly, show
 from typedtensor.shapes.unify import split
+from typedtensor.source.scopes import nodes_in
 from typedtensor.values.joins import one_of
 from typedtensor.values.kinds import SOME_BOOL, Array, External, History, Items, OneOf, Sizes, Untracked, Value
 from typedtensor.values.objects import Instance, ListObject
@@ -55,7 +56,8 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
     if type(condition) is ast.Compare:
         return _compare_chain(frame, condition)
     value = frame.evaluate(condition)
-    outcome = _split(frame, condition, value, lambda holds: _assume_truth(frame, condition, value, holds))
+    is_telling = type(condition) is ast.Call or type(value) is Poly or type(value) is OneOf
+    outcome = _split(frame, condition, value, partial(_assume_truth, frame, condition, value) if is_telling else None)
     if not outcome.is_decided and type(condition) is ast.Call and type(value) is not Array:
         # One of NumPy's scalars and an array with no axes look alike here, but not to `isinstance`.
         subjects = (names.load(frame, given) for given in condition.args if type(given) is ast.Name)
@@ -77,7 +79,8 @@ def _shape_gone_through(frame: Frame, condition: ast.Call) -> str:
     return ""
 
 
-def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bool], None]) -> Outcome:
+def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bool], None] | None) -> Outcome:
+    """`assume` notes what follows from each answer, if anything may."""
     run = frame.run
     known = frame.truth(value, condition)
     if known is not None or not run.is_reachable:
@@ -89,6 +92,8 @@ def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bo
     elif doubt == ON_FLAG and not frame.given and _hands_over_shapes(frame, condition):
         doubt = ON_SHAPES
     before = run.snapshot()
+    if assume is None:
+        return Outcome(before, before, doubt, value)
     assume(False)
     when_false = run.snapshot()
     run.restore(before)
@@ -98,10 +103,10 @@ def _split(frame: Frame, condition: ast.expr, value: Value, assume: Callable[[bo
 
 def _hands_over_shapes(frame: Frame, condition: ast.expr) -> bool:
     """Whether a test gives known shapes to a function. Where there are no parameters, it has only one outcome."""
-    calls = (part for part in ast.walk(condition) if isinstance(part, (ast.Call, ast.FormattedValue)))
-    given = (part for call in calls for argument in getattr(call, "args", [call]) for part in ast.walk(argument))
+    calls = (part for part in nodes_in(condition) if isinstance(part, (ast.Call, ast.FormattedValue)))
+    given = (part for call in calls for argument in getattr(call, "args", [call]) for part in nodes_in(argument))
     values = (frame.scope.slots.get(part.id) for part in given if type(part) is ast.Name)
-    is_measured = any(measured_by(frame, part) for part in ast.walk(condition))
+    is_measured = any(measured_by(frame, part) for part in nodes_in(condition))
     return any((is_measured or type(value) is not Array) and shows_shapes(value) for value in values)
 
 
@@ -163,7 +168,7 @@ def _compare(frame: Frame, node: ast.Compare, symbol: str, sides: list[ast.expr]
     def assume(holds: bool) -> None:
         _relate(frame, symbol if holds else OPPOSITES[symbol], sides, left, right)
 
-    outcome = _split(frame, node, value, assume)
+    outcome = _split(frame, node, value, None if symbol[:2] == "is" and type(left) is not OneOf else assume)
     if outcome.is_decided and frame.has_measured and (one := _shown(left)) and (other := _shown(right)):
         outcome.compared = f"it compares {one} with {other}"
     if is_about_data(symbol, left, right):
@@ -253,12 +258,15 @@ def _assume_truth(frame: Frame, condition: ast.expr, value: Value, holds: bool) 
 def _assume_instance(frame: Frame, call: ast.Call, holds: bool) -> None:
     if type(call.func) is not ast.Name or names.load(frame, call.func) != _ISINSTANCE:
         return
-    subject, classes = (frame.evaluate_in(frame.scope, argument) for argument in call.args)
+    subject = frame.evaluate_in(frame.scope, call.args[0])
+    if type(subject) is not OneOf and not (holds and type(subject) is Untracked):
+        return
+    classes = frame.evaluate_in(frame.scope, call.args[1])
     if type(subject) is OneOf:
         answers = [frame.truth(frame.call(_ISINSTANCE, Call(call, (one, classes))), call) for one in subject.members]
         kept = [one for one, known in zip(subject.members, answers, strict=True) if known in (holds, None)]
         _keep(frame, call.args[0], kept)
-    elif type(subject) is Untracked and holds and type(classes) is External:
+    elif type(subject) is Untracked and type(classes) is External:
         library = library_of(classes.name)
         if library is not None and classes.name in library.array_classes:
             history = History(frame.run.modules.reshapes, subject.reasons, is_assumed=True)

@@ -113,7 +113,7 @@ def _forget_enclosing(run: Run, value: Function | Class) -> None:
             held = scope.slots[name]
             if type(held) is not Function and not (type(held) is Instance and not held.is_exact):
                 run.escape(held)
-            if info.bindings[name] != 1 or name in info.nonlocals_inside:
+            if info.bindings.get(name) != 1 or name in info.nonlocals_inside:
                 run.heap.write(scope, name, LOST)
         scope = scope.parent
 

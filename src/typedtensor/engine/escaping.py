@@ -11,7 +11,7 @@ from typedtensor.engine.facts import NO_FACTS
 from typedtensor.engine.heap import Heap
 from typedtensor.engine.layers import MODE, layers_with_known_mode, only_switch_modes
 from typedtensor.shapes.dims import UNKNOWN
-from typedtensor.source.scopes import ModuleChanges, ScopeInfo
+from typedtensor.source.scopes import ModuleChanges, ScopeInfo, nodes_in
 from typedtensor.values.joins import Joiner
 from typedtensor.values.kinds import (
     FALSE,
@@ -68,11 +68,13 @@ class Escaping(Joiner):
 
     def escape(self, value: Value, is_kept: bool = True) -> None:
         """Make unknown whatever can be changed through a value. Unless it `is_kept`, that happens only now."""
-        if type(value) not in _LEAD_TO_CELLS and type(value) is not Class:
+        if type(value) not in _MAY_CHANGE or (type(value) is External and not value.bound):
             return
-        waiting, seen = [value], set[Cell]()
+        waiting = [value]
+        seen: set[Cell] = set()
         while waiting:
-            part = waiting.pop()
+            if type(part := waiting.pop()) not in _MAY_CHANGE:
+                continue
             if isinstance(part, Cell):
                 if part in seen or (part.slots.get(ESCAPED) is TRUE and part not in self.facts.exposed):
                     continue
@@ -88,7 +90,7 @@ class Escaping(Joiner):
                     waiting += parts_of(part)
                     waiting += self._aliases(part) if part.members or part.summaries else ()
                     self._clear(part, is_kept or part is not value)
-            elif type(part) in _LEAD_TO_CELLS:
+            else:
                 waiting += parts_of(part)
 
     def _clear(self, cell: Cell, is_kept: bool) -> None:
@@ -104,7 +106,7 @@ class Escaping(Joiner):
         """Forget the variables that a function may assign, and give what else it can reach."""
         reached = list(function.defaults.values())
         if type(function.node) is ast.Lambda:  # What other functions change is in the module's `changes_of`.
-            methods = (part.func for part in ast.walk(function.node) if type(part) is ast.Call)
+            methods = (part.func for part in nodes_in(function.node) if type(part) is ast.Call)
             owners = (getattr(method.value, "id", "") for method in methods if type(method) is ast.Attribute)
             values = map(function.scope.module.slots.get, owners)
             reached += [value for value in values if isinstance(value, (ListObject, DictObject))]
@@ -176,6 +178,7 @@ class Escaping(Joiner):
 _LEAD_TO_CELLS: Final = frozenset(
     (ListObject, DictObject, Stream, Instance, Function, Items, Repeated, OneOf, Entries, Partial, Super, External)
 )
+_MAY_CHANGE: Final = _LEAD_TO_CELLS | {Class}
 
 
 def parts_of(value: Value) -> Iterable[Value]:

@@ -175,7 +175,7 @@ def _may_suppress(frame: Frame, manager: Value, node: ast.expr) -> bool:
 def _only_value_of(frame: Frame, name: ast.Name) -> ast.expr:
     """The call whose result a variable always holds, or else the variable."""
     info = frame.info if name.id in frame.info.bindings else frame.run.info_of(frame.scope.module.node)
-    for statement in info.statements if info.bindings[name.id] == 1 else ():
+    for statement in info.statements if info.bindings.get(name.id) == 1 else ():
         if type(statement) is ast.Assign and getattr(statement.targets[0], "id", "") == name.id:
             return statement.value if type(statement.value) is ast.Call else name
     return name

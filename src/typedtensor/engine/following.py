@@ -63,7 +63,7 @@ def has_contract(frame: Frame, function: Function) -> bool:
     node = function.node
     if isinstance(node, ast.Lambda) or frame.run.modules.is_model(function.scope.module):
         return False
-    return bool(node.returns or function.overloads) or any(parameter.annotation for parameter in parameters_of(node))
+    return bool(function.overloads) or frame.run.info_of(node).is_annotated
 
 
 def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Call, is_silent: bool) -> Value:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import abc
 import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Final, Self
 
@@ -60,6 +59,22 @@ class Call:
 class Loop:
     breaks: list[State] = field(default_factory=list)
     continues: list[State] = field(default_factory=list)
+
+
+class _Doubting:
+    __slots__ = ("_before", "_doubt", "_frame")
+
+    def __init__(self, frame: Frame, doubt: int) -> None:
+        self._frame, self._doubt, self._before = frame, doubt, (frame.doubt, frame.is_tentative)
+
+    def __enter__(self) -> None:
+        frame = self._frame
+        frame.doubt, frame.is_tentative = max(frame.doubt, self._doubt), frame.is_in_loop
+        frame.undecided += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._frame.undecided -= 1
+        self._frame.doubt, self._frame.is_tentative = self._before
 
 
 class Frame(abc.ABC):
@@ -180,17 +195,9 @@ class Frame(abc.ABC):
                 return tuple(reversed(steps))
             node, frame = frame.call_node, frame.caller
 
-    @contextmanager
-    def doubting(self, doubt: int) -> Iterator[None]:
-        """Run code that may or may not run."""
-        before = self.doubt, self.is_tentative
-        self.doubt, self.is_tentative = max(self.doubt, doubt), self.is_in_loop
-        self.undecided += 1
-        try:
-            yield
-        finally:
-            self.undecided -= 1
-            self.doubt, self.is_tentative = before
+    def doubting(self, doubt: int) -> _Doubting:
+        """For a `with` around code that may or may not run."""
+        return _Doubting(self, doubt)
 
     def either(self, members: Iterable[Value], action: Callable[[Value], Value]) -> Value:
         """Do something with each of the values that one may be, and join the outcomes."""

@@ -55,8 +55,6 @@ class Heap:
             self.trail.append(head)
 
     def restore(self, target: Entry) -> None:
-        if target is self.head:
-            return
         undone, redone = self._route(target)
         for _, _, cell, key, old, _ in undone:
             _put(cell, key, old)
@@ -67,8 +65,13 @@ class Heap:
     def values_in(self, other: Entry) -> dict[Slot, Value]:
         """What another state holds in each slot where it may differ from the current one."""
         undone, redone = self._route(other)
-        values = {(cell, key): old for _, _, cell, key, old, _ in undone if not cell.is_finished}
-        values.update({(cell, key): new for _, _, cell, key, _, new in reversed(redone) if not cell.is_finished})
+        values = {}
+        for _, _, cell, key, old, _ in undone:
+            if not cell.is_finished:
+                values[cell, key] = old
+        for _, _, cell, key, _, new in reversed(redone):
+            if not cell.is_finished:
+                values[cell, key] = new
         return values
 
     def withdraw(self) -> dict[Slot, Value]:

@@ -20,6 +20,7 @@ from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import LOST, External, Items, OneOf, Untracked, Value
 from typedtensor.values.objects import (
     ABSENT,
+    Absent,
     Import,
     ListObject,
     Module,
@@ -34,7 +35,6 @@ class Importer(abc.ABC):
         self.project = project
         self._modules: dict[str, Module] = {}
         self._externals: dict[str, Value] = {}
-        self._in_models: dict[Import, Value] = {}
         self._found: dict[Import, SourceFile | None] = {}
         self._starred: dict[tuple[Module, str, int], list[Import]] = {}
         self._exports = Exports(project)
@@ -76,7 +76,8 @@ class Importer(abc.ABC):
 
     def _find(self, imported: Import) -> SourceFile | None:
         """The source of an imported module, if it has any that is worth reading."""
-        if imported not in self._found:
+        found = self._found.get(imported, ABSENT)
+        if isinstance(found, Absent):
             file = self.project.find(imported.module, self.file_of(imported.importer), imported.level)
             package = imported.module.partition(".")[0] if not imported.level else ""
             is_described = package in libraries.PACKAGES or package in _ALIASES
@@ -86,8 +87,8 @@ class Importer(abc.ABC):
             is_described |= package in libraries.SOURCES and not _is_inside(imported)
             is_unread = file is not None and package in libraries.UNREAD and (file.is_installed or not is_own)
             is_shadowed = is_described and file is not None and not file.is_installed and not file.is_package
-            self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
-        return self._found[imported]
+            found = self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
+        return found
 
     def _submodule(self, package: SourceFile, name: str) -> SourceFile | None:
         if (package, name) not in self._submodules:
@@ -100,10 +101,11 @@ class Importer(abc.ABC):
         return file is not None and not file.is_installed and not file.is_namespace
 
     def resolve(self, run: Run, imported: Import) -> Value:
+        if imported.described is not None:
+            return imported.described
         if self.is_model(imported.importer):
-            if imported not in self._in_models:
-                self._in_models[imported] = self._resolve_in_model(run, imported)
-            return self._in_models[imported]
+            imported.described = self._resolve_in_model(run, imported)
+            return imported.described
         file = self._find(imported)
         if file is None:
             package = imported.module.partition(".")[0]
@@ -115,7 +117,8 @@ class Importer(abc.ABC):
             if imported.level or not (is_known or package in libraries.PACKAGES or package in libraries.UNREAD):
                 return LOST
             name = f"{imported.module}.{imported.name}" if imported.name else imported.module
-            return self.external(run, _ALIASES.get(package, package) + name[len(package) :])
+            imported.described = self.external(run, _ALIASES.get(package, package) + name[len(package) :])
+            return imported.described
         module = self._modules.get(file.path)
         if imported.name is None:
             return self._try_loading(run, file)
@@ -162,6 +165,8 @@ class Importer(abc.ABC):
             is_submodule = file.is_package and self._submodule(file, name) is not None
             starred = self.from_stars(run, module, name) if module.stars else ABSENT
             return ABSENT if is_submodule and starred is LOST else starred
+        if type(value) is Import:
+            return self.resolve(run, value)
         present = [member for member in members_of(value) if member is not ABSENT]
         return run.join_all(self.resolve(run, member) if type(member) is Import else member for member in present)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from typedtensor.engine.members import class_member
-from typedtensor.source.scopes import parameters_of, statements_in, targets_of
+from typedtensor.source.scopes import nodes_in, parameters_of, statements_in, targets_of
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import LOST, SOME_BOOL, SOME_TEXT, Items, OneOf, Untracked, Value
 from typedtensor.values.objects import ABSENT, ESCAPED, DictObject, Function, Instance, ListObject, Module
@@ -86,7 +86,7 @@ def _altered(statements: Iterable[ast.AST | None]) -> Iterator[ast.AST]:
         parts = [target.value for target in targets_of(statement) if isinstance(target, (ast.Attribute, ast.Subscript))]
         method = getattr(getattr(statement, "value", None), "func", None)
         parts += [method.value] if type(method) is ast.Attribute and method.attr.startswith(_EDITS) else []
-        yield from (node for part in parts for node in ast.walk(part))
+        yield from (node for part in parts for node in nodes_in(part))
 
 
 def altered_by(statements: Iterable[ast.AST]) -> set[str]:

@@ -15,7 +15,7 @@ from typedtensor.engine.sequences import item_of, range_item
 from typedtensor.engine.streams import give_up, is_stale
 from typedtensor.engine.windows import counting
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly
-from typedtensor.source.scopes import statements_in, targets_of
+from typedtensor.source.scopes import nodes_in, statements_in, targets_of
 from typedtensor.values.kinds import LOST, SOME_INT, Items, Repeated, Untracked, Value
 from typedtensor.values.objects import BORN, CONTENT, Cell, ListObject, Range, Stream
 from typedtensor.values.sequences import Sequence, items_of, length_of
@@ -90,7 +90,7 @@ class _Rounds:
     def _forget_all_that_it_may_change(self) -> None:
         run, scope = self.run, self.frame.scope
         assigned = {getattr(target, "id", "") for part in statements_in([self.node]) for target in targets_of(part)}
-        for part in ast.walk(self.node):
+        for part in nodes_in(self.node):
             if type(part) is ast.NamedExpr:
                 assigned.add(part.target.id)
             elif type(part) is ast.Name:
@@ -118,7 +118,7 @@ def run_for(frame: Frame, node: ast.AST, source: ast.expr, iterable: Value, body
 
 
 def _is_named_again(source: ast.expr, loop: ast.AST) -> bool:
-    return type(source) is ast.Name and sum(getattr(part, "id", "") == source.id for part in ast.walk(loop)) > 1
+    return type(source) is ast.Name and sum(getattr(part, "id", "") == source.id for part in nodes_in(loop)) > 1
 
 
 def _watch(frame: Frame, source: ast.expr, iterable: Value, sequence: Sequence) -> Callable[[], Sequence]:

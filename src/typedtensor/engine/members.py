@@ -24,7 +24,10 @@ def class_member(cls: Class, name: str, after: Class | None = None) -> Value:
 
 
 def has_annotation(cls: Class, name: str) -> bool:
-    return any(name in ancestor.annotations for ancestor in cls.mro)
+    for ancestor in cls.mro:  # noqa: SIM110 (every read of an attribute comes here)
+        if name in ancestor.annotations:
+            return True
+    return False
 
 
 def derives_from(cls: Class, ancestor: Class) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable, Iterable
-from typing import Final, NamedTuple
+from dataclasses import dataclass
+from typing import Final
 
 from typedtensor.engine.escaping import ANY_ENTRIES, ANY_LIST, Escaping, parts_of
 from typedtensor.engine.facts import Facts
@@ -44,7 +45,8 @@ MAX_ITEMS: Final = 512
 _DEEPEST_JOIN: Final = 8
 
 
-class State(NamedTuple):
+@dataclass(slots=True, eq=False)
+class State:
     head: Entry
     facts: Facts
 
@@ -65,7 +67,8 @@ class Memory(Escaping):
     def restore(self, state: State | None) -> None:
         self.is_reachable = state is not None
         if state is not None:
-            self.heap.restore(state.head)
+            if state.head is not self.heap.head:
+                self.heap.restore(state.head)
             self.facts = state.facts
 
     def merge(self, other: State | None, widens: bool = False, counts_new: bool = True) -> bool:
@@ -79,10 +82,15 @@ class Memory(Escaping):
             self.restore(other)
             return False
         heap, facts = self.heap, self.facts
-        theirs = heap.values_in(other.head) if other.head is not heap.head else {}
-        one_sided = {cell: value is not ABSENT for (cell, key), value in theirs.items() if key is BORN}
-        one_sided = {cell: is_theirs for cell, is_theirs in one_sided.items() if is_theirs != (BORN in cell.slots)}
-        for (cell, key), value in theirs.items():
+        if other.head is heap.head and other.facts is facts:
+            return False
+        theirs = heap.values_in(other.head)
+        one_sided = {
+            cell: value is not ABSENT
+            for (cell, key), value in theirs.items()
+            if key is BORN and (value is not ABSENT) != (BORN in cell.slots)
+        }
+        for (cell, key), value in theirs.items() if one_sided else ():
             if one_sided.get(cell):
                 heap.write(cell, key, value)
         is_changed = is_different = False

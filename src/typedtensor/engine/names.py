@@ -20,7 +20,9 @@ def load(frame: Frame, node: ast.Name) -> Value:
     value = frame.scope.slots.get(node.id, ABSENT)
     if value is ABSENT:
         value = _load_outer(frame, node.id)
-    if type(value) is Import or type(value) is OneOf:
+    if type(value) is Import:
+        value = value.described or frame.run.modules.resolve(frame.run, value)
+    elif type(value) is OneOf:
         value = _resolved(frame, value)
     facts = frame.run.facts
     return facts.narrow(value) if facts.equalities or facts.reshapes else value
@@ -36,17 +38,21 @@ def _resolved(frame: Frame, value: Value) -> Value:
 
 
 def _load_outer(frame: Frame, name: str) -> Value:
-    run, info = frame.run, frame.info
-    scope = frame.scope.module if name in info.globals else frame.scope
+    run, info, scope = frame.run, frame.info, frame.scope
+    if type(scope.parent) is Module and scope.node is info.node and name not in info.bindings:
+        value = scope.parent.slots.get(name, ABSENT)
+        if type(value) in _UNCHANGING:
+            return value
+    scope = scope.module if name in info.globals else scope
     while (value := scope.slots.get(name, ABSENT)) is ABSENT:
         if scope.parent is None:
             value = run.modules.from_stars(run, scope.module, name) if scope.module.stars else ABSENT
             if value is ABSENT:
-                is_unbound = name in run.info_of(scope.node).bindings and scope is not frame.scope
+                is_unbound = scope is not frame.scope and name in run.info_of(scope.node).bindings
                 return LOST if is_unbound else _BUILTINS.get(name, LOST)
             break
         if type(scope.node) is not ast.ClassDef:
-            own = run.info_of(scope.node)
+            own = info if scope.node is info.node else run.info_of(scope.node)
             if name in own.bindings and name not in own.nonlocals and name not in own.globals:
                 return LOST  # It is a local variable that this path has not assigned.
         scope = scope.parent

@@ -47,7 +47,7 @@ def _origins(frame: Frame, node: ast.AST) -> Iterator[tuple[set[int], str, ast.A
     for name in sorted({part.id for part in ast.walk(node) if type(part) is ast.Name}):
         scope = frame.scope if name in frame.scope.slots else frame.scope.module
         array, info = scope.slots.get(name), frame.run.info_of(scope.node)
-        if type(array) is not Array or info.bindings[name] != 1:
+        if type(array) is not Array or info.bindings.get(name) != 1:
             continue
         for statement in info.statements:
             if type(statement) is ast.Assign and getattr(statement.targets[0], "id", "") == name:

@@ -9,6 +9,7 @@ from typedtensor.libraries.description import Library
 from typedtensor.libraries.operands import leaves
 from typedtensor.shapes.dims import UNKNOWN, Pattern, show
 from typedtensor.shapes.reordering import Transposition, meant_transposition
+from typedtensor.source.scopes import nodes_in
 from typedtensor.values.kinds import Array, Items, Value
 
 
@@ -57,7 +58,7 @@ def _is_skewing(frame: Frame, shape: Pattern, target: Pattern) -> bool:
     if frame.statement not in simple:
         return False
     place = simple.index(frame.statement)
-    nearby = (part for statement in simple[max(place - 1, 0) : place + 2] for part in ast.walk(statement))
+    nearby = (part for statement in simple[max(place - 1, 0) : place + 2] for part in nodes_in(statement))
     return any(type(part) is ast.Slice and part.lower is not None and part.upper is None for part in nearby)
 
 

@@ -3,6 +3,7 @@ they read has changed. So each notes its inputs, and its items are unknown once 
 """
 
 import ast
+import itertools
 from collections.abc import Hashable, Iterable
 from typing import Final
 
@@ -40,7 +41,8 @@ class _Inputs:
         self.found: dict[tuple[Cell, Hashable], Value] = {}
         self._waiting: list[Value] = []
         self._seen: set[Cell] = set()
-        self._owners: list[Cell] = []
+        self._owners: dict[Cell, int] = {}
+        """Each with the number of attributes that have been looked for in it."""
         self._attributes: dict[str, None] = dict.fromkeys(("__call__", "__getitem__", "__iter__", "__len__"))
 
     def add_code(self, node: ast.AST, around: Scope) -> None:
@@ -60,8 +62,11 @@ class _Inputs:
         self._waiting += values
         while self._waiting and len(self.found) < _MOST_INPUTS:
             self._visit(self._waiting.pop())
-            for owner in self._owners if not self._waiting else ():
-                for name in self._attributes:
+            for owner, done in self._owners.items() if not self._waiting else ():
+                if done == len(self._attributes):
+                    continue
+                self._owners[owner] = len(self._attributes)
+                for name in itertools.islice(self._attributes, done, None):
                     if name in owner.slots:
                         self._read(owner, name)
                     elif type(owner) is Instance and any(name in cls.slots for cls in owner.cls.mro):
@@ -97,7 +102,7 @@ class _Inputs:
             self._read(cell, CONTENT)
             self._waiting += cell.content.known.values() if type(cell) is DictObject else ()
         elif isinstance(cell, (Instance, Class, Module)):
-            self._owners.append(cell)
+            self._owners[cell] = 0
             self._waiting += (cell.cls,) if type(cell) is Instance else getattr(cell, "mro", ())
 
 

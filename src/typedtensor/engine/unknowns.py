@@ -1,14 +1,18 @@
 """Unknown values, and what they keep of the values that they come from."""
 
 from collections.abc import Iterable
+from typing import Final
 
 from typedtensor.shapes.dims import ANY_AXES, ANY_SHAPE, UNKNOWN, Pattern, Poly, Variable, VariadicDim
 from typedtensor.values.array_likes import converted
 from typedtensor.values.joins import join_unknowns
-from typedtensor.values.kinds import LOST, Array, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
+from typedtensor.values.kinds import LOST, Array, External, Items, OneOf, Reason, Repeated, Sizes, Untracked, Value
 from typedtensor.values.objects import Instance, ListObject
 from typedtensor.values.sequences import items_of
 from typedtensor.values.substitution import sizes_in
+
+_HOLDERS: Final = frozenset((Items, Repeated, ListObject, Instance, OneOf, External, Sizes))
+_SHOWING: Final = _HOLDERS | {Array, Poly}
 
 
 def unknown_from(*operands: Value) -> Untracked:
@@ -16,7 +20,8 @@ def unknown_from(*operands: Value) -> Untracked:
     unknown = LOST
     for operand in operands:
         if type(operand) is Untracked and (operand.guards is not None or operand.reasons):
-            unknown = join_unknowns(unknown, Untracked(operand.reasons, "", operand.guards))
+            plain = Untracked(operand.reasons, "", operand.guards) if operand.hint else operand
+            unknown = plain if unknown is LOST else join_unknowns(unknown, plain)
     return unknown
 
 
@@ -31,12 +36,13 @@ def as_loaded(value: Value, reason: Reason) -> Value:
 
 def verdict_on(arguments: Iterable[Value], reason: Reason | None = None) -> Untracked:
     """The result of code that is not followed, which may be a test of the shapes that it was given."""
-    arguments = list(arguments)
-    unknown = unknown_from(*arguments)
-    guards = unknown.guards
-    if shaped := [argument for argument in arguments if shows_shapes(argument)]:
-        names: set[Variable | VariadicDim] = {name for argument in shaped for name in sizes_in(argument)}
-        guards = frozenset(name for name in names if not name.scope.startswith("?")) | (guards or frozenset())
+    guards: frozenset[Variable | VariadicDim] | None = None
+    for argument in arguments:
+        if type(argument) is Untracked:
+            if argument.guards is not None:
+                guards = argument.guards.union(guards or ())
+        elif type(argument) in _SHOWING and shows_shapes(argument):
+            guards = frozenset([name for name in sizes_in(argument) if name.scope[:1] != "?"]).union(guards or ())
     return Untracked((reason,) if reason else (), "", guards)
 
 
@@ -46,7 +52,7 @@ def shows_shapes(value: Value, depth: int = 2) -> bool:
         return value.shape != ANY_SHAPE and value.shape != ()
     if type(value) is Poly:
         return not value.is_inferred
-    if not depth:
+    if not depth or type(value) not in _HOLDERS:
         return False
     parts: Iterable[Value] = ()
     if isinstance(value, (Items, Repeated)):
@@ -61,7 +67,10 @@ def shows_shapes(value: Value, depth: int = 2) -> bool:
         parts = value.members
     elif (array := converted(value)) is not None:
         parts = (array,)
-    return type(value) is Sizes or any(shows_shapes(part, depth - 1) for part in parts)
+    for part in parts:
+        if type(part) in _SHOWING and shows_shapes(part, depth - 1):
+            return True
+    return type(value) is Sizes
 
 
 def outline(shape: Pattern) -> Pattern:

@@ -14,6 +14,7 @@ from typing import Final, NamedTuple
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.rows import apply_method
 from typedtensor.shapes.dims import UNKNOWN, Dim, Poly, substitute, variable, variables_of
+from typedtensor.source.scopes import nodes_in
 from typedtensor.values.kinds import Array, Items, Slice, Value
 from typedtensor.values.objects import Range
 
@@ -75,7 +76,7 @@ def _ends_of_counters(frame: Frame) -> _Ends:
 
 
 def _is_only_binding(target: ast.Name, loop: ast.AST) -> bool:
-    stores = (part for part in ast.walk(loop) if type(part) is ast.Name and type(part.ctx) is not ast.Load)
+    stores = (part for part in nodes_in(loop) if type(part) is ast.Name and type(part.ctx) is not ast.Load)
     return all(part is target or part.id != target.id for part in stores)
 
 
@@ -104,7 +105,7 @@ def _in_counters(frame: Frame, node: ast.expr, ends: _Ends) -> Dim:
         return variable(node.id)
     if type(node) is ast.BinOp and type(node.op) in _OPERATORS:
         return _OPERATORS[type(node.op)](_in_counters(frame, node.left, ends), _in_counters(frame, node.right, ends))
-    if any(type(part) in (ast.Call, ast.NamedExpr) or getattr(part, "id", "") in ends for part in ast.walk(node)):
+    if any(type(part) in (ast.Call, ast.NamedExpr) or getattr(part, "id", "") in ends for part in nodes_in(node)):
         return UNKNOWN
     number = frame.evaluate_in(frame.scope, node)
     return number if type(number) is int else UNKNOWN

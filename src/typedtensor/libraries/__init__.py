@@ -37,6 +37,7 @@ _FAMILY_BY_IMPORT: Final = {"torch": Family.TORCH, "numpy": Family.NDARRAY}
 _WITHOUT_FAMILY: Final = ("cupy", "dask", "flax", "jax", "keras", "mlx", "oneflow", "paddle", "tensorflow", "tinygrad")
 
 
+@functools.lru_cache(maxsize=16384)
 def library_of(name: str) -> Library | None:
     """The library that a dotted name is in."""
     library = _load(name.partition(".")[0])
@@ -65,7 +66,6 @@ def has_one_family(imported: Container[str]) -> bool:
     return sum(package in imported for package in (*_FAMILY_BY_IMPORT, *_WITHOUT_FAMILY)) == 1
 
 
-@functools.lru_cache(maxsize=1024)
 def _load(package: str) -> Library | None:
     folder = PACKAGES.get(package) or SOURCES.get(package)
     if folder is None:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Final, Literal, TypeAlias
+from operator import attrgetter
+from typing import Any, Final, Literal, TypeAlias
 
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Dim, Pattern, Poly, Variable, VariadicDim, symbol, variables_of
 from typedtensor.values.kinds import Element, Family, Value
@@ -192,6 +193,19 @@ def limited(shape: Pattern) -> Pattern:
     return shape if runs <= 1 and len(shape) <= MAX_RANK else ANY_SHAPE
 
 
+_CHILDREN: Final[dict[type, Callable[[Any], tuple[Declared, ...]]]] = {
+    ArrayType: lambda array: (array.element,),
+    Spread: lambda spread: (spread.inner,),
+    TupleType: attrgetter("items"),
+    CollectionType: attrgetter("item", "result"),
+    RecordType: attrgetter("items"),
+    UnionType: attrgetter("members"),
+    CallableType: lambda function: (*(function.parameters or ()), function.result),
+    ClassType: attrgetter("arguments"),
+}
+"""For each kind of type that holds others, how to get those."""
+
+
 def map_children(declared: Declared, change: Callable[[Declared], Declared]) -> Declared:
     """A type with `change` applied to each type directly inside it."""
     match declared:
@@ -217,14 +231,10 @@ def map_children(declared: Declared, change: Callable[[Declared], Declared]) -> 
 def parts(declared: Declared) -> Iterator[Declared]:
     """A type and all the types inside it."""
     found = [declared]
-
-    def note(child: Declared) -> Declared:
-        found.append(child)
-        return child
-
     for part in found:
         yield part
-        map_children(part, note)
+        if type(part) in _CHILDREN:
+            found += _CHILDREN[type(part)](part)
 
 
 def own_variables(declared: Declared) -> Iterator[Variable | VariadicDim]:

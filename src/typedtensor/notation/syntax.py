@@ -61,43 +61,46 @@ def parse_annotation(text: str) -> ast.expr | None:
 
 def annotation_value(node: ast.expr, namespace: Namespace, lookup: Lookup) -> Value:
     """Strings are left as they are, since only the type around one says whether it is an annotation."""
+    match node:
+        case ast.Name() | ast.Attribute():
+            value = _named(node, namespace, lookup)
+            return Unsubscripted(value) if isinstance(value, Subscripted) else value
+        case ast.Constant(bool(flag)):
+            return TRUE if flag else FALSE
+        case ast.Constant(constant) if constant is None or constant is ... or isinstance(constant, (int, str)):
+            return constant
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
+            return -number
+        case ast.Subscript(origin, ast.Tuple([_, *_] as arguments)):
+            return Subscripted(_named(origin, namespace, lookup), _values(arguments, namespace, lookup))
+        case ast.Subscript(origin, argument):
+            return Subscripted(_named(origin, namespace, lookup), _values([argument], namespace, lookup))
+        case ast.BinOp(op=ast.BitOr()):
+            members = []
+            while isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+                members.append(node.right)
+                node = node.left
+            return Subscripted(UNION, _values([node, *reversed(members)], namespace, lookup))
+        case ast.Starred(inner):
+            return Subscripted(UNPACK, _values([inner], namespace, lookup))
+        case ast.List(items) | ast.Tuple(items):
+            return Items(_values(items, namespace, lookup), is_list=isinstance(node, ast.List))
+    return LOST
 
-    def named(node: ast.expr) -> Value:
-        if isinstance(node, ast.Name) and node.id in namespace.nearer:
-            return namespace.nearer[node.id]
-        root = node
-        while isinstance(root, ast.Attribute):
-            root = root.value
-        return lookup(namespace.scope, node) if isinstance(root, ast.Name) else value_of(node) if root is node else LOST
 
-    def value_of(node: ast.expr) -> Value:
-        match node:
-            case ast.Name() | ast.Attribute():
-                value = named(node)
-                return Unsubscripted(value) if isinstance(value, Subscripted) else value
-            case ast.Constant(bool(flag)):
-                return TRUE if flag else FALSE
-            case ast.Constant(constant) if constant is None or constant is ... or isinstance(constant, (int, str)):
-                return constant
-            case ast.UnaryOp(ast.USub(), ast.Constant(int(number))):
-                return -number
-            case ast.Subscript(origin, ast.Tuple([_, *_] as arguments)):
-                return Subscripted(named(origin), tuple(map(value_of, arguments)))
-            case ast.Subscript(origin, argument):
-                return Subscripted(named(origin), (value_of(argument),))
-            case ast.BinOp(op=ast.BitOr()):
-                members: list[Value] = []
-                while isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
-                    members.append(value_of(node.right))
-                    node = node.left
-                return Subscripted(UNION, (value_of(node), *reversed(members)))
-            case ast.Starred(inner):
-                return Subscripted(UNPACK, (value_of(inner),))
-            case ast.List(items) | ast.Tuple(items):
-                return Items(tuple(map(value_of, items)), is_list=isinstance(node, ast.List))
-        return LOST
+def _values(nodes: list[ast.expr], namespace: Namespace, lookup: Lookup) -> tuple[Value, ...]:
+    return tuple([annotation_value(node, namespace, lookup) for node in nodes])
 
-    return value_of(node)
+
+def _named(node: ast.expr, namespace: Namespace, lookup: Lookup) -> Value:
+    if isinstance(node, ast.Name) and node.id in namespace.nearer:
+        return namespace.nearer[node.id]
+    root = node
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    if isinstance(root, ast.Name):
+        return lookup(namespace.scope, node)
+    return annotation_value(node, namespace, lookup) if root is node else LOST
 
 
 def declare_variables(nodes: Iterable[ast.AST], namespace: Namespace) -> dict[str, TypeVariable]:

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from typedtensor.source.files import SourceError, SourceFile
 from typedtensor.source.project import Project
-from typedtensor.source.scopes import ScopeInfo
+from typedtensor.source.scopes import ScopeInfo, nodes_in
 
 _PLAIN_ALL: Final = re.compile(r"""(?m)^__all__ = \[\s*((?:["']\w+["'],?\s*)*)\]\s*$""")
 _RELATIVE_STAR: Final = re.compile(r"\bfrom (\.+)([\w.]*) import \*")
@@ -90,7 +90,7 @@ def _plainly_listed(text: str) -> frozenset[str] | None:
 
 def _otherwise_bound(tree: ast.Module) -> Iterator[str]:
     """The names that may be bound without an assignment or a definition at the top level."""
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         if isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
         elif isinstance(node, ast.Global):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 
 _FUNCTIONS: Final = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -15,6 +15,13 @@ _BLOCKS: Final[dict[type, tuple[str, ...]]] = {
     **dict.fromkeys((ast.Try, ast.TryStar), ("body", "handlers", "orelse", "finalbody")),
     ast.Match: ("cases",),
 }
+_WITH_VALUE: Final = frozenset((ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return))
+_WITH_TARGETS: Final = frozenset(
+    (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete, ast.For, ast.AsyncFor, ast.With, ast.AsyncWith)
+)
+_DECLARATIONS: Final = frozenset((*_FUNCTIONS, ast.ClassDef, ast.Global, ast.Nonlocal))
+_DISPLAYS: Final = (ast.Tuple, ast.List)
+_NO_NAMES: Final[frozenset[str]] = frozenset()
 _CHANGES_AND_GIVES: Final = frozenset(("pop", "popitem", "popleft", "setdefault"))
 
 
@@ -27,9 +34,23 @@ def statements_in(body: Iterable[ast.AST]) -> list[ast.AST]:
     return found
 
 
+def nodes_in(root: ast.AST) -> list[ast.AST]:
+    """What `ast.walk` gives, less operators, contexts and the likes of `pass`, in a third of its time."""
+    found = [root]
+    for node in found:
+        for child in vars(node).values():
+            if type(child) is list:
+                found += [item for item in child if isinstance(item, ast.AST) and item._fields]
+            elif isinstance(child, ast.AST) and child._fields:
+                found.append(child)
+    return found
+
+
 def targets_of(statement: ast.AST) -> list[ast.expr]:
     """The names, attributes and subscripts that a statement itself assigns or deletes."""
     if type(statement) is ast.Assign or type(statement) is ast.Delete:
+        if len(statement.targets) == 1 and type(statement.targets[0]) not in _DISPLAYS:
+            return statement.targets
         waiting = list(statement.targets)
     elif isinstance(statement, (ast.AugAssign, ast.For, ast.AsyncFor)) or (
         type(statement) is ast.AnnAssign and statement.value is not None
@@ -50,17 +71,6 @@ def targets_of(statement: ast.AST) -> list[ast.expr]:
     return found
 
 
-def _changed_by(statement: ast.AST) -> list[ast.expr]:
-    """The expressions whose objects a statement may change in place, other than by handing them to a function."""
-    changed = [target.value for target in targets_of(statement) if isinstance(target, (ast.Attribute, ast.Subscript))]
-    if type(statement) is ast.AugAssign:
-        changed.append(statement.target)
-    call = getattr(statement, "value", None)
-    if type(call) is ast.Call and type(call.func) is ast.Attribute:
-        changed += [call.func.value] if type(statement) is ast.Expr or call.func.attr in _CHANGES_AND_GIVES else []
-    return changed
-
-
 def _root(node: ast.expr) -> ast.expr:
     while type(node) is ast.Attribute or type(node) is ast.Subscript:
         node = node.value
@@ -69,8 +79,7 @@ def _root(node: ast.expr) -> ast.expr:
 
 def parameters_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> list[ast.arg]:
     given = function.args
-    starred = [parameter for parameter in (given.vararg, given.kwarg) if parameter]
-    return [*given.posonlyargs, *given.args, *given.kwonlyargs, *starred]
+    return [*given.posonlyargs, *given.args, *given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
 
 
 class ScopeInfo:
@@ -80,77 +89,110 @@ class ScopeInfo:
         self.node = node
         body = getattr(node, "body", None)
         self.statements = statements_in(body) if isinstance(body, list) else []
-        self.globals: set[str] = set()
-        self.nonlocals: set[str] = set()
+        self.globals = self.nonlocals = _NO_NAMES
         self.annotations: dict[str, ast.expr] = {}
         """Of its variables. A parameter's holds on entry only, and is not here."""
-        self.bindings: Counter[str] = Counter()
+        self.bindings: dict[str, int] = {}
         """How many statements assign each name."""
+        self.stores: list[tuple[ast.AST, ast.expr]] = []
+        """The attributes and subscripts that it assigns or deletes, each after its statement."""
+        self.calls: list[tuple[ast.AST, ast.Call]] = []
+        """The statements whose value is a call."""
+        self.definitions: list[ast.AST] = []
+        """The functions and classes directly in it."""
         self.is_generator = False
-        for statement in self.statements:
-            self._add(statement)
+        self.is_annotated = getattr(node, "returns", None) is not None
+        """Whether it is a function with a type for its result or for a parameter."""
+        self._add_statements()
         if isinstance(node, (*_FUNCTIONS, ast.Lambda)):
-            self.bindings.update(parameter.arg for parameter in parameters_of(node))
+            for parameter in parameters_of(node):
+                self.bindings[parameter.arg] = self.bindings.get(parameter.arg, 0) + 1
+                self.is_annotated |= parameter.annotation is not None
 
-    def _add(self, statement: ast.AST) -> None:
-        if type(statement) is ast.Global:
-            self.globals.update(statement.names)
+    def _add_statements(self) -> None:
+        bindings = self.bindings
+        for statement in self.statements:
+            kind = type(statement)
+            if kind in _WITH_VALUE:
+                value = statement.value  # type: ignore[attr-defined]
+                if type(value) is ast.Call:
+                    self.calls.append((statement, value))
+                elif type(value) is ast.Yield or type(value) is ast.YieldFrom:
+                    self.is_generator = True
+            if kind in _WITH_TARGETS:
+                for target in targets_of(statement):
+                    if type(target) is ast.Name:
+                        bindings[target.id] = bindings.get(target.id, 0) + 1
+                    else:
+                        self.stores.append((statement, target))
+                if type(statement) is ast.AnnAssign and type(statement.target) is ast.Name:
+                    self.annotations.setdefault(statement.target.id, statement.annotation)
+            elif kind in _DECLARATIONS:
+                self._declare(statement)
+
+    def _declare(self, statement: ast.AST) -> None:
+        if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
+            self.bindings[statement.name] = self.bindings.get(statement.name, 0) + 1
+            self.definitions.append(statement)
+        elif type(statement) is ast.Global:
+            self.globals |= frozenset(statement.names)
         elif type(statement) is ast.Nonlocal:
-            self.nonlocals.update(statement.names)
-        elif type(statement) is ast.AnnAssign and type(statement.target) is ast.Name:
-            self.annotations.setdefault(statement.target.id, statement.annotation)
-        elif isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-            self.bindings[statement.name] += 1
-        if type(getattr(statement, "value", None)) in (ast.Yield, ast.YieldFrom):
-            self.is_generator = True
-        for target in targets_of(statement):
-            if type(target) is ast.Name:
-                self.bindings[target.id] += 1
+            self.nonlocals |= frozenset(statement.names)
 
     @functools.cached_property
     def mentioned(self) -> frozenset[str]:
         """Every name in it, those of the scopes inside included."""
-        return frozenset(part.id for part in ast.walk(self.node) if type(part) is ast.Name)
+        return frozenset([part.id for part in nodes_in(self.node) if type(part) is ast.Name])
 
     @functools.cached_property
     def attributes(self) -> tuple[str, ...]:
         """The same for the names of attributes."""
-        return tuple(part.attr for part in ast.walk(self.node) if type(part) is ast.Attribute)
+        return tuple(dict.fromkeys([part.attr for part in nodes_in(self.node) if type(part) is ast.Attribute]))
+
+    def changes(self) -> list[tuple[ast.AST, ast.expr]]:
+        """The expressions whose objects its statements may change, other than by handing them to a function."""
+        changed = [(statement, target.value) for statement, target in self.stores]  # type: ignore[attr-defined]
+        changed += [(statement, statement.target) for statement in self.statements if type(statement) is ast.AugAssign]
+        for statement, call in self.calls:
+            method = call.func
+            if type(method) is ast.Attribute and (type(statement) is ast.Expr or method.attr in _CHANGES_AND_GIVES):
+                changed.append((statement, method.value))
+        return changed
 
     @functools.cached_property
     def changed_in_place(self) -> frozenset[str]:
         """The variables whose objects its own statements may change."""
-        changed = (part for statement in self.statements for part in _changed_by(statement))
-        return frozenset(root.id for root in map(_root, changed) if type(root) is ast.Name)
+        return frozenset([root.id for _, part in self.changes() if type(root := _root(part)) is ast.Name])
 
     @functools.cached_property
     def nonlocals_inside(self) -> frozenset[str]:
         """The names that the functions inside it declare `nonlocal`."""
-        inner = [ScopeInfo(part) for part in self.statements if isinstance(part, (*_FUNCTIONS, ast.ClassDef))]
+        inner = map(ScopeInfo, self.definitions)
         return frozenset(name for info in inner for name in info.nonlocals | info.nonlocals_inside)
 
     @functools.cached_property
     def stored_on_self(self) -> frozenset[str]:
         """The attributes that a method assigns on its first parameter."""
-        return frozenset(target.attr for target, _ in self._on_self(targets_of))
+        return frozenset(self._on_self(self.stores))
 
-    @functools.cached_property
     def annotated_on_self(self) -> dict[str, ast.expr]:
-        found = self._on_self(lambda statement: [statement.target] if type(statement) is ast.AnnAssign else [])
-        return {target.attr: statement.annotation for target, statement in found}  # type: ignore[attr-defined]
+        found = self._on_self([(part, part.target) for part in self.statements if type(part) is ast.AnnAssign])
+        return {name: statement.annotation for name, statement in found.items()}  # type: ignore[attr-defined]
 
-    def _on_self(self, targets: Callable[[ast.AST], list[ast.expr]]) -> Iterator[tuple[ast.Attribute, ast.AST]]:
-        this = receiver_name(self.node)
-        for statement in self.statements:
-            for target in targets(statement):
-                if type(target) is ast.Attribute and type(target.value) is ast.Name and target.value.id == this:
-                    yield target, statement
+    def _on_self(self, targets: list[tuple[ast.AST, ast.expr]]) -> dict[str, ast.AST]:
+        this = receiver_name(self.node) if targets else None
+        return {
+            target.attr: statement
+            for statement, target in targets
+            if type(target) is ast.Attribute and type(target.value) is ast.Name and target.value.id == this
+        }
 
 
 def receiver_name(node: ast.AST) -> str | None:
     if not isinstance(node, _FUNCTIONS):
         return None
-    return next((parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)), None)
+    positional = node.args.posonlyargs or node.args.args
+    return positional[0].arg if positional else None
 
 
 def takes_class(method: ast.AST) -> bool:
@@ -190,14 +232,11 @@ class ModuleChanges:
         for node, this in waiting:
             info = info_of(node)
             self.rebound |= info.globals
-            for statement in info.statements:
-                if type(statement) is ast.ClassDef:
-                    self._add_class(statement, info_of)
-                    waiting.append((statement, None))
-                elif isinstance(statement, _FUNCTIONS):
-                    waiting.append((statement, receiver_name(statement) if type(node) is ast.ClassDef else None))
-                else:
-                    self._add(statement, info, this)
+            for inner in info.definitions:
+                if type(inner) is ast.ClassDef:
+                    self._add_class(inner, info_of)
+                waiting.append((inner, receiver_name(inner) if type(node) is ast.ClassDef else None))
+            self._add(info, this)
         writers = {
             getattr(method, "name", "")
             for method in (self._classes if self._called else ())
@@ -215,7 +254,7 @@ class ModuleChanges:
     def _add_class(self, node: ast.ClassDef, info_of: Callable[[ast.AST], ScopeInfo]) -> None:
         info = info_of(node)
         self.members[node.name].update(info.bindings)
-        for method in info.statements:
+        for method in info.definitions:
             if isinstance(method, _FUNCTIONS):
                 self.members[node.name] |= info_of(method).stored_on_self
                 self._classes[method] = info
@@ -235,26 +274,27 @@ class ModuleChanges:
             self._relatives[name] = _closure(self.descendants(name), self._bases)
         return self._relatives[name]
 
-    def _add(self, statement: ast.AST, info: ScopeInfo, this: str | None) -> None:
-        if type(statement) is ast.Import:
-            self.imported.update(alias.name.partition(".")[0] for alias in statement.names)
-        elif type(statement) is ast.ImportFrom and statement.module and not statement.level:
-            self.imported.add(statement.module.partition(".")[0])
+    def _add(self, info: ScopeInfo, this: str | None) -> None:
+        for statement in info.statements:
+            if type(statement) is ast.Import:
+                self.imported.update(alias.name.partition(".")[0] for alias in statement.names)
+            elif type(statement) is ast.ImportFrom and statement.module and not statement.level:
+                self.imported.add(statement.module.partition(".")[0])
         is_in_function = isinstance(info.node, _FUNCTIONS)
-        for target in targets_of(statement):
+        for _, target in info.stores:
             if type(target) is ast.Attribute and getattr(target.value, "id", "") != this:
                 self.set_from_outside.add(target.attr)
             if type(target) is ast.Attribute and is_in_function:
                 self._add_member(target, info, this, is_assigned=True)
-        changed = _changed_by(statement)
-        if type(call := getattr(statement, "value", None)) is ast.Call:
+        changed = info.changes()
+        for statement, call in info.calls:
             if type(statement) is ast.Expr:
-                changed += call.args
+                changed += [(statement, argument) for argument in call.args]
             elif is_in_function and type(call.func) is ast.Attribute:
-                owner = getattr(call.func.value, "id", None)
-                if owner is not None and owner not in info.bindings:
-                    self._called.add((owner, call.func.attr))
-        for part in changed:
+                owner = call.func.value
+                if type(owner) is ast.Name and owner.id not in info.bindings:
+                    self._called.add((owner.id, call.func.attr))
+        for statement, part in changed:
             while type(part) is ast.Attribute or type(part) is ast.Subscript:
                 if type(part) is ast.Attribute:
                     self.mutated_attributes.add(part.attr)

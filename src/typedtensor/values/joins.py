@@ -70,6 +70,8 @@ class Joiner:
     def join(self, first: Value, second: Value) -> Value:
         if first is second:
             return first
+        if type(first) is Untracked and type(second) is Untracked:
+            return join_unknowns(first, second)
         joined = self.common(first, second)
         if joined is not ABSENT:
             return joined
@@ -143,6 +145,8 @@ def join_unknowns(first: Untracked, second: Untracked) -> Untracked:
     if first is second or second is LOST:
         return first
     guards = first.guards if second.guards is None else second.guards | (first.guards or frozenset())
+    if first.reasons is second.reasons and guards is first.guards and (first.hint or not second.hint):
+        return first
     return Untracked(both_reasons(first.reasons, second.reasons), first.hint or second.hint, guards)
 
 

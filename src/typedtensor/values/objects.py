@@ -122,6 +122,8 @@ class Import(Reference):
     module: str
     level: int = 0
     name: str | None = None
+    described: Value = field(default=None, compare=False)
+    """What it has turned out to be, if that is in a library whose source is not read."""
 
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
