@@ -14,7 +14,7 @@ from typedtensor.engine.expression_shapes import bears_on_shapes
 from typedtensor.engine.results import Fault, FileResult, Place
 from typedtensor.source.files import SourceError
 
-HELD_BLOCKS: Final = 4_000_000
+HELD_BLOCKS: Final = 4_600_000
 """How many blocks of memory, of some 100 bytes, a process keeps between files. A large package's modules must fit."""
 
 _FILES_BETWEEN_WEIGHINGS: Final = 8

@@ -1,6 +1,7 @@
 """Calls, by what is called."""
 
 import ast
+import functools
 from typing import Final
 
 from typedtensor.engine import contracts, names
@@ -180,6 +181,8 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
             return verdict_on(call.values) if name not in library.rows and type(value) is Untracked else value
         if library.changes_arguments:
             return call_unknown(frame, callee, call)
+        if not frame.run.modules.explains:
+            return _call_harmless(frame, call, None)
         line = getattr(call.node, "lineno", 1)
         reason = Reason("load" if name in library.loaders else "no-rule", name, frame.path, line)
         return _call_harmless(frame, call, reason)
@@ -188,6 +191,7 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
     return call_unknown(frame, callee, call)
 
 
+@functools.lru_cache(maxsize=4096)
 def _is_harmless(name: str) -> bool:
     while name and name not in HARMLESS and name not in UNREAD:
         name = name.rpartition(".")[0]

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Final
 from typedtensor.engine.entry_points import MAIN_BLOCK, entry_point, forget_reassigned, run_definitions
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
+from typedtensor.engine.observer import Observer
 from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
+from typedtensor.engine.roomy_stack import with_roomy_stack
 from typedtensor.engine.run import Definition, Run
 from typedtensor.source.comments import Comments
 from typedtensor.source.files import SourceFile
@@ -31,9 +33,13 @@ _SCOPES: Final = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 class Engine(LoadedModules):
     def __init__(
-        self, project: Project, observes: bool = False, calls: Mapping[str, Sequence[str]] | None = None
+        self,
+        project: Project,
+        observes: bool = False,
+        calls: Mapping[str, Sequence[str]] | None = None,
+        observer_class: type[Observer] = Observer,
     ) -> None:
-        super().__init__(project, observes)
+        super().__init__(project, observer_class if observes else None)
         self.calls = calls or {}
         """For the real path of a file, expressions to interpret in it as well. Each must pass `parse_call`."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
@@ -44,7 +50,7 @@ class Engine(LoadedModules):
         With `reads_docstrings`, or if a comment turns their code on, the functions are run again for the errors that
         rest on docstrings. `shows_docstrings` also adds the shapes of that run to the observations.
         """
-        result = self._run_file(file, None)
+        result = with_roomy_stack(lambda: self._run_file(file, None))
         for text in self.calls.get(os.path.realpath(file.path), ()) if self.calls else ():
             self._run_given_call(file, text, result)
         is_asked = reads_docstrings or (SHAPE_DOC in file.text and Comments(file.text).switch(SHAPE_DOC))
@@ -52,7 +58,7 @@ class Engine(LoadedModules):
             from typedtensor.engine import documented_results
             from typedtensor.engine.contracts.documented import Docstrings
 
-            documented = self._run_file(file, Docstrings())
+            documented = with_roomy_stack(lambda: self._run_file(file, Docstrings()))
             documented_results.add_failures(result, documented)
             if shows_docstrings:
                 documented_results.add_observations(result, documented)

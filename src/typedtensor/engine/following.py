@@ -187,13 +187,12 @@ def _is_promising(value: Value) -> bool:
 def _has_body(function: Function) -> bool:
     """Whether a function is more than a declaration, as those of stubs, protocols and abstract classes are."""
     node = function.node
-    if isinstance(node, ast.Lambda):
+    if isinstance(node, ast.Lambda) or len(node.body) > (2 if type(node.body[0]) is ast.Expr else 1):
         return True
     last = node.body[-1]
     is_empty = type(last) is ast.Expr and type(last.value) is ast.Constant
     is_abstract = type(last) is ast.Raise and "NotImplemented" in ast.dump(last)
-    is_documented_only = len(node.body) == 1 or (len(node.body) == 2 and type(node.body[0]) is ast.Expr)
-    return not (is_documented_only and (is_empty or is_abstract or (type(last) is ast.Pass and function.cls)))
+    return not (is_empty or is_abstract or (type(last) is ast.Pass and function.cls))
 
 
 def _is_too_deep(frame: Frame, function: Function, given: dict[str, Value]) -> bool:
@@ -217,6 +216,8 @@ def _is_too_deep(frame: Frame, function: Function, given: dict[str, Value]) -> b
 def _not_followed(frame: Frame, function: Function, call: Call, why: str) -> Value:
     unknown = frame.call_unknown(function, call)
     assert isinstance(unknown, Untracked)
+    if not frame.run.modules.explains:
+        return unknown
     place = function.scope.module.path, function.node.lineno
     reason = Reason("budget" if why == "budget" else "return", function.name, *place)
     return Untracked((reason,), unknown.hint, unknown.guards)

@@ -171,7 +171,7 @@ class Importer(abc.ABC):
         return run.join_all(self.resolve(run, member) if type(member) is Import else member for member in present)
 
     def from_stars(self, run: Run, module: Module, name: str) -> Value:
-        """What `from ... import *` has bound a name to."""
+        """What `from ... import *` has bound a name to. `LOST` itself means that it may not have bound it."""
         may_be_bound = False
         run.result.dependencies.update(file.path for star in module.stars if (file := self._find(star)))
         for star in self._stars_with(module, name) if not name.startswith("_") else ():
@@ -184,7 +184,7 @@ class Importer(abc.ABC):
                         run.escape(Items((run.heap.originals[source, name], source.slots.get(name))))
                         return Untracked()
                     if (value := self.member(run, source, name)) is not ABSENT:
-                        return value
+                        return Untracked() if value is LOST else value
             elif type(source) is External and _is_described(full_name := f"{source.name}.{name}"):
                 return self.external(run, full_name)
             else:

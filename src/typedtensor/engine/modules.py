@@ -49,10 +49,9 @@ class _Loaded:
 
 
 class LoadedModules(Importer):
-    def __init__(self, project: Project, observes: bool) -> None:
+    def __init__(self, project: Project, observer_class: type[Observer] | None) -> None:
         super().__init__(project)
-        self.observes = observes
-        self.observer_class = Observer
+        self.observer_class, self.explains = observer_class, observer_class is Observer
         self.readings: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self.reshapes = 0
         self._loaded: dict[Module, _Loaded] = {}
@@ -60,7 +59,7 @@ class LoadedModules(Importer):
 
     def _new_run(self, result: FileResult, observes: bool = True) -> Run:
         run = Run(self, result)
-        run.observer = self.observer_class(result.observations) if self.observes and observes else None
+        run.observer = self.observer_class(result.observations) if self.observer_class and observes else None
         return run
 
     def _load(self, outer: Run | None, file: SourceFile, is_model: bool = False) -> Module:

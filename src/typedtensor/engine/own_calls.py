@@ -5,7 +5,7 @@ from typedtensor.engine.following import has_contract
 from typedtensor.engine.frame import Frame
 from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.source.scopes import parameters_of
-from typedtensor.values.kinds import Number, Repeated, Untracked, Value
+from typedtensor.values.kinds import LOST, Number, Repeated, Untracked, Value
 from typedtensor.values.objects import ABSENT, Entries, Function, Instance, Scope
 
 
@@ -19,10 +19,10 @@ def own_frame(
     own = type(frame)(run, scope, function, caller, None)
     given: dict[str, Value] = {}
     for parameter in parameters_of(node):
-        reason = contracts.parameter_reason(function, parameter)
+        reasons = (contracts.parameter_reason(function, parameter),) if run.modules.explains else ()
         default = function.defaults.get(parameter.arg)
         is_number = type(default) is Number and default.element == "float64"
-        given[parameter.arg] = Untracked((reason,), "number" if is_number else "")
+        given[parameter.arg] = Untracked(reasons, "number" if is_number else "") if reasons or is_number else LOST
     if node.args.vararg is not None:
         given[node.args.vararg.arg] = Repeated(given[node.args.vararg.arg], UNKNOWN)
     if node.args.kwarg is not None:

@@ -38,7 +38,7 @@ def is_near_arrays(frame: Frame, function: Function, receiver: Value) -> bool:
     body = lines[(first.end_lineno or 0) if is_documented else first.lineno - 1 : node.end_lineno]
     if (
         signs is None
-        or signs.search("\n".join(body))
+        or _has_any("\n".join(body), signs)
         or (type(receiver) is Instance and _holds_arrays(frame, receiver))
     ):
         return True
@@ -47,15 +47,19 @@ def is_near_arrays(frame: Frame, function: Function, receiver: Value) -> bool:
     )
 
 
-def _signs_of(frame: Frame, module: Module) -> tuple[list[str], re.Pattern[str] | None]:
+def _has_any(text: str, words: frozenset[str]) -> bool:
+    # A pattern that starts with a literal is found many times as fast as one that starts with a boundary.
+    return any(word in text and re.search(rf"{word}\b(?<!\w{word})", text) for word in words)
+
+
+def _signs_of(frame: Frame, module: Module) -> tuple[list[str], frozenset[str] | None]:
     """A module's lines, and the words that show a piece of it to use arrays. None if any word may."""
     notes = frame.run.notes
     if (_signs_of, module) not in notes:
         names = [name for name, value in module.slots.items() if type(name) is str and _is_about_arrays(value)]
-        words = "|".join(map(re.escape, (*names, *PACKAGES, *_MEASURES)))
-        signs = None if any(map(_is_about_arrays, module.stars)) else re.compile(rf"\b(?:{words})\b")
+        signs = None if any(map(_is_about_arrays, module.stars)) else frozenset((*names, *PACKAGES, *_MEASURES))
         notes[_signs_of, module] = frame.run.modules.file_of(module).text.split("\n"), signs
-    found: tuple[list[str], re.Pattern[str] | None] = notes[_signs_of, module]
+    found: tuple[list[str], frozenset[str] | None] = notes[_signs_of, module]
     return found
 
 

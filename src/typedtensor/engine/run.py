@@ -39,7 +39,8 @@ class Budget(NamedTuple):
 class Modules(Protocol):
     """What a run needs of the program's modules."""
 
-    observes: bool
+    explains: bool
+    """Whether an unknown value is to say why it is unknown."""
     readings: dict[Hashable, tuple[Any, frozenset[str]]]
     """What has been worked out of modules that are fully loaded, with the files that were read for it."""
     reshapes: int

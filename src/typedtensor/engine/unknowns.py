@@ -43,7 +43,7 @@ def verdict_on(arguments: Iterable[Value], reason: Reason | None = None) -> Untr
                 guards = argument.guards.union(guards or ())
         elif type(argument) in _SHOWING and shows_shapes(argument):
             guards = frozenset([name for name in sizes_in(argument) if name.scope[:1] != "?"]).union(guards or ())
-    return Untracked((reason,) if reason else (), "", guards)
+    return LOST if guards is None and reason is None else Untracked((reason,) if reason else (), "", guards)
 
 
 def shows_shapes(value: Value, depth: int = 2) -> bool:

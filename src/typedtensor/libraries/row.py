@@ -159,7 +159,7 @@ def _operand(value: Value) -> Array | Number:
     return value if isinstance(value, Number) else as_array(value)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=16384)
 def _remembered(row: Row, args: tuple[Value, ...], keywords: tuple[tuple[str, Value], ...]) -> Value | ShapeError:
     given = row.parameters.bind(args, dict(keywords))
     try:

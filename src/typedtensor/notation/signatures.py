@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
@@ -35,7 +36,7 @@ class Parameter(NamedTuple):
     declared: Declared
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Signature:
     name: str
     parameters: tuple[Parameter, ...]
@@ -45,7 +46,7 @@ class Signature:
     def types(self) -> list[Declared]:
         return [*(parameter.declared for parameter in self.parameters), self.result]
 
-    @property
+    @functools.cached_property
     def has_shapes(self) -> bool:
         return any(map(has_shapes, self.types))
 

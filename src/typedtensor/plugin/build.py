@@ -89,8 +89,7 @@ class Build:
             from typedtensor.engine.checker import Engine
             from typedtensor.engine.observer import OwnValueObserver
 
-            self._engine = Engine(self.project, observes=True)
-            self._engine.observer_class = OwnValueObserver
+            self._engine = Engine(self.project, observes=True, observer_class=OwnValueObserver)
         result = self._engine.check(self.project.file(path), self._reads_docstrings)
         self._failures[result.path] = result.failures, result.dependencies
         return result
