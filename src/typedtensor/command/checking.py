@@ -65,7 +65,7 @@ class FileChecker:
                 raise
             self._start_afresh()
             return unchecked(path, f"{type(error).__name__}: {error}")
-        if "test" in file.name.rpartition(".")[2]:  # Any other may yet be imported.
+        if file.is_test:
             self._engine.release(file)
         observations = {
             place: observation

@@ -15,6 +15,7 @@ from typedtensor.command.progress import Progress
 from typedtensor.engine.diagnostics import Diagnoser
 from typedtensor.engine.expression_shapes import ShapeTable
 from typedtensor.engine.results import Failure, Fault
+from typedtensor.source.environment import usable_cores
 from typedtensor.source.files import SourceError
 from typedtensor.source.project import Project
 
@@ -69,5 +70,4 @@ def _worthwhile_workers(sources: Sources) -> int:
     for path in sources.paths:
         with contextlib.suppress(OSError):  # It is reported when the file is read.
             size += os.path.getsize(path)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, size // BYTES_FOR_A_WORKER)
+    return min(usable_cores(), size // BYTES_FOR_A_WORKER)

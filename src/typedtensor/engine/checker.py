@@ -87,6 +87,7 @@ class Engine(LoadedModules):
         run_definitions(run, loaded.definitions, run.snapshot())
         run.heap.withdraw()
         run.heap.close()
+        vars(run).clear()  # Frames that are caught in reference cycles would keep all this alive.
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result
 

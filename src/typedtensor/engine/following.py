@@ -94,7 +94,7 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
     callee.given, callee.is_excused = given, callee.is_excused or is_silent
     callee.may_be_abandoned, callee.step_cost = not is_model, 0 if is_model else 1
     before, tentative, spare = run.snapshot(), len(run.tentative), run.limit - run.steps
-    value = _run(callee, call) if run.observer is None else run.observer.isolated(lambda: _run(callee, call))
+    value = _run(callee, call) if run.observer is None else run.observer.isolated(run, lambda: _run(callee, call))
     if not frame.depth:
         run.wasted += max(spare - (run.limit - run.steps), 0)
     run.limit += withheld

@@ -27,18 +27,21 @@ from typedtensor.values.kinds import (
     Untracked,
     Value,
 )
-from typedtensor.values.objects import Instance, ListObject
+from typedtensor.values.objects import Class, Function, Instance, ListObject, Module, Partial
 
 if TYPE_CHECKING:
     from typedtensor.engine.frame import Frame
+    from typedtensor.engine.run import Run
 
 MAX_SEEN: Final = 16
 """Past this many shapes in followed calls, an expression's further ones are joined with the last."""
 _MAX_VALUES: Final = 4
 _LONGEST_NAME: Final = 60
 _TELLING: Final = frozenset((Array, Items, Repeated, Sizes, OneOf, ListObject, Instance, Poly, int, Number, DType))
+_ALREADY_PLAIN: Final = frozenset((Untracked, Array, Poly, int, str, Number))
+_DEFINITIONS: Final = frozenset((Function, Partial, Class, Module))
 _VIEWS: Final = frozenset(("T", "mT", "real", "imag"))
-_CONSTANTS: Final = (ast.Constant, ast.JoinedStr, ast.Slice, ast.Lambda)
+_CONSTANTS: Final = frozenset((ast.Constant, ast.JoinedStr, ast.Slice, ast.Lambda))
 
 
 class Observer:
@@ -65,7 +68,7 @@ class Observer:
         self._has_arrays |= _is_array_like(None, callee)
         self._reasons = both_reasons(self._reasons, _reasons_of(callee))
 
-    def isolated(self, action: Callable[[], Value]) -> Value:
+    def isolated(self, run: Run, action: Callable[[], Value]) -> Value:
         """Run the body of a function, whose expressions are no parts of the call's."""
         outer = self._reasons, self._has_arrays
         value = action()
@@ -98,12 +101,7 @@ class Observer:
         if frame.depth:
             _add_seen(frame, observation, value)
             return
-        plain, values = _plain(value, 4), observation.values
-        plain = frame.run.facts.narrow(plain) if frame.run.facts.reshapes else plain
-        if plain not in values:
-            values.append(plain if len(values) < _MAX_VALUES else join(values.pop(), plain))
-        elif type(plain) is Untracked and plain.hint:
-            values[values.index(plain)] = plain
+        _add_own(frame, observation.values, value)
         observation.reasons = both_reasons(observation.reasons, _reasons_of(value))
 
 
@@ -113,15 +111,33 @@ class OwnValueObserver(Observer):
     def evaluate(self, frame: Frame, node: ast.expr, evaluator: Callable[[Frame, Any], Value]) -> Value:
         value = evaluator(frame, node)
         if not frame.depth and type(node) not in _CONSTANTS:
-            super().record(frame, node, value)
+            self.record(frame, node, value)
         return value
 
     def note_callee(self, callee: Value) -> None:
         """Only reasons depend on the callee."""
 
+    def isolated(self, run: Run, action: Callable[[], Value]) -> Value:
+        run.observer = None
+        value = action()
+        run.observer = self
+        return value
+
     def record(self, frame: Frame, node: ast.AST, value: Value, is_target: bool = False) -> None:
-        if not frame.depth:
-            super().record(frame, node, value, is_target)
+        if not frame.depth and frame.run.is_reachable:
+            place = place_of(frame.scope.module.path, node)
+            if (observation := self._observations.get(place)) is None:
+                observation = self._observations[place] = Observation([], (), {}, is_target)
+            _add_own(frame, observation.values, value)
+
+
+def _add_own(frame: Frame, values: list[Value], value: Value) -> None:
+    plain = value if type(value) in _ALREADY_PLAIN else LOST if type(value) in _DEFINITIONS else _plain(value, 4)
+    plain = frame.run.facts.narrow(plain) if frame.run.facts.reshapes else plain
+    if plain not in values:
+        values.append(plain if len(values) < _MAX_VALUES else join(values.pop(), plain))
+    elif type(plain) is Untracked and plain.hint:
+        values[values.index(plain)] = plain
 
 
 def _add_seen(frame: Frame, observation: Observation, value: Value) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from typedtensor.shapes.dims import Pattern
@@ -18,6 +19,9 @@ CODES: Final = {SHAPE: True, SHAPE_INDEX: True, SHAPE_ORDER: True, SHAPE_BROADCA
 """Each error code, and whether it is on by default. `engine.diagnostics` selects among those that are found."""
 
 
+_extent_of: Final = attrgetter("lineno", "col_offset", "end_lineno", "end_col_offset")
+
+
 class Place(NamedTuple):
     """A stretch of source, as `ast` counts: lines from 1, and columns in UTF-8 bytes from 0."""
 
@@ -29,8 +33,10 @@ class Place(NamedTuple):
 
 
 def place_of(path: str, node: ast.AST) -> Place:
-    line, column = getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
-    return Place(path, line, column, getattr(node, "end_lineno", line), getattr(node, "end_col_offset", column))
+    try:
+        return tuple.__new__(Place, (path, *_extent_of(node)))  # Twice as fast as calling the class.
+    except AttributeError:  # A module has no position, nor has a node that was made up.
+        return Place(path, 1, 0, 1, 0)
 
 
 class Step(NamedTuple):

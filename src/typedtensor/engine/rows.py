@@ -5,6 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping
 from typing import Final
+from weakref import ref
 
 from typedtensor.engine import names
 from typedtensor.engine.facts import Reshape
@@ -121,14 +122,21 @@ class _Freezer:
             return _external(value)
         if isinstance(value, (Function, Partial)) or (type(value) is Instance and not depth):
             self.functions.append(value)
-            return UNKNOWN if type(value) is Instance else Callback(functools.partial(self._call_back, value))
+            place = len(self.functions) - 1
+            return UNKNOWN if type(value) is Instance else Callback(functools.partial(_call_back, ref(self), place))
         return UNKNOWN
 
-    def _call_back(self, function: Value, args: tuple[Value, ...], keywords: Mapping[str, Value]) -> Value:
-        frame = self._frame
+    def call_back(self, place: int, args: tuple[Value, ...], keywords: Mapping[str, Value]) -> Value:
+        frame, function = self._frame, self.functions[place]
         given = {name: thaw(frame, value) for name, value in keywords.items()}
         call = Call(self._node, tuple(thaw(frame, value) for value in args), given)
         return freeze(frame, frame.call(function, call))
+
+
+def _call_back(freezer: ref[_Freezer], place: int, args: tuple[Value, ...], keywords: Mapping[str, Value]) -> Value:
+    """Rows remember their arguments, and a strong reference there would keep every loaded module alive."""
+    living = freezer()
+    return UNKNOWN if living is None else living.call_back(place, args, keywords)
 
 
 def _external(value: External) -> Value:

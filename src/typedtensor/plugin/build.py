@@ -1,32 +1,30 @@
-"""The engine and the project's files, for one of mypy's builds or for the life of its daemon."""
+"""The project's files and the engine's results, for one of mypy's builds or for the life of its daemon."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Final
 
 from mypy.options import Options
 
 from typedtensor.libraries import PACKAGES, UNREAD
 from typedtensor.plugin.array_imports import ArrayImports
 from typedtensor.plugin.cache import has_changed_since, shadow_files
-from typedtensor.source.environment import Environment, environment_of, running_environment
+from typedtensor.source.environment import Environment, environment_of, running_environment, usable_cores
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
 
 if TYPE_CHECKING:
-    from typedtensor.engine.checker import Engine
-    from typedtensor.engine.results import Failure, FileResult
+    from typedtensor.plugin.engine_runs import Checked, EngineRuns
+    from typedtensor.plugin.forerunner import Forerunner
 
-
-class Checked(NamedTuple):
-    result: FileResult
-    failures_elsewhere: list[Failure]
-    """Those of the other files that its failures pass through, where the same mistake may be reported."""
-    dependencies: set[str]
-    """The other files that all this rests on."""
+BYTES_FOR_A_FORERUNNER: Final = 300_000
+"""With less array code than this, starting a second process takes about as long as it saves."""
 
 
 class Build:
@@ -38,20 +36,28 @@ class Build:
         roots = [*os.environ.get("MYPYPATH", "").split(os.pathsep), *options.mypy_path]
         self._environment = Environment((*map(os.path.abspath, filter(None, roots)), *installed.folders))
         self._targets: list[str] = []
-        self._reads_docstrings = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.project = Project(self._targets, self._environment)
-        for path, shadow in self._shadows.items():
-            self.project.set_text(path, SourceFile(shadow, "").text)
+        self._new_project = functools.partial(_new_project, tuple(self._targets), self._environment, self._shadows)
+        self.project = self._new_project()
         self._array_imports = ArrayImports(self.project, (*PACKAGES, "jaxtyping"), UNREAD)
-        self._engine: Engine | None = None
-        self._failures: dict[str, tuple[list[Failure], set[str]]] = {}
+        self._runs: EngineRuns | None = None
+        self._forerunner: Forerunner | None = None
         self._started = time.time()
 
+    def run_ahead(self, paths: Iterable[str], reads_docstrings: bool) -> None:
+        """Start on the files that mypy is going to check, if they are many and there is a core to spare."""
+        wanted = [os.path.abspath(path) for path in paths if self.uses_arrays(path)]
+        if usable_cores() > 1 and sum(map(os.path.getsize, wanted)) >= BYTES_FOR_A_FORERUNNER:
+            from typedtensor.plugin.forerunner import Forerunner
+
+            wanted.sort(key=lambda path: (self.project.file(path).is_test, path))  # mypy comes to importers last.
+            with contextlib.suppress(OSError):  # No process or folder may be made here.
+                self._forerunner = Forerunner(self._new_project, wanted, reads_docstrings)
+
     def uses_arrays(self, path: str) -> bool:
-        """Asked once each time that mypy parses a file whose errors it shows."""
+        """For a file whose errors mypy shows."""
         if self.project.file(path).is_installed:
             self._targets.append(path)
             self._start_afresh()
@@ -59,12 +65,17 @@ class Build:
             self._start_afresh()
         return self._array_imports.reach(self.project.file(path))
 
+    def expect(self, path: str) -> None:
+        """`check` will soon be asked of this file."""
+        if self._forerunner is not None:
+            self._forerunner.hasten(os.path.abspath(path))
+
     def check(self, path: str, reads_docstrings: bool) -> Checked:
-        self._reads_docstrings = reads_docstrings
-        checked = self._check(path)
+        checked = self._forerunner and self._forerunner.take(os.path.abspath(path), reads_docstrings)
+        checked = checked or self._check(path, reads_docstrings)
         if self._is_stale([path, *checked.dependencies]):
             self._start_afresh()
-            return self._check(path)
+            return self._check(path, reads_docstrings)
         return checked
 
     def _is_stale(self, paths: list[str]) -> bool:
@@ -72,24 +83,16 @@ class Build:
         read = (self._shadows.get(os.path.abspath(path), path) for path in paths)
         return self._is_daemon and any(has_changed_since(self._started, path) for path in read)
 
-    def _check(self, path: str) -> Checked:
-        result = self._run(path)
-        read, elsewhere = set(result.dependencies), []
-        for other in sorted({step.place.path for failure in result.failures for step in failure.steps} - {result.path}):
-            if not self.project.file(other).is_installed:
-                if other not in self._failures:
-                    self._run(other)
-                failures, dependencies = self._failures[other]
-                elsewhere += failures
-                read |= dependencies
-        return Checked(result, elsewhere, read - {result.path})
+    def _check(self, path: str, reads_docstrings: bool) -> Checked:
+        if self._runs is None:
+            from typedtensor.plugin.engine_runs import EngineRuns
 
-    def _run(self, path: str) -> FileResult:
-        if self._engine is None:
-            from typedtensor.engine.checker import Engine
-            from typedtensor.engine.observer import OwnValueObserver
+            self._runs = EngineRuns(self.project)
+        return self._runs.check(path, reads_docstrings)
 
-            self._engine = Engine(self.project, observes=True, observer_class=OwnValueObserver)
-        result = self._engine.check(self.project.file(path), self._reads_docstrings)
-        self._failures[result.path] = result.failures, result.dependencies
-        return result
+
+def _new_project(targets: Iterable[str], environment: Environment, shadows: Mapping[str, str]) -> Project:
+    project = Project(targets, environment)
+    for path, shadow in shadows.items():
+        project.set_text(path, SourceFile(shadow, "").text)
+    return project

@@ -5,8 +5,8 @@ from typing import Final
 
 from typedtensor.engine.diagnostics import Diagnoser
 from typedtensor.engine.results import Failure, Note, Place
-from typedtensor.plugin.build import Checked
 from typedtensor.plugin.codes import FAULT, SHAPE_CODES
+from typedtensor.plugin.engine_runs import Checked
 from typedtensor.plugin.internals.messages import WHOLE_FILE, Messages, Span
 from typedtensor.source.positions import Lines
 from typedtensor.source.project import Project

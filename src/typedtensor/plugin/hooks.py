@@ -48,6 +48,7 @@ class ShapePlugin(Plugin):
         super().__init__(options)
         self._loaded: dict[str, MypyFile] = {}
         self._cache = DependencyCache(options)
+        self._parsed: list[str] = []
         self._analyzer: Analyzer | None = None
         self._analyzed: MypyFile | None = None
         self._sessions: dict[str, Session] = {}
@@ -59,6 +60,11 @@ class ShapePlugin(Plugin):
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         self._loaded = modules
+
+    def get_additional_deps(self, file: MypyFile) -> list[tuple[int, str, int]]:
+        if self._analyzer is None and not _is_library(file):
+            self._parsed.append(file.path)
+        return []
 
     def report_config_data(self, ctx: ReportConfigContext) -> bool | str | None:
         if not ctx.path.endswith(".py"):
@@ -121,18 +127,27 @@ class ShapePlugin(Plugin):
         return Libraries(self._loaded)
 
     def _start_module(self, context: AnalyzeTypeContext) -> Type:
-        self._analyzer = self._analyzer or Analyzer(context)
+        if self._analyzer is None:
+            self._analyzer = Analyzer(context)
+            self._run_ahead(self._analyzer)
         tree = self._analyzed = self._analyzer.tree
-        is_library = tree.is_stub or f"{tree.fullname}.".startswith(names.LIBRARIES)
         is_new = self._analyzer.is_starting and not markers.has_markers(tree)
-        if is_new and not is_library and not self._analyzer.messages().are_hidden and self._uses_arrays(tree):
+        if is_new and not _is_library(tree) and self._analyzer.shows_errors_of(tree.path) and self._uses_arrays(tree):
             from typedtensor.plugin.errors import mark_unfinished
 
             function_class = names.lookup("builtins.function", self._loaded)
             assert isinstance(function_class, TypeInfo)
             markers.insert_markers(tree, Instance(function_class, []), self._analyzer.checks_untyped)
             mark_unfinished(self._analyzer.messages())
+            self._build.expect(tree.path)
         return self._analyze_plainly(context)
+
+    def _run_ahead(self, analyzer: Analyzer) -> None:
+        """By its first module, mypy has parsed all that have changed."""
+        is_alone = not (self.options.fine_grained_incremental or getattr(self.options, "num_workers", False))
+        paths = [path for path in self._parsed if analyzer.shows_errors_of(path) and os.path.isfile(path)]
+        if is_alone and paths:
+            self._build.run_ahead(paths, "shape-doc" in self.options.enable_error_code)
 
     def _uses_arrays(self, tree: MypyFile) -> bool:
         if os.path.isfile(tree.path):
@@ -209,6 +224,10 @@ class ShapePlugin(Plugin):
         typ = context.api.analyze_type(context.type)
         self._is_reentering = False
         return typ
+
+
+def _is_library(tree: MypyFile) -> bool:
+    return tree.is_stub or f"{tree.fullname}.".startswith(names.LIBRARIES)
 
 
 def _report_unseen(context: FunctionContext | MethodContext) -> Type:

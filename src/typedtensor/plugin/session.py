@@ -12,8 +12,9 @@ from mypy.nodes import ClassDef, Context
 from typedtensor.engine.results import SHAPE, SHAPE_DOC
 from typedtensor.plugin import errors, names
 from typedtensor.plugin.bodies import Body
-from typedtensor.plugin.build import Build, Checked
+from typedtensor.plugin.build import Build
 from typedtensor.plugin.codes import SHAPE_CODES
+from typedtensor.plugin.engine_runs import Checked
 from typedtensor.plugin.findings import Findings
 from typedtensor.plugin.internals import markers
 from typedtensor.plugin.internals.checker import Checker
@@ -58,7 +59,7 @@ class Session:
         file = self._build.project.file(self.checker.tree.path)
         self._has_inspections = "assert_type" in file.text or "reveal_type" in file.text
         libraries.patch()
-        self._module = Module(self.checker, Findings(self._checked.result, file, self.checker.tree), libraries)
+        self._module = Module(self.checker, Findings(self._checked, file, self.checker.tree), libraries)
         self._types = ResultTypes(self._module)
 
     def answer(self, node: Context, default: _Result, ask: Callable[[ResultTypes], _Result]) -> _Result:

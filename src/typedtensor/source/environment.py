@@ -49,6 +49,10 @@ def _environment(search_path: list[str], os_module: str) -> Environment:
     return Environment(tuple(f for f in folders if f != standard and os.path.basename(f) != "lib-dynload"))
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def is_site_folder(folder: str) -> bool:
     return os.path.basename(folder) in ("site-packages", "dist-packages")
 

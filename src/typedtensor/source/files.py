@@ -43,6 +43,11 @@ class SourceFile:
         return self.path in self.folders
 
     @property
+    def is_test(self) -> bool:
+        """A guess, from its name, that no other module imports it. Only speed and memory may depend on this."""
+        return "test" in self.name.rpartition(".")[2]
+
+    @property
     def text(self) -> str:
         """Decoded as Python would, with "\\n" for every line ending. Raises `SourceError`."""
         if self._text is None:

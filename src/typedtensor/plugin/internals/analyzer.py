@@ -37,5 +37,9 @@ class Analyzer:
         """Whether mypy checks functions without annotations in that module."""
         return self._analyzer.options.check_untyped_defs
 
+    def shows_errors_of(self, path: str) -> bool:
+        """Not so in installed packages, or under `ignore_errors`."""
+        return path not in self._analyzer.errors.ignored_files
+
     def messages(self) -> Messages:
         return Messages(self._analyzer.errors, self.tree)

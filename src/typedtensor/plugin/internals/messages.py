@@ -54,11 +54,6 @@ class Messages:
     def __init__(self, errors: Errors, tree: MypyFile) -> None:
         self._errors, self._path, self._module = errors, tree.path, tree.fullname
 
-    @property
-    def are_hidden(self) -> bool:
-        """As they are in installed packages, and under `ignore_errors`."""
-        return self._path in self._errors.ignored_files
-
     def is_enabled(self, code: ErrorCode) -> bool:
         return self._errors.is_error_code_enabled(code)
 
