@@ -10,6 +10,7 @@ from typing import Final
 
 from typedtensor.engine import contracts
 from typedtensor.engine.classes import initialiser_of
+from typedtensor.engine.contracts.declarations import may_have_shapes, signature_of
 from typedtensor.engine.following import has_contract, run_body
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.interpreter import Interpreter
@@ -20,6 +21,7 @@ from typedtensor.engine.own_instances import generalise, run_initialiser
 from typedtensor.engine.relevance import MOST_BARREN_STEPS, is_near_arrays
 from typedtensor.engine.results import Fault, Note, place_of
 from typedtensor.engine.run import Budget, Definition, Run
+from typedtensor.notation.forms import variables_in
 from typedtensor.source.scopes import takes_class
 from typedtensor.values.kinds import LOST, External, Items, Value
 from typedtensor.values.objects import (
@@ -43,6 +45,7 @@ MAIN_BLOCK: Final = Budget(start=3_000, least=3_000, reward=20, most=300_000)
 SCRIPT_FUNCTION: Final = Budget(start=2_000, least=40, reward=40, most=40_000)
 TOP_LEVEL: Final = Budget(start=400, least=400, reward=100, most=300_000)
 CLASS: Final = Budget(start=150, least=60, reward=20, most=20_000)
+INITIALISER: Final = CLASS._replace(start=200)
 FUNCTION: Final = Budget(start=200, least=12, reward=10, most=20_000)
 _DEFINITIONS: Final = (Function, Class, Import, External, TypeVariable, Subscripted)
 
@@ -118,22 +121,24 @@ def _forget_enclosing(run: Run, value: Function | Class) -> None:
         scope = scope.parent
 
 
-def _run_function(run: Run, function: Function, receiver: Value) -> None:
-    """Run a function, and then those that it defines."""
+def _run_function(run: Run, function: Function, receiver: Value, budget: Budget = FUNCTION) -> State | None:
+    """Run a function, and then those that it defines. Gives the state at its end, if it got there without failing."""
     module, start = function.scope.module, run.snapshot()
     outside, failures = Interpreter(run, module), len(run.result.failures)
-    run.definitions = {}
-    with entry_point(run, module, function.node, FUNCTION):
+    run.definitions, end = {}, None
+    with entry_point(run, module, function.node, budget):
         is_near = _is_script(run, module) or is_near_arrays(outside, function, receiver)
         if not is_near and run.barren_steps > MOST_BARREN_STEPS:
-            return
+            return None
         run_body(own_frame(outside, function, receiver))
+        end = run.snapshot()
         if not is_near:
             run.barren_steps = 0 if run.is_rewarded else run.barren_steps + run.steps
     nested = list(run.definitions.values())
     if has_contract(outside, function):
         _run_at_ranks(outside, function, receiver, start, failures)
     run_definitions(run, nested)
+    return end if len(run.result.failures) == failures else None
 
 
 def _run_at_ranks(outside: Frame, function: Function, receiver: Value, start: State | None, failures: int) -> None:
@@ -160,14 +165,19 @@ def _run_class(run: Run, cls: Class) -> None:
         contracts.check_class_defaults(outside, cls)
     blank = run.snapshot()
     others = [method for method in cls.methods if method is not initialiser]
+    initialised = None
     if len(others) < len(cls.methods) and isinstance(initialiser, Function):
-        _run_function(run, initialiser, instance)
-    run.restore(blank)
+        # Sizes that stand for every size in its own run are only some sizes in an instance, so it is then run again.
+        serves_both = bool(others) and not (has_contract(outside, initialiser) and _is_generic(outside, initialiser))
+        end = _run_function(run, initialiser, instance, INITIALISER if serves_both else FUNCTION)
+        initialised = end if serves_both else None
+    run.restore(initialised or blank)
     if not others:
         return
     observer, run.observer = run.observer, None
     with entry_point(run, module, cls.node, CLASS):
-        run_initialiser(outside, instance)
+        if initialised is None:
+            run_initialiser(outside, instance)
         generalise(outside, instance)
     run.observer, ready = observer, run.snapshot()
     failures = len(run.result.failures)
@@ -177,6 +187,10 @@ def _run_class(run: Run, cls: Class) -> None:
     if len(run.result.failures) == failures and is_layer(instance) and isinstance(initialiser, Function):
         run.restore(blank)
         _run_with_defaults(outside, instance, initialiser)
+
+
+def _is_generic(frame: Frame, function: Function) -> bool:
+    return may_have_shapes(frame, function) and bool(variables_in(*signature_of(frame, function).types))
 
 
 def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function) -> None:

@@ -27,7 +27,7 @@ from typedtensor.values.kinds import (
     Untracked,
     Value,
 )
-from typedtensor.values.objects import Class, Function, Instance, ListObject, Module, Partial
+from typedtensor.values.objects import Class, DictObject, Function, Instance, ListObject, Module, Partial
 
 if TYPE_CHECKING:
     from typedtensor.engine.frame import Frame
@@ -40,6 +40,8 @@ _LONGEST_NAME: Final = 60
 _TELLING: Final = frozenset((Array, Items, Repeated, Sizes, OneOf, ListObject, Instance, Poly, int, Number, DType))
 _ALREADY_PLAIN: Final = frozenset((Untracked, Array, Poly, int, str, Number))
 _DEFINITIONS: Final = frozenset((Function, Partial, Class, Module))
+_SILENT: Final = _DEFINITIONS | {Instance, ListObject, DictObject, int, str, Poly, type(None)}
+"""In a followed call these are neither recorded nor vague."""
 _VIEWS: Final = frozenset(("T", "mT", "real", "imag"))
 _CONSTANTS: Final = frozenset((ast.Constant, ast.JoinedStr, ast.Slice, ast.Lambda))
 
@@ -53,9 +55,14 @@ class Observer:
         self._has_arrays = False
 
     def evaluate(self, frame: Frame, node: ast.expr, evaluator: Callable[[Frame, Any], Value]) -> Value:
+        if type(node) is ast.Constant:
+            return evaluator(frame, node)
         outer = self._reasons, self._has_arrays
         self._reasons, self._has_arrays = (), False
         value = evaluator(frame, node)
+        if frame.depth and type(value) in _SILENT:
+            self._reasons, self._has_arrays = outer
+            return value
         if type(node) not in _CONSTANTS:
             value = self._explained(frame, node, value)
             self.record(frame, node, value)
