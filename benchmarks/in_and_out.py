@@ -21,9 +21,11 @@ OPERATIONS = {
     "`stack`": ("tt.stack([a, b])", "np.array([a, b])"),
     "To a list": ("a.tolist()", "a.tolist()"),
     "To a new ndarray": ("np.array(a)", "np.array(a)"),
-    "To a view": ("np.asarray(a)", "a.view()"),
+    "To a view": ("a.numpy()", "a.view()"),
+    "To a view, by NumPy's protocol": ("np.asarray(a)", "a.view()"),
 }
 FURTHER = {
+    "To a view, against NumPy's quickest conversion of another class": ("np.asarray(a)", "np.asarray(memory)"),
     "From three numbers": ("tt.tensor([1.0, 0, 2.5])", "np.array([1.0, 0, 2.5])"),
     "From nested lists, checked against a type": ("Matrix(rows)", "np.array(rows)"),
     "`zeros`": ("tt.zeros((4, 4))", "np.zeros((4, 4))"),
@@ -37,6 +39,7 @@ FURTHER = {
 def rows_of(operations, gains):
     data = np.random.default_rng(0).normal(size=(2000, 2, 4, 4))
     names = {"tt": tt, "np": np, "array": data[0, 0].copy(), "rows": data[0, 0].tolist()}
+    names["memory"] = memoryview(names["array"])
     names["Matrix"] = tt.Matrix[tt.L[4], tt.L[4], float]
     for title, statements in operations.items():
         makers = [lambda make=make: [(make(a), make(b)) for a, b in data] for make in (tt.tensor, np.array)]

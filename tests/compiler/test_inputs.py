@@ -139,3 +139,9 @@ def test_an_arm_that_cannot_be_compiled_is_a_cliff_once_it_is_taken(capsys):
 def test_a_program_that_would_not_repay_its_compilation_is_a_cliff():
     with expect_cliff("large enough for NumPy to be about as fast"):
         assert_same(tt.unroll(lambda m: np.sin(m))(np.ones((50, 50))), np.sin(np.ones((50, 50))), tolerance=0)
+
+
+def test_a_tensor_gives_its_array_inside_a_kernel():
+    doubled = tt.unroll(lambda tensor: 2 * tensor.numpy())
+    result = doubled(tt.tensor([1.0, 2.0]))
+    assert (type(result), result.tolist()) == (np.ndarray, [2.0, 4.0])

@@ -127,6 +127,21 @@ def test_docstrings_fill_in_shapes_and_real_ones_win(tmp_path):
     assert (show(array.shape), list(map(show, array.seen))) == ("(...)", ["(2, 3)"])
 
 
+def test_a_scalar_test_is_believed_and_a_size_is_no_array(tmp_path):
+    source = '''
+        def f(q, x):
+            """Args:
+                x: Anything."""
+            n = np.size(x)
+            if np.isscalar(q):
+                q = np.eye(2) * q
+    '''
+    (path,) = write(tmp_path, source)
+    project = Project([str(tmp_path)])
+    result = Engine(project, observes=True).check(project.file(path), shows_docstrings=True)
+    assert [show(array.shape) for array in ShapeTable([result]).arrays(str(path)) if array.is_target] == ["(2, 2)"]
+
+
 def test_the_command_reads_docstrings_only_when_asked(tmp_path):
     (path,) = write(tmp_path, PROGRAM)
     command = [sys.executable, "-X", "importtime", "-m", "typedtensor", "check", path]

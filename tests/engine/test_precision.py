@@ -13,6 +13,7 @@ EXACT = {
     "windows behind": "n = 5\nresult = np.array([x[i - n : i] for i in range(n, 1000)])",
     "batches": "for k in range(250):\n    result = x[k * 4 : (k + 1) * 4]",
     "patches": "for i in range(0, 298, 3):\n    for j in range(398):\n        result = image[i : i + 3, j : j + 3]",
+    "placeholders": "result = np.array([[None] * 3]).T",
     "sure to be caught": """
         def as_matrix(value):
             try:

@@ -29,7 +29,7 @@ WITHOUT_ROW = {
     ),
     "gives text or bytes": "Tensor.__format__ Tensor.__bytes__",
 }
-TESTED_BY_NAME = {"Tensor.__iter__", "Elems.__iter__", "Tensor.tolist", "Tensor.dtype"}
+TESTED_BY_NAME = {"Tensor.__iter__", "Elems.__iter__", "Tensor.tolist", "Tensor.numpy", "Tensor.dtype"}
 
 
 def assert_same_value(result, expected):

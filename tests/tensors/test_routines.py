@@ -168,12 +168,14 @@ def test_exporting():
     for rng in draws():
         tensor = draw_tensor(rng)
         assert_agrees(Tensor.tolist, tensor)
+        assert_agrees(Tensor.numpy, tensor)
         for options in ({}, {"copy": True}, {"copy": False}, {"dtype": complex}):
             assert_agrees(Tensor.__array__, tensor, **options)
 
 
-def test_an_exported_view_stays_read_only_and_keeps_its_elements():
-    view = np.asarray(tt.tensor([1.0, 2.0]))
+@pytest.mark.parametrize("export", [np.asarray, Tensor.numpy])
+def test_an_exported_view_stays_read_only_and_keeps_its_elements(export):
+    view = export(tt.tensor([1.0, 2.0]))
     for _ in range(3):
         tt.tensor([3.0, 4.0])
     assert view.tolist() == [1.0, 2.0]

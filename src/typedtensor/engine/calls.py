@@ -178,6 +178,8 @@ def _call_external(frame: Frame, callee: External, call: Call) -> Value:
             value = call_library(frame, library, callee, call)
             if name in library.loaders:
                 return as_loaded(value, Reason("load", name, frame.path, getattr(call.node, "lineno", 1)))
+            if name in library.questions and type(value) is Untracked:
+                return Untracked(value.reasons, "number", value.guards)
             return verdict_on(call.values) if name not in library.rows and type(value) is Untracked else value
         if library.changes_arguments:
             return call_unknown(frame, callee, call)

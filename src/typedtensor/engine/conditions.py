@@ -19,7 +19,7 @@ from typedtensor.shapes.dims import ANY_SHAPE, Pattern, Poly, show
 from typedtensor.shapes.unify import split
 from typedtensor.source.scopes import nodes_in
 from typedtensor.values.joins import one_of
-from typedtensor.values.kinds import SOME_BOOL, Array, External, History, Items, OneOf, Sizes, Untracked, Value
+from typedtensor.values.kinds import SOME_BOOL, Array, External, History, Items, Number, OneOf, Sizes, Untracked, Value
 from typedtensor.values.objects import Instance, ListObject
 from typedtensor.values.sequences import as_shape, as_size
 from typedtensor.values.substitution import sizes_in
@@ -274,11 +274,15 @@ def _assume_instance(frame: Frame, call: ast.Call, holds: bool) -> None:
 
 
 def _assume_scalar(frame: Frame, call: ast.Call, holds: bool) -> None:
-    """Tell apart the alternatives of a docstring's "array or scalar"."""
+    """Tell apart the alternatives of a docstring's "array or scalar", or take the test's word where it is silent."""
     if not (_is_reference(call.func) and _is_reference(call.args[0])):
         return
     test, subject = (frame.evaluate_in(frame.scope, part) for part in (call.func, call.args[0]))
-    if type(subject) is OneOf and test == External(SCALAR_TEST):
+    if test != External(SCALAR_TEST):
+        return
+    if type(subject) is Untracked and holds:
+        _keep(frame, call.args[0], [Number("float64", None, is_hinted=True)])
+    elif type(subject) is OneOf:
         ruled_out = (lambda one: type(one) is Array and one.shape != ()) if holds else is_scalar
         _keep(frame, call.args[0], [one for one in subject.members if not ruled_out(one)])
 

@@ -39,6 +39,8 @@ class Library:
     """Functions that are an `assert` of their first argument."""
     loaders: frozenset[str] = frozenset()
     """Functions that read data."""
+    questions: frozenset[str] = frozenset()
+    """Functions that answer with a size, a shape or a flag, and never with an array."""
     assertions: tuple[str, ...] = ()
     """The beginnings of the names of functions that raise unless their arguments agree."""
     inserts_axis: frozenset[str] = frozenset()

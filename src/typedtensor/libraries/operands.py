@@ -35,6 +35,8 @@ def as_array(value: Value, depth: int = 0) -> Array:
         return Array((), OBJECT)
     if isinstance(value, Sizes):
         return Array((UNKNOWN,), "int64")
+    if isinstance(value, (Items, Repeated)) and _holds_only_none(value):
+        return Array((length_of(value),), OBJECT)
     if isinstance(value, Items) and depth < _DEEPEST:
         items = [as_array(item, depth + 1) for item in value.items]
         return Array(nest([item.shape for item in items]), widest(item.element for item in items))
@@ -42,6 +44,11 @@ def as_array(value: Value, depth: int = 0) -> Array:
         item = as_array(value.item, depth + 1)
         return Array((0,), "float64") if value.length == 0 else Array((value.length, *item.shape), item.element)
     return Array(ANY_SHAPE)
+
+
+def _holds_only_none(sequence: Items | Repeated) -> bool:
+    items = sequence.items if isinstance(sequence, Items) else (sequence.item,)
+    return bool(items) and length_of(sequence) != 0 and all(item is None for item in items)
 
 
 def as_size(value: Value) -> Dim:

@@ -42,6 +42,13 @@ _SHAPE: Final = re.compile(rf"\b(?:shape|size)d?(?: of| is)?[\s:=]*({_AXES}|\[[^
 _BARE_SHAPE: Final = re.compile(rf"(?:^|array|like|tensor)(?: of)?\s*({_AXES})", re.I)
 _MORE_SHAPES: Final = re.compile(rf"(?:,? or (?:{_AXES}|\[[^\[\]]*\]))*")
 _RANK: Final = re.compile(r"\b(\d)[- ]?(?:d|dimensional)\b", re.I)
+_CROSS: Final = r"\(?((?:[1-9]\d*|[A-Zmnk])(?:x(?:\d+|[A-Zmnk]))+)\)?"
+_CLASS: Final = r"((?:\w+\.)?(?:(?:nd)?array(?:[-_ ]like)?|[tT]ensor))"
+_CROSSED: Final = re.compile(
+    rf"^(?:{_CROSS} (?:\w+ )?{_CLASS}|{_CLASS},? (?:(?:of )?(?:shape|size) )?{_CROSS})(?=$| or)"
+)
+_VECTOR: Final = re.compile(r"^(\d+|[A-Zmnk])-vector(?=$| or)")
+_BOUNDS: Final = re.compile(r"^(int|float),? ?(?:[<>]=? ?[-\d.]+|(?:range|in) [\[(][^\])]*[\])])$")
 _ELEMENT: Final = re.compile(r"(?:np\.|numpy\.)?(?:u?int|float|complex|bool|double|str|object)\d*|\d-?[dD]")
 _OTHERS: Final[dict[str, Literal["none", "int", "float", "text"]]] = {
     "none": "none",
@@ -54,10 +61,16 @@ _OTHERS: Final[dict[str, Literal["none", "int", "float", "text"]]] = {
 def read_entry(written: str, description: str) -> Stated | None:
     """What an entry states in its type, or failing that at the start of its description."""
     written = _REMARK.sub("", _plain(written)).strip(" .,") if len(written) <= _LONGEST else "?"
-    stated = _read_type(written)
+    stated = _read_type(_in_usual_words(written))
     if stated is None and (shapes := _described(_plain(description[:_LONGEST]), bool(_classes(written)))):
         return _read_type(f"{written}, shape {shapes}" if written else f"shape {shapes}")
     return stated
+
+
+def _in_usual_words(written: str) -> str:
+    """Spell "3x3 array" and "3-vector" with "shape", and drop the bounds from "int >= 1"."""
+    written = _CROSSED.sub(lambda m: f"{m[2] or m[3]} of shape ({(m[1] or m[4]).replace('x', ', ')})", written)
+    return _BOUNDS.sub(r"\1", _VECTOR.sub(r"array-like of shape (\1,)", written))
 
 
 def _plain(text: str) -> str:

@@ -75,6 +75,7 @@ LIBRARY = Library(
         f"{family}.{name}" for family in (Family.NDARRAY, *SUBCLASSES) for name in ("resize", "shape", "dtype")
     ),
     loaders=frozenset(f"numpy.{name}" for name in ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex")),
+    questions=frozenset(f"numpy.{name}" for name in ("size", "ndim", "shape", "allclose")),
     assertions=("numpy.testing.",),
     layouts=dict.fromkeys(("numpy.reshape", "numpy.ndarray.reshape"), "transpose"),
     fills=frozenset(

@@ -114,6 +114,7 @@ ROWS: dict[str, AnyRow] = {
         "self: array", lambda shape: Several(axes.require_rank(shape, "Iteration", 1)[1:], shape[0])
     ),
     "Tensor.item": ElementRow("self: array", subtensors.only_element),
+    "Tensor.numpy": Row("self: pattern", lambda shape: shape),
     "Tensor.tolist": ndarray.ROWS["ndarray.tolist"],
     "Tensor.at.set": _SET,
     "Tensor.at.add": _add,

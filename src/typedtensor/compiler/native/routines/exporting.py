@@ -1,4 +1,4 @@
-"""`np.asarray(t)`, `np.array(t)` and `t.tolist()`."""
+"""`np.asarray(t)`, `np.array(t)`, `t.numpy()` and `t.tolist()`."""
 
 import numpy as np
 
@@ -30,6 +30,10 @@ def to_array(args: Word, count: Word, keywords: Word) -> Word:
     if copy:
         copy_in_row_major_order(view, copy.data)
     return copy
+
+
+def to_view(args: Word, count: Word, keywords: Word) -> Word:
+    return DECLINED if keywords else to_array(args, count, keywords)
 
 
 def _read_only_view(tensor: Word, view: Word) -> Word:
