@@ -23,3 +23,19 @@ def test_a_costly_call_that_gives_no_shape_is_followed_once_for_like_arguments(t
     steps, _, errors = spent(function + "f(ones(3))\n" * 20 + "f(ones(4))\n", tmp_path, monkeypatch)
     assert steps < 3_000
     assert [error.message for error in errors] == ["Cannot broadcast (4,) + (3,): sizes 4 and 3 differ on axis -1"]
+
+
+def test_layers_that_only_some_paths_make_earn_once_for_each_call(tmp_path, monkeypatch):
+    program = """
+        from torch import nn
+        def block(kinds):
+            return [nn.Linear(2, 2) if kind else nn.Conv1d(2, 2, 1) for kind in kinds]
+        def stage(plan):
+            return [block(kinds) if kinds else block(plan) for kinds in plan]
+        def build(plans):
+            stages = [stage(plan) if plan else stage(plans) for plan in plans]
+    """
+    rewarded, finish = [], Run.finish
+    monkeypatch.setattr(Run, "finish", lambda run: (rewarded.append(len(run._rewarded)), finish(run)))
+    check(tmp_path, write(tmp_path, program))
+    assert 0 < max(rewarded) <= 6  # Each layer, and the arrays of its weights.

@@ -217,11 +217,15 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
 
 
 def _count(frame: Frame, instance: Instance) -> None:
-    """Note a new instance. A layer earns the steps that it takes to set it up and to call it."""
+    """Note a new instance. A layer earns the steps that it takes to set it up and to call it.
+
+    Those that are made on only some paths earn once for each call in the source, as paths multiply without end.
+    """
     run = frame.run
     run.instances_made += 1
     if is_layer(instance) and not _is_only_handed_back(frame):
-        run.reward(instance, _STEPS_PER_LAYER)
+        is_certain = not any(caller.undecided or caller.is_tentative for caller in frame.stack())
+        run.reward(instance if is_certain or instance.made_at is None else instance.made_at[1], _STEPS_PER_LAYER)
 
 
 def _is_only_handed_back(frame: Frame) -> bool:

@@ -17,6 +17,7 @@ MOST_OTHER_PLACES: Final = 3
 """How many of the other places that reach a failing operation are named. The rest are counted."""
 
 _BLOCK_START: Final = re.compile(r"(async|class|def|elif|for|if|try|while|with)\b|match .*:")
+_ABOUT_RANK: Final = re.compile(r"^Cannot unpack the shape|it has \d+ ax[ei]s, not")
 
 
 class Diagnostic(NamedTuple):
@@ -106,13 +107,17 @@ def innermost(failures: Iterable[Failure]) -> list[Failure]:
 
 
 def _first_clashes(operations: Iterable[list[Failure]]) -> Iterator[list[Failure]]:
-    """A call with one wrong size may fail at many operations. The first stands for those that nothing else reaches."""
+    """One wrong size or rank may fail at many operations. The first stands for those that no other call reaches."""
     clashes: set[tuple[str, Place, frozenset[int]]] = set()
     for failures in operations:
         first = failures[0]
-        clash = first.code, first.steps[0].place, clashing_sizes(first.message)
+        sizes = clashing_sizes(first.message)
+        is_about_rank = _ABOUT_RANK.search(first.message) is not None
+        clash = (
+            ("", first.steps[0].place, frozenset[int]()) if is_about_rank else (first.code, first.steps[0].place, sizes)
+        )
         is_one_call = len(first.steps) > 1 and all(other.steps[0] == first.steps[0] for other in failures)
-        if not (is_one_call and len(clash[2]) > 1 and clash in clashes):
+        if not (is_one_call and (is_about_rank or len(sizes) > 1) and clash in clashes):
             yield failures
         if is_one_call:
             clashes.add(clash)

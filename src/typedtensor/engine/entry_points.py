@@ -197,8 +197,7 @@ def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function
     """Call a layer as its constructor's defaults make it, unless its module shows how it is meant to be made."""
     run, cls, module = outside.run, instance.cls, outside.scope.module
     forward = next((method for method in cls.methods if method.name == "forward"), None)
-    # A default of 0 or less is there to be overridden.
-    defaults = {name: value for name, value in initialiser.defaults.items() if type(value) is not int or value > 0}
+    defaults = {name: value for name, value in initialiser.defaults.items() if not _is_placeholder(value)}
     is_telling = any(type(value) in (int, Items, ListObject, Class) for value in defaults.values())
     if forward is None or not is_telling or run.modules.is_model(initialiser.scope.module):
         return
@@ -217,6 +216,12 @@ def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function
     place = place_of(initialiser.scope.module.path, initialiser.node)
     note = Note(place._replace(end_line=place.line, end_column=place.column), f"with {cls.name}'s default arguments")
     failures[before:] = [failure._replace(notes=(*failure.notes, note)) for failure in failures[before:]]
+
+
+def _is_placeholder(default: Value) -> bool:
+    """A default of 0 or less, or an empty one, is there to be overridden."""
+    content = default.content if type(default) is ListObject else default
+    return content <= 0 if type(content) is int else type(content) is Items and not content.items
 
 
 def _receiver(method: Function, instance: Instance) -> Value:

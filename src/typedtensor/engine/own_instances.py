@@ -96,7 +96,7 @@ def generalise(frame: Frame, instance: Instance) -> None:
     """Make an instance that has just been initialised stand for one at any time of its life."""
     run, cls = frame.run, instance.cls
     ancestors = [ancestor for ancestor in cls.mro if not run.modules.is_model(ancestor.scope.module)]
-    methods = [method for ancestor in ancestors for method in ancestor.methods if method.name not in _INITIALISERS]
+    methods = _later_methods(frame, cls)
     writers = [method for method in methods if run.info_of(method.node).stored_on_self]
     rewritten = {name for method in writers for name in run.info_of(method.node).stored_on_self}
     changes = [run.changes_of(module) for module in dict.fromkeys(ancestor.scope.module for ancestor in ancestors)]
@@ -109,6 +109,8 @@ def generalise(frame: Frame, instance: Instance) -> None:
                 _forget(frame, instance, name)
             elif name in mutated and isinstance(value, (ListObject, DictObject)):
                 run.escape(value)
+            else:
+                _forget_changes_to_part(frame, value, {instance})
     for method in methods if mutated and is_layer(instance) else ():
         for name in sorted(altered_by(run.info_of(method.node).statements) & mutated):
             run.escape(instance.slots[name])
@@ -117,6 +119,30 @@ def generalise(frame: Frame, instance: Instance) -> None:
     for name in sorted(rewritten):
         if name in unsettled or run.is_overridden(cls, name) or not _is_telling(instance.slots.get(name)):
             _forget(frame, instance, name)
+
+
+def _forget_changes_to_part(frame: Frame, part: Value, seen: set[Instance]) -> None:
+    """Any method of an object that an instance holds may have been called as well."""
+    run = frame.run
+    if type(part) is not Instance or part in seen or part.owner is not run.heap or is_layer(part):
+        return
+    seen.add(part)
+    methods = [method for method in _later_methods(frame, part.cls) if method.name != "__post_init__"]
+    rewritten = {name for method in methods for name in run.info_of(method.node).stored_on_self}
+    changes = [run.changes_of(module) for module in dict.fromkeys(method.scope.module for method in methods)]
+    for name, value in list(part.slots.items()):
+        if type(name) is str and name in rewritten:
+            _forget(frame, part, name)
+        elif isinstance(value, (ListObject, DictObject)) and any(name in each.mutated_attributes for each in changes):
+            run.escape(value)
+        else:
+            _forget_changes_to_part(frame, value, seen)
+
+
+def _later_methods(frame: Frame, cls: Class) -> list[Function]:
+    """The user's methods that may run once an instance has been made."""
+    ancestors = (ancestor for ancestor in cls.mro if not frame.run.modules.is_model(ancestor.scope.module))
+    return [method for ancestor in ancestors for method in ancestor.methods if method.name not in _INITIALISERS]
 
 
 def _follow_writers(frame: Frame, instance: Instance, writers: list[Function], rewritten: set[str]) -> set[str]:

@@ -258,7 +258,9 @@ def read_index(value: Value, case: Case) -> list[IndexItem]:
         raise Unreadable  # A tuple indexes several axes and a range only one, and they look alike here.
     values = value.items if isinstance(value, Items) and not value.is_list else (value,)
     items = [read_index_item(item, case) for item in values]
-    case.reach(sum(1 if isinstance(item, Mask) else axes_used(item) for item in items))
+    # A mask counts as it is written, or one of unknown rank would raise the reach in every case.
+    pairs = zip(items, values, strict=True)
+    case.reach(sum(len(as_array(given).shape) if isinstance(item, Mask) else axes_used(item) for item, given in pairs))
     return items
 
 

@@ -156,7 +156,7 @@ class Reader:
             return self.value(arguments[0], namespace) if arguments else ANYTHING
         if origin.name == NEW_TYPE:
             return self.value(origin.bound[0], namespace)
-        if origin.name in TUPLES and arguments is None:
+        if origin.name in TUPLES and (arguments is None or _lists_sizes_in_one_literal(arguments)):
             return CollectionType("tuple", ANYTHING)
         if origin.name not in CALLABLES:
             return None
@@ -221,3 +221,11 @@ class Reader:
         finally:
             found += {variable.scope: variable for variable in self._mentioned}.values()
             self._mentioned = outer
+
+
+def _lists_sizes_in_one_literal(arguments: tuple[Value, ...]) -> bool:
+    """People write `tuple[Literal[3, 3]]` for two axes, though to a type checker it has one."""
+    match arguments:
+        case (Subscripted(External(name), (int(), int(), *_)),):
+            return name in LITERALS
+    return False
