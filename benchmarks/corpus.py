@@ -7,7 +7,7 @@ is printed with its line, to be judged by eye. A fault in the checker ends the r
 
 check    `typedtensor check`
 mypy     bare mypy with --check-untyped-defs
-plugin   the same with the plugin, and the errors that it adds
+plugin   the same with the plugin, and the errors that it adds; processor time leaves out the plugin's second process
 scaling  `typedtensor check` on ten renamed copies of the last package, against one
 """
 

@@ -44,7 +44,7 @@ from typedtensor.values.kinds import (
     Value,
 )
 from typedtensor.values.objects import Function, Instance, ListObject, Partial, Range, Stream
-from typedtensor.values.sequences import as_kind
+from typedtensor.values.sequences import as_kind, length_of
 from typedtensor.values.substitution import sizes_in, substitute_in
 
 _AS_THEY_ARE: Final = frozenset((int, str, Number, type(None), type(...), DType))
@@ -107,6 +107,8 @@ class _Freezer:
         if type(value) is Slice:
             return Slice(self.freeze(value.start), self.freeze(value.stop), self.freeze(value.step))
         if type(value) is Repeated:
+            # `list[float]` is also written of nested lists.
+            self.has_assumed_axes |= type(value.item) is Number and value.item.is_hinted
             value = Repeated(self.freeze(value.item, depth + 1), value.length, value.is_list)
         if isinstance(value, (Repeated, Poly, Sizes)):
             return self._frame.run.facts.narrow(value)
@@ -193,6 +195,8 @@ def apply_row(
             result = row(frozen, named)
     except ShapeError as error:
         is_doubtful = freezer.has_assumed_axes or (freezer.is_assumed and _has_only_scalars(frozen))
+        if _has_list_to_be_filled(node, args):
+            return LOST
         if row is None or not is_doubtful or _rests_on_inferred_sizes(row, frozen, named):
             frame.fail(node, error, library.raises(name))
         # Variables that differ may still be equal in some run. With none, only the handler's path goes on.
@@ -218,6 +222,13 @@ def apply_row(
         if name in library.layouts:
             check_order(frame, node, library, name, frozen, named, result)
     return thaw(frame, result, _history(frame, freezer, frozen, result))
+
+
+def _has_list_to_be_filled(node: ast.AST, args: tuple[Value, ...]) -> bool:
+    """Whether an empty list is handed to a function. Code that was lost track of, or earlier rounds, may fill it."""
+    given = node.args if type(node) is ast.Call else ()
+    is_empty = any(type(value) is ListObject and length_of(value.content) == 0 for value in args)
+    return is_empty and bool(given) and ast.List not in map(type, given)
 
 
 def _has_only_scalars(args: tuple[Value, ...]) -> bool:

@@ -139,7 +139,7 @@ def named_by(dtype: Value) -> Element:
     if not isinstance(dtype, str):
         return None
     name = dtype.lstrip("<>=|")
-    if re.match(r"[\d(]", name):
+    if re.match(r"[\d(]|c$", name):  # "c" gives each character of a string a place of its own.
         raise Unreadable
     if sized := re.fullmatch(r"([iufc])(\d\d?)", name):
         name = f"{_CODES[sized[1]]}{8 * int(sized[2])}"

@@ -37,6 +37,7 @@ class _Job(NamedTuple):
     paths: list[str]
     reads_docstrings: bool
     folder: str
+    installation: str
 
 
 class Forerunner:
@@ -51,7 +52,7 @@ class Forerunner:
         quiet = subprocess.DEVNULL
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
         weakref.finalize(self, _stop, self._process, folder)
-        self._send(_Job(new_project, paths, reads_docstrings, folder.name))
+        self._send(_Job(new_project, paths, reads_docstrings, folder.name, __file__))
 
     def hasten(self, path: str) -> None:
         """Have a file checked before those that have not been asked for."""
@@ -96,6 +97,8 @@ def _serve(orders: IO[bytes]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when mypy does.
     gc.disable()
     job: _Job = pickle.load(orders)
+    if job.installation != __file__:  # mypy has found another copy of typedtensor than this process has.
+        return
     asked = queue.SimpleQueue[int]()
     threading.Thread(target=_listen, args=(orders, asked, job.folder)).start()
     try:

@@ -236,10 +236,11 @@ def _call_overloaded(
     nodes: Mapping[str, ast.expr],
 ) -> Value:
     """The first overload that surely fits is the one that is taken. Any that may fit before it count as well."""
-    viable = viable_overloads(frame, function, given, nodes)
+    viable = list(viable_overloads(frame, function, given, nodes))
+    taken = [[each.declared for each in signature_of(frame, overload).parameters] for overload, _, _ in viable]
     results: list[Declared] = []
     mismatches: list[Mismatch] = []
-    for overload, arguments, argument_nodes in viable:
+    for place, (overload, arguments, argument_nodes) in enumerate(viable):
         contract = _contract(frame, overload, arguments, argument_nodes)
         if len(function.overloads) == 1 and arguments.keys() == given.keys():
             return _call_contract(frame, function, contract, given, node, follow)
@@ -252,7 +253,8 @@ def _call_overloaded(
             return _after_mismatch(frame, given)
         results.append(conformer.solved(contract.signature.result))
         record(frame, contract.claims, outcomes)
-        if all(map(is_decided, contract.claims)):
+        # Two that take the same, as far as their types could be read, differ in what was not.
+        if all(map(is_decided, contract.claims)) and taken[place] not in taken[place + 1 :]:
             break
     if mismatches and not results:
         report(frame, node, with_hint(mismatches[0]) if len(mismatches) == 1 else _no_overload(function, given))

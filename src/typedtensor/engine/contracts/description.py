@@ -64,7 +64,7 @@ def value_of(frame: Frame, declared: Declared, reason: Reason, length: Dim = UNK
             return array_like(array) if declared.is_like else array
         case NumberType(element, family) if element != OBJECT:
             return (
-                Number(element, None, element == "float64")
+                Number(element, None, element in ("float64", "bool"))
                 if family is None
                 else Array((), element, family, History(is_assumed=True))
             )
