@@ -95,7 +95,9 @@ def verify(folder, program):
     recorder = Recorder(paths[0])
     raised = recorder.run(0, MOST_STEPS).error
     if wanted:
-        assert raised and re.search("ValueError|IndexError|AssertionError|AxisError|RuntimeError", raised), raised
+        assert raised and re.search(
+            "ValueError|IndexError|AssertionError|AxisError|RuntimeError|Python scalars", raised
+        ), raised
     else:
         assert not raised, raised
         problems = audit(folder, recorder.recording).problems

@@ -14,7 +14,7 @@ from typedtensor.libraries.operands import as_array
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
 from typedtensor.source.scopes import nodes_in
 from typedtensor.values.array_likes import converted
-from typedtensor.values.joins import one_of, without
+from typedtensor.values.joins import members_of, one_of, without
 from typedtensor.values.kinds import (
     LOST,
     SOME_TEXT,
@@ -334,10 +334,25 @@ def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, n
         frame.call(LOST if member.setter is None else member.setter, Call(node, (instance, value)))
     elif type(member) is Instance and _takes_precedence(member):
         frame.call_method(member, "__set__", node, instance, value)
+    elif member is not ABSENT and _may_intercept_stores(instance.cls, name, member):
+        frame.run.escape(value)
+        frame.run.update(instance, name, LOST)
     else:
         if has_annotation(instance.cls, name):
             value = contracts.store_attribute(frame, instance, name, value, node)
         frame.run.update(instance, name, value)
+
+
+def _may_intercept_stores(cls: Class, name: str, member: Value) -> bool:
+    """Whether a class's own member is too little known to rule out a property that converts what it is given."""
+    if has_annotation(cls, name) or not any(name in ancestor.slots for ancestor in cls.mro):
+        return False
+    return any(
+        type(one) is Untracked
+        or _takes_precedence(one)
+        or (type(one) is Instance and class_member(one.cls, "__set__") is LOST)
+        for one in members_of(member)
+    )
 
 
 def call_method(frame: Frame, receiver: Value, name: str, node: ast.AST, *args: Value) -> Value:

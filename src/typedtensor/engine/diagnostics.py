@@ -17,7 +17,7 @@ MOST_OTHER_PLACES: Final = 3
 """How many of the other places that reach a failing operation are named. The rest are counted."""
 
 _BLOCK_START: Final = re.compile(r"(async|class|def|elif|for|if|try|while|with)\b|match .*:")
-_ABOUT_RANK: Final = re.compile(r"^Cannot unpack the shape|it has \d+ ax[ei]s, not")
+_ABOUT_RANK: Final = re.compile(r"^Cannot unpack the shape|it has \d+ ax[ei]s, not|, which has \d+ ax[ei]s$")
 
 
 class Diagnostic(NamedTuple):
@@ -49,7 +49,11 @@ class Diagnoser:
         diagnostics = [
             self._diagnostic(*sorted(group, key=_precedence)) for group in _first_clashes(by_operation.values())
         ]
-        return sorted(diagnostics, key=lambda diagnostic: diagnostic[:3])
+        distinct: dict[object, Diagnostic] = {}
+        for diagnostic in sorted(diagnostics, key=lambda diagnostic: diagnostic[:3]):
+            printed = [(note.place[:2], note.text) for note in diagnostic.notes]
+            distinct.setdefault((diagnostic.place[:2], diagnostic.code, diagnostic.message, *printed), diagnostic)
+        return list(distinct.values())
 
     def is_reported(self, failure: Failure) -> bool:
         return self.is_enabled(failure) and not any(self.ignoring_lines(failure))

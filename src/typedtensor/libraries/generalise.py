@@ -1,10 +1,12 @@
 """What the results of all the cases of a call have in common."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
 from typedtensor.libraries.cases import Case, placeholder
+from typedtensor.shapes.axes import count_axes
 from typedtensor.shapes.dims import (
     ANY_AXES,
     ANY_SHAPE,
@@ -56,14 +58,26 @@ def common_error(failures: Outcomes[ShapeError]) -> ShapeError:
         return failures[0][1]
     # A run of one axis comes first, because axis numbers then count the places of the shape as it is written.
     ordered = sorted(failures, key=lambda failure: sum(pick != 1 for pick in failure[0].picks))
+    # A case that fails only for its number of axes says less than one that has the right number, and still fails.
+    ordered = [(case, error) for case, error in ordered if not _states_rank(str(error), case)] or ordered
     messages = [_reword(str(error), case) for case, error in ordered]
     message = Counter(messages).most_common(1)[0][0]
     case, error = ordered[messages.index(message)]
     return type(error)(message, error.hint and _reword(error.hint, case))
 
 
+def _states_rank(text: str, case: Case) -> bool:
+    return any(_stated_rank(sizes).search(text) for sizes in case.expanded)
+
+
+def _stated_rank(sizes: Dims) -> re.Pattern[str]:
+    return re.compile(rf"({re.escape(show(sizes))}(?:, which|: it)? has) {len(sizes)}\b(?: ax[ei]s)?")
+
+
 def _reword(text: str, case: Case) -> str:
     for sizes, shape in case.expanded.items():
+        least = sum(not isinstance(size, VariadicDim) for size in shape)
+        text = _stated_rank(sizes).sub(rf"\1 at least {count_axes(least)}", text)
         text = text.replace(show(sizes), show(shape))
     for run, sizes in case.runs.items():
         if sizes:
