@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.checker.running import ENVIRONMENT, differences, parse
+from typedtensor.plugin.internals.ordering import likely_order
+from typedtensor.source.project import Project
 
 CASES = Path(__file__).parent / "cases"
 SAMPLES = ("mypy_verdicts.py", "numpy_locals.py", "tensor_flow.py", "vocabulary.py")
@@ -40,3 +42,17 @@ def test_the_errors_are_the_same_and_nothing_is_left(tmp_path, change):
     while os.listdir(scratch) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert os.listdir(scratch) == []
+
+
+def test_files_come_after_those_that_they_import(tmp_path):
+    texts = {
+        "a": "import d, z",
+        "b": "def f():\n    from c import g",
+        "c": "import b\nimport z",
+        "d": "import c",
+        "z": "",
+    }
+    for name, text in texts.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    order = likely_order(Project(), [str(tmp_path / f"{name}.py") for name in texts])
+    assert [Path(path).stem for path in order] == ["z", "b", "c", "d", "a"]

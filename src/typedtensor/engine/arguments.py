@@ -13,8 +13,8 @@ from typedtensor.values.sequences import spread
 
 
 def evaluate_arguments(frame: Frame, node: ast.Call) -> Call:
-    call = Call(node)
     args: list[Value] = []
+    starred: tuple[int, ...] = ()
     for argument in node.args:
         if type(argument) is not ast.Starred:
             args.append(frame.evaluate(argument))
@@ -22,10 +22,10 @@ def evaluate_arguments(frame: Frame, node: ast.Call) -> Call:
         value = frame.evaluate(argument.value)
         sequence = value if type(value) is Sizes else frame.iterate(value, argument.value)
         items = None if isinstance(sequence, Sizes) else spread(sequence)
-        call.starred += (len(args),) if items is None else ()
+        starred += (len(args),) if items is None else ()
         args += (sequence,) if items is None else items
-    call.args = tuple(args)
     keywords: dict[str, Value] = {}
+    call = Call(node, tuple(args), keywords, starred)
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
         if keyword.arg is not None:
@@ -38,16 +38,14 @@ def evaluate_arguments(frame: Frame, node: ast.Call) -> Call:
             elif entry is not ABSENT:
                 call.has_more_keywords = True
                 frame.run.escape(entry)
-    call.keywords = keywords
     return call
 
 
 def bind(frame: Frame, function: Function, call: Call) -> dict[str, Value] | None:
     """The value of every parameter, or None if the call does not fit."""
     parameters = function.node.args
-    positional = parameters.posonlyargs + parameters.args if parameters.posonlyargs else parameters.args
-    certain = call.args[: call.starred[0]] if call.starred else call.args
-    given = {parameter.arg: value for parameter, value in zip(positional, certain, strict=False)}
+    positional, keyword_only, named = frame.run.info_of(function.node).parameters
+    given = dict(zip(positional, call.args[: call.starred[0]] if call.starred else call.args))  # noqa: B905
     surplus = call.args[len(given) :]
     if call.starred and len(given) < len(positional):
         frame.run.escape(Items(surplus))
@@ -57,23 +55,21 @@ def bind(frame: Frame, function: Function, call: Call) -> dict[str, Value] | Non
     elif surplus and not call.starred:
         return None
     others: dict[Value, Value] = {}
-    if call.keywords:
-        names = {parameter.arg for parameter in (*parameters.args, *parameters.kwonlyargs)}
-        for name, value in call.keywords.items():
-            if name in names and name not in given:
-                given[name] = value
-            elif name in names or parameters.kwarg is None:
-                return None
-            else:
-                others[name] = value
+    for name, value in call.keywords.items():
+        if name in named and name not in given:
+            given[name] = value
+        elif name in named or parameters.kwarg is None:
+            return None
+        else:
+            others[name] = value
     if parameters.kwarg is not None:
         given[parameters.kwarg.arg] = frame.run.new_dict(Entries(others, LOST if call.has_more_keywords else ABSENT))
-    for group, may_be_given in ((positional, not call.is_plain), (parameters.kwonlyargs, call.has_more_keywords)):
-        for parameter in group:
-            if parameter.arg not in given:
-                if not may_be_given and parameter.arg not in function.defaults:
-                    return None
-                given[parameter.arg] = LOST if may_be_given else function.defaults[parameter.arg]
+    for name in positional + keyword_only:
+        if name not in given:
+            may_be_given = call.has_more_keywords or (bool(call.starred) and name in positional)
+            if not may_be_given and name not in function.defaults:
+                return None
+            given[name] = LOST if may_be_given else function.defaults[name]
     return given
 
 

@@ -85,7 +85,7 @@ def compare(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
         return on_arrays(frame, *_METHODS[symbol], left, right, node)
     elif _defines(left, _METHODS[symbol][0]) or _defines(right, _METHODS[symbol][1]):
         return on_objects(frame, *_METHODS[symbol], left, right, node)
-    elif Array in map(type, (*members_of(left), *members_of(right))):
+    elif OneOf in (type(left), type(right)) and Array in map(type, (*members_of(left), *members_of(right))):
         return unknown_from(left, right)
     elif symbol in ORDERS:
         known = _of_all(partial(_is_ordered, symbol), left, right)

@@ -73,7 +73,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 
 
 def _slice(frame: Frame, node: ast.Slice) -> Value:
-    return Slice(*(frame.evaluate_optional(bound) for bound in (node.lower, node.upper, node.step)))
+    return Slice(*map(frame.evaluate_optional, (node.lower, node.upper, node.step)))
 
 
 def _display(frame: Frame, node: ast.Tuple | ast.List) -> Value:

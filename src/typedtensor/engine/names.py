@@ -43,6 +43,8 @@ def _load_outer(frame: Frame, name: str) -> Value:
         value = scope.parent.slots.get(name, ABSENT)
         if type(value) in _UNCHANGING:
             return value
+        if value is ABSENT and not scope.parent.stars:
+            return LOST if name in run.info_of(scope.parent.node).bindings else _BUILTINS.get(name, LOST)
     scope = scope.module if name in info.globals else scope
     while (value := scope.slots.get(name, ABSENT)) is ABSENT:
         if scope.parent is None:

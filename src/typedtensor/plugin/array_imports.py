@@ -4,19 +4,15 @@ The text is searched, and not parsed, so that code without arrays costs next to 
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Final
 
-from typedtensor.source.files import SourceError, SourceFile
+from typedtensor.plugin.text_imports import AT_TOP_LEVEL, imported_files, text_of
+from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
 
 MOST_INSTALLED_FILES: Final = 40
 """How many files of an installed package are searched, starting from the one that is imported."""
-
-_IMPORT: Final = r"(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*|[^\n#;]*)"
-_AT_TOP_LEVEL: Final = re.compile(rf"\n{_IMPORT}")
-_ANYWHERE: Final = re.compile(rf"\n[ \t]*{_IMPORT}")
-_NAME: Final = re.compile(r"(?:^|,)[\s(\\]*([\w.]+)")
 
 
 class ArrayImports:
@@ -43,32 +39,16 @@ class ArrayImports:
             if known or (known is None and self._imports_library(file)):
                 return True
             if known is None:
-                imported = [each for each in dict.fromkeys(self._imports(file)) if each not in seen]
+                imported = [each for each in dict.fromkeys(imported_files(self._project, file)) if each not in seen]
                 seen.update(imported)
                 found += imported
         self._known.update((file, False) for file in found if not file.is_installed)
         return False
 
     def _imports_library(self, file: SourceFile) -> bool:
-        text = _text_of(file)
+        text = text_of(file)
         if not any(name in text for name in self._libraries):
             return False
         if file.is_installed:  # An import inside a function is for an option that few users take.
-            return any(self._import_of_library.match(line[0], 1) for line in _AT_TOP_LEVEL.finditer("\n" + text))
+            return any(self._import_of_library.match(line[0], 1) for line in AT_TOP_LEVEL.finditer("\n" + text))
         return bool(self._import_of_library.search(text))
-
-    def _imports(self, file: SourceFile) -> Iterator[SourceFile]:
-        project, pattern = self._project, _AT_TOP_LEVEL if file.is_installed else _ANYWHERE
-        for dots, module, names in pattern.findall("\n" + _text_of(file)):
-            if not dots and not module:
-                yield from filter(None, (project.find(name, file) for name in _NAME.findall(names)))
-            elif package := project.find(module, file, len(dots)):
-                yield package
-                yield from filter(None, (project.submodule(package, name) for name in _NAME.findall(names)))
-
-
-def _text_of(file: SourceFile) -> str:
-    try:
-        return file.text
-    except SourceError:
-        return ""  # mypy reports it.

@@ -52,7 +52,6 @@ class Build:
         if usable_cores() > 1 and sum(map(os.path.getsize, wanted)) >= BYTES_FOR_A_FORERUNNER:
             from typedtensor.plugin.forerunner import Forerunner
 
-            wanted.sort(key=lambda path: (self.project.file(path).is_test, path))  # mypy comes to importers last.
             with contextlib.suppress(OSError):  # No process or folder may be made here.
                 self._forerunner = Forerunner(self._new_project, wanted, reads_docstrings)
 

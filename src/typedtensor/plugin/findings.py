@@ -3,6 +3,7 @@
 import ast
 import bisect
 import functools
+import re
 from collections.abc import Callable
 from typing import Final, TypeAlias
 
@@ -20,6 +21,8 @@ from typedtensor.values.kinds import Value
 
 _Counting: TypeAlias = Callable[[Lines, int, int], int]
 
+_PARENTHESISED: Final = re.compile(r"""\((?:[^()'"#]|'[^()'"\\]*'|"[^()'"\\]*")*\)""")
+"""Innermost parentheses, unless a string or a comment might hide others."""
 _RAISING: Final = (SHAPE, SHAPE_INDEX)
 """The codes of the mistakes that mypy may report too, in its own words."""
 _COUNTINGS: Final[tuple[_Counting, ...]] = (
@@ -86,7 +89,21 @@ class Findings:
         span = span_of(node)
         place = self._moved.get(span, (node.line, node.column, span[2] or 0, span[3] or 0))
         may_differ = isinstance(node, (OpExpr, Message)) or (isinstance(node, LambdaExpr) and node.end_line is None)
-        return self._respanned.get(span, place) if may_differ and place not in self._values else place
+        if may_differ and place not in self._values and self._may_be_respanned(node):
+            return self._respanned.get(span, place)
+        return place
+
+    def _may_be_respanned(self, node: Context | Message) -> bool:
+        """This spares most files a second parse. An operation lacks parentheses only if its text is unbalanced."""
+        if node.end_line is None or node.end_column is None:
+            return True
+        text = "\n".join(map(self._lines.line, range(node.line, node.end_line + 1)))
+        if not text.isascii():
+            return True
+        text = text[node.column : text.rfind("\n") + 1 + node.end_column]
+        while (simpler := _PARENTHESISED.sub("", text)) != text:
+            text = simpler
+        return "(" in text or ")" in text
 
     def was_run(self, node: Context) -> bool:
         return self._place(node) in self._values

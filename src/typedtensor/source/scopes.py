@@ -140,6 +140,14 @@ class ScopeInfo:
             self.nonlocals |= frozenset(statement.names)
 
     @functools.cached_property
+    def parameters(self) -> tuple[tuple[str, ...], tuple[str, ...], frozenset[str]]:
+        """Of a function: those that can be given by position, those that cannot, and those that can be by name."""
+        assert isinstance(self.node, (*_FUNCTIONS, ast.Lambda))
+        groups = self.node.args.posonlyargs, self.node.args.args, self.node.args.kwonlyargs
+        unnamed, either, keyword_only = (tuple([parameter.arg for parameter in group]) for group in groups)
+        return unnamed + either, keyword_only, frozenset(either + keyword_only)
+
+    @functools.cached_property
     def mentioned(self) -> frozenset[str]:
         """Every name in it, those of the scopes inside included."""
         return frozenset([part.id for part in nodes_in(self.node) if type(part) is ast.Name])

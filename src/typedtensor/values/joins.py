@@ -43,7 +43,10 @@ def one_of(members: Iterable[Value]) -> Value:
 
 def without(value: Value, unwanted: Value) -> Value:
     """What a value is if it is not this one, such as `None`, of its members."""
-    return one_of(member for member in value.members if member is not unwanted) if type(value) is OneOf else value
+    if type(value) is not OneOf:
+        return value
+    left = tuple([member for member in value.members if member is not unwanted])
+    return OneOf(left) if len(left) > 1 else left[0] if left else LOST
 
 
 def both_reasons(first: tuple[Reason, ...], second: tuple[Reason, ...]) -> tuple[Reason, ...]:
@@ -72,6 +75,8 @@ class Joiner:
             return first
         if type(first) is Untracked and type(second) is Untracked:
             return join_unknowns(first, second)
+        if type(first) is Number and type(second) is Number:
+            return first if first == second else _join_scalars(first, second)
         joined = self.common(first, second)
         if joined is not ABSENT:
             return joined
@@ -83,7 +88,7 @@ class Joiner:
                     break
             else:
                 members.append(added)
-        if sum(type(member) is str for member in members) > MAX_MEMBERS:
+        if len(members) > MAX_MEMBERS and sum(type(member) is str for member in members) > MAX_MEMBERS:
             members = [SOME_TEXT, *(member for member in members if type(member) is not str)]
         present = [member for member in members if member is not ABSENT]
         if len(present) > MAX_MEMBERS + 1 or (len(present) > 1 and Untracked in map(type, present)):

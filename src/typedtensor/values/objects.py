@@ -95,7 +95,7 @@ class Scope(Cell):
     __slots__ = ("is_captured", "module", "node", "parent")
 
     def __init__(self, slots: dict[Hashable, Value], node: ast.AST, parent: Scope | None) -> None:
-        super().__init__(slots)
+        Cell.__init__(self, slots)
         self.node, self.parent = node, parent
         self.module: Module = parent.module if parent is not None else self  # type: ignore[assignment]
         self.is_captured = False
@@ -285,6 +285,9 @@ class TypeVariable(Reference):
     """Where it is defined, which tells it from others of its name."""
 
 
+_MUTABLE: Final = frozenset((ListObject, DictObject, Instance, Stream, Partial, Super))
+
+
 def is_immutable(value: Value, depth: int = 4) -> bool:
     """Whether nothing that a value leads to can change, the members of functions, classes and modules aside."""
     if type(value) is Items or type(value) is OneOf or type(value) is External:
@@ -292,5 +295,5 @@ def is_immutable(value: Value, depth: int = 4) -> bool:
     elif type(value) is Repeated:
         parts = (value.item,)
     else:
-        return not isinstance(value, (ListObject, DictObject, Instance, Stream, Partial, Super))
+        return type(value) not in _MUTABLE
     return not parts or (depth > 0 and all(is_immutable(part, depth - 1) for part in parts))

@@ -14,11 +14,11 @@ from mypy.nodes import (
     MemberExpr,
     MypyFile,
     NameExpr,
+    OperatorAssignmentStmt,
     ReturnStmt,
     Statement,
     StrExpr,
     TempNode,
-    WithStmt,
 )
 from mypy.semanal import is_trivial_body
 from mypy.types import CallableType, Instance, NoneType
@@ -33,6 +33,7 @@ END: Final = "<typedtensor>.end"
 """Called when mypy has checked a module. See `Checker.schedule_end`."""
 COLUMN: Final = -1
 """The column of every marker."""
+_SIMPLE: Final = (AssignmentStmt, OperatorAssignmentStmt, ExpressionStmt)
 
 
 def marker(name: str, line: int, function_class: Instance) -> ExpressionStmt:
@@ -84,9 +85,11 @@ def _stored_names(body: list[Statement]) -> Iterator[str]:
 
 
 def _mark(body: list[Statement], line: int, repeated: set[str], function_class: Instance) -> None:
+    blocks = list(syntax.blocks_in(body))
     containers = {
         target.name
-        for statement in syntax.walk(body)
+        for block in blocks
+        for statement in block
         if type(statement) is AssignmentStmt and isinstance(statement.rvalue, syntax.DISPLAYS)
         for target in statement.lvalues
         if type(target) is NameExpr
@@ -95,19 +98,18 @@ def _mark(body: list[Statement], line: int, repeated: set[str], function_class: 
     def is_watched(target: Expression) -> bool:
         return type(target) is MemberExpr or (type(target) is NameExpr and target.name in repeated)
 
-    for block in list(syntax.blocks_in(body)):
+    for block in reversed(blocks):  # A loop's body is done by the time that a marker is put at its start.
         marked: list[Statement] = []
         for statement in block:
             marked.append(statement)
-            if type(statement) in (ForStmt, WithStmt):
+            if type(statement) is ForStmt and any(map(is_watched, syntax.targets_of(statement))):
+                statement.body.body.insert(0, marker(ASSIGNED, statement.line, function_class))
+            if type(statement) not in _SIMPLE:
                 continue
             targets, changed = syntax.targets_of(statement), syntax.container_changed_by(statement)
             is_annotated = type(statement) is AssignmentStmt and statement.type is not None and bool(targets)
             if is_annotated or any(map(is_watched, targets)) or (changed and changed.name in containers):
                 marked.append(marker(ASSIGNED, statement.line, function_class))
         block[:] = marked
-    for statement in list(syntax.walk(body, enters_classes=False)):
-        if type(statement) is ForStmt and any(map(is_watched, syntax.targets_of(statement))):
-            statement.body.body.insert(0, marker(ASSIGNED, statement.line, function_class))
     has_docstring = bool(body) and type(first := body[0]) is ExpressionStmt and type(first.expr) is StrExpr
     body.insert(int(has_docstring), marker(START, line, function_class))
