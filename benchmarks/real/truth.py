@@ -10,6 +10,7 @@ import resource
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -98,7 +99,10 @@ def _is_about_shapes(error: str) -> bool:
 def record_apart(folder: Path, edits: dict[str, str], setting: Setting = contextlib.nullcontext) -> Recording:
     """Record in a child process, as a slip may spoil a library's state."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        return child.submit(_record_without_plots, folder, edits, setting).result()
+        try:
+            return child.submit(_record_without_plots, folder, edits, setting).result()
+        except BrokenProcessPool:
+            return Recording(error="the process died")
 
 
 def _record_without_plots(folder: Path, edits: dict[str, str], setting: Setting) -> Recording:

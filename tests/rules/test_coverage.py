@@ -14,6 +14,7 @@ from tests.rules.prediction import Prediction
 from tests.rules.templates import TEMPLATES
 from typedtensor.libraries.numpy import ATTRIBUTES, LIBRARY, ROWS
 from typedtensor.libraries.numpy.exemptions import EXEMPTIONS
+from typedtensor.libraries.numpy.ndarray import MEMBERS
 from typedtensor.libraries.row import Row
 from typedtensor.runtime.describe import describe
 from typedtensor.shapes.errors import ShapeError
@@ -94,3 +95,7 @@ assert find_row("os.getcwd") is None and "typedtensor.libraries.numpy" not in sy
 assert find_row("numpy.sum") is not None and "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_every_public_attribute_of_an_ndarray_is_known_to_be_there():
+    assert {name for name in dir(np.ndarray) if not name.startswith("_")} <= MEMBERS

@@ -107,4 +107,7 @@ def _report_count(
         message = f"Cannot unpack {length_of(sequence)} results into {wanted}"
     else:
         return
-    frame.fail(source, ShapeError(message), frozenset(("ValueError",)))
+    raised = frozenset(("ValueError",))
+    frame.fail(source, ShapeError(message), raised)
+    if shape is not None and frame.run.is_caught(raised):
+        frame.run.is_reachable = False  # Only the handler's path goes on.

@@ -13,7 +13,7 @@ from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
 from typedtensor.source.scopes import nodes_in
-from typedtensor.values.array_likes import converted
+from typedtensor.values.array_likes import converted, is_surely_array
 from typedtensor.values.joins import members_of, one_of, without
 from typedtensor.values.kinds import (
     LOST,
@@ -56,6 +56,7 @@ _BUILT_IN: Final[dict[type, type]] = {
     str: str,
     Members: frozenset,
 }
+_MISSING: Final = frozenset(("AttributeError",))
 _MEASURES: Final = frozenset(("shape", "ndim", "size", "dim"))
 
 
@@ -63,6 +64,9 @@ def attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> Value:
     value = find_attribute(frame, receiver, name, node)
     if frame.run.docstrings is not None and type(receiver) is Instance:
         value = frame.run.docstrings.attribute(frame, receiver, name, value)
+    if value is ABSENT and type(receiver) is Array and frame.run.is_caught(_MISSING):
+        frame.run.impurities += 1
+        frame.run.is_reachable = False
     return LOST if value is ABSENT else without(value, ABSENT) if type(value) is OneOf else value
 
 
@@ -113,7 +117,10 @@ def _of_array(frame: Frame, array: Array, name: str, node: ast.AST) -> Value:
     full_name = f"{Family.TENSOR if array.family is Family.UNIT_VECTOR else array.family}.{name}"
     library = library_of(full_name)
     is_known = library is not None and (full_name in library.accessors or full_name in library.reshapers)
-    return External(full_name, (array,)) if is_known else LOST
+    if is_known:
+        return External(full_name, (array,))
+    members = library and library.members.get(array.family)
+    return ABSENT if members and name not in members and name[0] != "_" and is_surely_array(array) else LOST
 
 
 def _of_number(frame: Frame, number: Value, name: str, node: ast.AST) -> Value:
@@ -123,7 +130,7 @@ def _of_number(frame: Frame, number: Value, name: str, node: ast.AST) -> Value:
     if type(number) is Number and number.is_hinted:
         return LOST
     # It may be one of NumPy's scalars, so it may or may not have their attributes.
-    if frame.run.is_caught(frozenset(("AttributeError",))):
+    if frame.run.is_caught(_MISSING):
         return LOST
     value = _of_array(frame, as_array(number), name, node)
     return value if type(value) is Untracked else one_of((ABSENT, value))
@@ -334,7 +341,7 @@ def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, n
         frame.call(LOST if member.setter is None else member.setter, Call(node, (instance, value)))
     elif type(member) is Instance and _takes_precedence(member):
         frame.call_method(member, "__set__", node, instance, value)
-    elif member is not ABSENT and _may_intercept_stores(instance.cls, name, member):
+    elif member is not ABSENT and _may_intercept_stores(frame, instance.cls, name, member):
         frame.run.escape(value)
         frame.run.update(instance, name, LOST)
     else:
@@ -343,9 +350,10 @@ def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, n
         frame.run.update(instance, name, value)
 
 
-def _may_intercept_stores(cls: Class, name: str, member: Value) -> bool:
+def _may_intercept_stores(frame: Frame, cls: Class, name: str, member: Value) -> bool:
     """Whether a class's own member is too little known to rule out a property that converts what it is given."""
-    if has_annotation(cls, name) or not any(name in ancestor.slots for ancestor in cls.mro):
+    owner = next((ancestor for ancestor in cls.mro if name in ancestor.slots), None)
+    if owner is None or has_annotation(cls, name) or frame.run.modules.is_model(owner.scope.module):
         return False
     return any(
         type(one) is Untracked

@@ -9,6 +9,7 @@ from typedtensor.engine.any_arrays import call_on_any_arrays
 from typedtensor.engine.arguments import evaluate_arguments
 from typedtensor.engine.attributes import store_attribute
 from typedtensor.engine.classes import instantiate
+from typedtensor.engine.dictionaries import is_complete
 from typedtensor.engine.exception_classes import names_exceptions
 from typedtensor.engine.following import call_function
 from typedtensor.engine.frame import Call, Frame
@@ -22,6 +23,7 @@ from typedtensor.values.kinds import LOST, Array, External, OneOf, Reason, Untra
 from typedtensor.values.objects import (
     Class,
     Descriptor,
+    DictObject,
     Function,
     Import,
     Instance,
@@ -54,6 +56,8 @@ SUPPRESSING: Final = External("contextlib.suppress()")
 def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     run, receiver = frame.run, None
     if type(node.func) is ast.Attribute:
+        if node.func.attr == "update" and getattr(node.func.value, "attr", "") == "__dict__":
+            return _update_attributes(frame, node, node.func.value.value)  # type: ignore[attr-defined]
         receiver = frame.evaluate(node.func.value)
         callee = frame.attribute(receiver, node.func.attr, node.func)
         if run.observer is not None:
@@ -78,6 +82,17 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     if call.args and _expects_failure(callee, call):
         return _call_expecting_failure(frame, callee, call)
     return call_value(frame, callee, call)
+
+
+def _update_attributes(frame: Frame, node: ast.Call, owner: ast.expr) -> Value:
+    """`owner.__dict__.update(...)`. Any other use of `__dict__` leaves its owner unknown."""
+    instance, call = frame.evaluate(owner), evaluate_arguments(frame, node)
+    given = frame.call(External("builtins.dict"), call)
+    if type(instance) is not Instance or type(given) is not DictObject or not is_complete(given.content):
+        return call_unknown(frame, frame.attribute(instance, "__dict__", node), call)
+    for name, value in given.content.known.items():
+        frame.run.update(instance, name, value)
+    return None
 
 
 def _call_unknown_method(frame: Frame, receiver: Value, name: str) -> None:

@@ -10,9 +10,10 @@ from typedtensor.engine.dictionaries import is_complete, look_up
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.members import class_member
 from typedtensor.engine.operators import as_number, on_arrays, on_objects
+from typedtensor.engine.python_version import compare_version
 from typedtensor.engine.sequences import range_length
 from typedtensor.engine.unknowns import unknown_from
-from typedtensor.libraries import library_of
+from typedtensor.libraries import holds_rows, library_of
 from typedtensor.shapes.dims import Poly
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import (
@@ -74,6 +75,10 @@ def flag(known: bool | None) -> Number:
 
 def compare(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST) -> Value:
     known: bool | None
+    if type(left) is Untracked and left.guards is not None and symbol in _METHODS:
+        known = compare_version(node, getattr(operator, _METHODS[symbol][0]), right)
+        if known is not None:
+            return flag(known)
     if symbol in ("is", "is not"):
         known = _of_all(is_same, left, right)
     elif symbol in ("in", "not in"):
@@ -138,8 +143,11 @@ def is_same(left: Value, right: Value) -> bool | None:
     if isinstance(left, Cell) and isinstance(right, Cell) and type(left) is type(right):
         return left is right if _is_one_object(left) and _is_one_object(right) else None
     if type(left) is External and type(right) is External:
-        is_built_in = all(side.name.startswith("builtins.") and "(" not in side.name for side in (left, right))
-        return left == right if is_built_in and not left.bound else None
+        if any(_is_library_object(one) and _is_module(other) for one, other in ((left, right), (right, left))):
+            return False
+        return left == right if _has_one_name(left) and _has_one_name(right) else None
+    if _is_module(left) or _is_module(right):
+        return False if any(isinstance(side, (int, str, Poly, Number, Array)) for side in (left, right)) else None
     if isinstance(left, _OPAQUE) or isinstance(right, _OPAQUE):
         return None
     if TRUE in (left, right) or FALSE in (left, right):
@@ -149,6 +157,22 @@ def is_same(left: Value, right: Value) -> bool | None:
     if left is ... or right is ...:
         return left is right
     return False if isinstance(left, Cell) != isinstance(right, Cell) else None
+
+
+def _has_one_name(value: External) -> bool:
+    """Whether something without source is a built-in or a class of arrays, which have no other names."""
+    if value.name.startswith("builtins."):
+        return "(" not in value.name and not value.bound
+    return (library := library_of(value.name)) is not None and value.name in library.array_classes
+
+
+def _is_library_object(value: External) -> bool:
+    return value.name.endswith("()") and library_of(value.name) is not None
+
+
+def _is_module(value: Value) -> bool:
+    """Whether this is a module or a class of a library, such as `np.random`."""
+    return type(value) is External and not value.bound and holds_rows(value.name)
 
 
 def _is_object(value: Value) -> bool:

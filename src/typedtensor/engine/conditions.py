@@ -71,8 +71,8 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
 def _shape_gone_through(frame: Frame, condition: ast.Call) -> str:
     """For a test of each size of an array, as in `all(size > 1 for size in x.shape)`, what that shape is."""
     loops = (loop for argument in condition.args for loop in getattr(argument, "generators", ()))
-    for loop in loops:
-        sizes = loop.iter.value if type(loop.iter) is ast.Subscript else loop.iter
+    for source in (part for loop in loops for part in (loop.iter, *getattr(loop.iter, "args", ()))):  # As of `zip`.
+        sizes = source.value if type(source) is ast.Subscript else source
         measured = measured_by(frame, sizes)
         if measured and type(measured[0]) is ast.Name and type(array := names.load(frame, measured[0])) is Array:
             return f"{measured[0].id} has shape {show(array.shape)}"

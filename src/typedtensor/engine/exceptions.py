@@ -6,12 +6,15 @@ from typing import Final
 
 from typedtensor.engine import names
 from typedtensor.engine.calls import SUPPRESSING
+from typedtensor.engine.duck_tests import cannot_raise
 from typedtensor.engine.exception_classes import names_exceptions
 from typedtensor.engine.frame import ON_FLAG, ON_SHAPES, Frame
 from typedtensor.engine.heap import Entry
+from typedtensor.engine.imports import is_described
 from typedtensor.engine.members import class_member
 from typedtensor.engine.memory import State
 from typedtensor.engine.run import ANY_EXCEPTION
+from typedtensor.libraries import PACKAGES
 from typedtensor.source.scopes import statements_in
 from typedtensor.values.kinds import LOST, External, Untracked, Value
 from typedtensor.values.objects import ABSENT, BORN, Function, Import, Instance, Partial, Stream
@@ -86,7 +89,7 @@ def run_try(frame: Frame, node: ast.Try | ast.TryStar) -> None:
 
 def _run_handled(frame: Frame, node: ast.Try | ast.TryStar) -> None:
     run = frame.run
-    if not node.handlers or _imports_succeed(frame, node):
+    if not node.handlers or _imports_succeed(frame, node) or cannot_raise(frame, node.body):
         frame.execute(node.body)
         frame.execute(node.orelse)
         return
@@ -108,18 +111,24 @@ def _run_handled(frame: Frame, node: ast.Try | ast.TryStar) -> None:
 
 
 def _imports_succeed(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
-    """Whether a `try` only imports from the project's own modules, which are there."""
+    """Whether a `try` only imports from the project's own modules, or known names from an array library."""
     if not all(isinstance(statement, (ast.Import, ast.ImportFrom)) for statement in node.body):
         return False
     modules, importer = frame.run.modules, frame.scope.module
     for statement in node.body:
         if type(statement) is ast.ImportFrom:
+            if not statement.level and all(_is_of_library(f"{statement.module}.{one.name}") for one in statement.names):
+                continue
             wanted = [Import(importer, statement.module or "", statement.level)]
         else:
             wanted = [Import(importer, alias.name) for alias in statement.names]  # type: ignore[attr-defined]
         if not all(map(modules.is_certain, wanted)):
             return False
     return True
+
+
+def _is_of_library(name: str) -> bool:
+    return name.partition(".")[0] in PACKAGES and is_described(name)
 
 
 def _handled_by(frame: Frame, handler: ast.ExceptHandler) -> frozenset[str]:

@@ -185,7 +185,7 @@ class Importer(abc.ABC):
                         return Untracked()
                     if (value := self.member(run, source, name)) is not ABSENT:
                         return Untracked() if value is LOST else value
-            elif type(source) is External and _is_described(full_name := f"{source.name}.{name}"):
+            elif type(source) is External and is_described(full_name := f"{source.name}.{name}"):
                 return self.external(run, full_name)
             else:
                 may_be_bound |= not hasattr(builtins, name)
@@ -218,12 +218,12 @@ class Importer(abc.ABC):
         return value
 
 
-def _is_described(name: str) -> bool:
+def is_described(name: str) -> bool:
     library = libraries.library_of(name)
     if library is None:
         return name in MODELS or name in CONSTANTS or (name.startswith("typing.") and hasattr(typing, name[7:]))
     tables = library.rows, library.constants, library.dtypes, library.models, library.array_classes
-    return any(name in table for table in tables) or any(row.startswith(f"{name}.") for row in library.rows)
+    return any(name in table for table in tables) or libraries.holds_rows(name)
 
 
 def _is_inside(imported: Import) -> bool:

@@ -113,7 +113,6 @@ def _check_axis(frame: Frame, node: ast.AST, base: Value, index: Value) -> None:
     if is_shape and (shape := as_shape(base)) is not None:
         error = ShapeIndexError(f"Axis {index} is out of range for {show(shape)}")
         frame.fail(node, error, frozenset(("IndexError",)))
-        frame.run.is_reachable &= not frame.run.is_caught(frozenset(("IndexError",)))
         if frame.run.is_caught(frozenset(("IndexError",))):
             frame.run.is_reachable = False  # Only the handler's path goes on.
 

@@ -44,6 +44,13 @@ def library_of(name: str) -> Library | None:
     return library.part_with(name) if library and library.part_with else library
 
 
+@functools.lru_cache(maxsize=1024)
+def holds_rows(name: str) -> bool:
+    """Whether a name is that of a module or a class with rows in it."""
+    library, prefix = library_of(name), f"{name}."
+    return library is not None and any(row.startswith(prefix) for row in library.rows)
+
+
 def find_row(name: str) -> AnyRow | None:
     """The row of a function, method or operator, if it has one."""
     library = library_of(name)

@@ -31,6 +31,8 @@ class Library:
     """For a function that makes an object, the class under whose name the object's methods have their rows."""
     accessors: frozenset[str] = frozenset()
     """Attributes of arrays that have rows of their own, as `flat` has `flat.__getitem__`."""
+    members: Mapping[Family, frozenset[str]] = field(default_factory=dict)
+    """For arrays that can be given no other attributes, the public ones that they have in any version."""
     reshapers: frozenset[str] = frozenset()
     """Methods that change their receiver's shape, and attributes that do when they are set."""
     resizes_out: bool = False

@@ -3,7 +3,7 @@
 from typing import Final
 
 from typedtensor.shapes.dims import UNKNOWN, Dim, VariadicDim
-from typedtensor.values.kinds import LOST, Array, External, Value
+from typedtensor.values.kinds import LOST, Array, External, Family, Value
 
 _NAME: Final = "typedtensor.array_like()"
 
@@ -27,3 +27,14 @@ def item_like(array: Array) -> Value:
     if len(array.shape) < 2 or any(isinstance(dim, VariadicDim) for dim in array.shape[:2]):
         return LOST
     return array_like(Array(array.shape[1:], array.element, array.family, array.history))
+
+
+def is_surely_array(value: Value) -> bool:
+    """Whether a value is known to be an array with axes. One of unknown rank may come of a loose hint."""
+    if type(value) is not Array or value.history.is_assumed or not value.shape:
+        return False
+    return VariadicDim not in map(type, value.shape)
+
+
+def is_surely_ndarray(value: Value) -> bool:
+    return type(value) is Array and value.family is Family.NDARRAY and is_surely_array(value)

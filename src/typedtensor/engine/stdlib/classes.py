@@ -20,6 +20,7 @@ from typedtensor.engine.stdlib.namespaces import STANDS_FOR
 from typedtensor.engine.stdlib.signatures import function
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.shapes.dims import Poly, VariadicDim
+from typedtensor.values.array_likes import is_surely_ndarray
 from typedtensor.values.kinds import (
     FALSE,
     LOST,
@@ -224,6 +225,8 @@ def is_instance(value: Value, target: Value) -> bool | None:
         return None
     classes = standard_classes_of(value)
     if type(target) is Class and (classes or type(value) is Array):
+        if target.foreign_bases == ("",) and target.scope.module.path.startswith(libraries.__path__[0]):
+            return False  # A model's unknown base stands only for the members that it leaves out.
         is_plain = not target.foreign_bases or value is None or type(value) in (int, str)
         return False if is_plain and not _may_claim_others(target) and type(value) is not Class else None
     if type(target) is DType:
@@ -234,6 +237,10 @@ def is_instance(value: Value, target: Value) -> bool | None:
         return _array_is_instance(value, target.name)
     if type(value) is External and value.name == f"{target.name}()":
         return True
+    if type(value) is External and (library := libraries.library_of(value.name)):
+        made = library.objects.values()  # None of these classes derives from another, or from one of Python's.
+        is_other = target.name in made or _standard_class(target.name) is not None
+        return False if is_other and value.name.removesuffix("()") in made and value.name.endswith("()") else None
     return _standard_is_instance(classes, target.name) if classes else None
 
 
@@ -278,6 +285,8 @@ def _type(frame: Frame, node: ast.AST, value: Value, /) -> Value:
         return External(name) if type(name) is str else value.cls if value.is_exact else LOST
     if type(value) is Items and value.names:
         return value.cls or LOST
+    if is_surely_ndarray(value):
+        return External(Family.NDARRAY.value)
     classes = standard_classes_of(value)
     if len(classes) != 1:
         return unknown_from(value)

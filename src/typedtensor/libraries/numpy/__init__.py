@@ -11,6 +11,7 @@ from typedtensor.libraries.numpy import (
     constructors,
     index_tricks,
     linear_algebra,
+    matlib,
     ndarray,
     random,
     scalars,
@@ -55,12 +56,12 @@ def _raises(name: str) -> frozenset[str]:
 _CONVERSIONS = ("len", "iter", "int", "float", "complex", "getitem", "setitem")
 
 LIBRARY = Library(
-    ROWS | _by_full_name(text_files.ROWS) | subclasses.ROWS,
+    ROWS | _by_full_name(text_files.ROWS, matlib.ROWS) | subclasses.ROWS,
     ATTRIBUTES | subclasses.ATTRIBUTES,
     array_classes={"numpy.ndarray": Family.NDARRAY},
     dtypes=_by_full_name(scalars.DTYPES),
     constants=_by_full_name(scalars.CONSTANTS),
-    aliases={"numpy.lib.scimath": "numpy.emath"},
+    aliases={"numpy.lib.scimath": "numpy.emath", "numpy.random.mtrand": "numpy.random"},
     exact=_by_full_name(scalars.EXACT),
     objects=_by_full_name(
         {
@@ -71,6 +72,7 @@ LIBRARY = Library(
         }
     ),
     accessors=frozenset({"numpy.ndarray.flat"}),
+    members={Family.NDARRAY: ndarray.MEMBERS},
     reshapers=frozenset(
         f"{family}.{name}" for family in (Family.NDARRAY, *SUBCLASSES) for name in ("resize", "shape", "dtype")
     ),

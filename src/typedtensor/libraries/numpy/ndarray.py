@@ -159,3 +159,12 @@ ATTRIBUTES: dict[str, AnyRow] = {
     "ndarray.strides": Row("self: array", lambda shape: Items((SOME_INT,) * len(shape))),
     "ndarray.dtype": _dtype,
 }
+MEMBERS = frozenset(
+    """
+    T all any argmax argmin argpartition argsort astype base byteswap choose clip compress conj conjugate copy
+    ctypes cumprod cumsum data device diagonal dot dtype dump dumps fill flags flat flatten getfield imag item
+    itemset itemsize mT max mean min nbytes ndim newbyteorder nonzero partition prod ptp put ravel real repeat
+    reshape resize round searchsorted setfield setflags shape size sort squeeze std strides sum swapaxes take
+    to_device tobytes tofile tolist tostring trace transpose var view
+    """.split()  # noqa: SIM905
+)

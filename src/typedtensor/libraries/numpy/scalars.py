@@ -6,10 +6,23 @@ import operator
 from collections.abc import Callable, Mapping
 
 from typedtensor.libraries import AnyRow
-from typedtensor.libraries.elements import OBJECT
+from typedtensor.libraries.elements import COMPLEX, OBJECT, kind
 from typedtensor.libraries.numpy.constructors import SCALAR_TYPES
 from typedtensor.shapes.dims import ANY_SHAPE, UNKNOWN, Poly, product
-from typedtensor.values.kinds import FALSE, SOME_FLOAT, SOME_INT, TRUE, Array, Element, Items, Number, Repeated, Value
+from typedtensor.values.array_likes import is_surely_array
+from typedtensor.values.kinds import (
+    FALSE,
+    SOME_FLOAT,
+    SOME_INT,
+    TRUE,
+    Array,
+    Element,
+    External,
+    Items,
+    Number,
+    Repeated,
+    Value,
+)
 from typedtensor.values.sequences import as_shape, from_size
 
 
@@ -67,6 +80,11 @@ def _is_iterable(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
     return TRUE if isinstance(args[0], str) or (is_scalar == FALSE and args[0] is not None) else FALSE
 
 
+def _is_complex(args: tuple[Value, ...], kwargs: Mapping[str, Value]) -> Value:
+    own_kind = kind(args[0].element) if args and type(args[0]) is Array and is_surely_array(args[0]) else None
+    return UNKNOWN if own_kind is None else TRUE if own_kind == COMPLEX else FALSE
+
+
 _NO_AXES = ((), ANY_SHAPE)
 
 EXACT: dict[str, AnyRow] = {
@@ -92,6 +110,7 @@ EXACT: dict[str, AnyRow] = {
     "max amax": _of_sizes(max),
     "isscalar": _is_scalar,
     "iterable": _is_iterable,
+    "iscomplexobj": _is_complex,
 }
 CONSTANTS: dict[str, Value] = {
     "newaxis": None,
@@ -99,6 +118,7 @@ CONSTANTS: dict[str, Value] = {
     "e": Number("float64", math.e),
     "inf": Number("float64", math.inf),
     "nan euler_gamma": SOME_FLOAT,
+    "random._rand": External("numpy.random.RandomState()"),
     "True_": TRUE,
     "False_": FALSE,
     **{

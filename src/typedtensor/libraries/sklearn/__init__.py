@@ -32,6 +32,15 @@ _MODELS: Final = {
         "make_regression make_blobs make_moons make_circles",
         "model_selection": "train_test_split",
     },
+    "functions": {
+        "metrics": "euclidean_distances pairwise_distances pairwise_kernels",
+        "metrics.pairwise": "cosine_distances cosine_similarity euclidean_distances laplacian_kernel linear_kernel "
+        "manhattan_distances pairwise_distances pairwise_kernels polynomial_kernel rbf_kernel sigmoid_kernel",
+        "preprocessing": "normalize scale",
+        **dict.fromkeys(
+            ("utils", "utils.validation"), "as_float_array check_X_y check_array check_random_state column_or_1d"
+        ),
+    },
 }
 
 

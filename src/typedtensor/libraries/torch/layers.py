@@ -64,6 +64,13 @@ _OTHERS: Final = {
         utils.data.ConcatDataset utils.data.DataLoader utils.data.Dataset utils.data.IterableDataset utils.data.Subset
         utils.data.TensorDataset utils.data.default_collate utils.data.random_split
     """,
+    "distributions": """
+        distributions.Bernoulli distributions.Beta distributions.Categorical distributions.Cauchy
+        distributions.Dirichlet distributions.Exponential distributions.Gamma distributions.Gumbel
+        distributions.Independent distributions.Laplace distributions.LogNormal distributions.MultivariateNormal
+        distributions.Normal distributions.OneHotCategorical distributions.Poisson distributions.Uniform
+        distributions.kl_divergence
+    """,
     "module": "autocast inference_mode nn.Buffer nn.Parameter no_grad",
     "recurrent": """
         nn.utils.rnn.PackedSequence nn.utils.rnn.pack_padded_sequence nn.utils.rnn.pack_sequence
@@ -97,6 +104,11 @@ _ALIASES: Final = {
         nn.utils.parametrizations.orthogonal nn.utils.parametrizations.spectral_norm
         nn.utils.parametrizations.weight_norm nn.utils.remove_spectral_norm nn.utils.remove_weight_norm
         nn.utils.spectral_norm
+    """,
+    "distributions": """
+        distributions.bernoulli distributions.beta distributions.categorical distributions.dirichlet
+        distributions.independent distributions.kl distributions.multivariate_normal distributions.normal
+        distributions.uniform
     """,
     "no_grad": "autograd.no_grad enable_grad",
     "vmap": "func.vmap",
