@@ -12,7 +12,8 @@ from typedtensor.shapes.dims import UNKNOWN
 from typedtensor.values.kinds import Items, Number
 
 NUMBERS = (0, 1, 3, 8, -7, 0.0, 0.5, 2.5, -3.5, 16.0, np.inf)
-OTHERS = (True, None, "text", (), (2, 3), [4, 1, 5], (2.5, 2), [[1, 2], [3, 4]], np.zeros(3), np.zeros(()))
+ARRAYS = (np.zeros(3), np.zeros(()), np.zeros(2, complex))
+OTHERS = (True, None, "text", (), (2, 3), [4, 1, 5], (2.5, 2), [[1, 2], [3, 4]], *ARRAYS)
 CALLS = [*((obj,) for obj in (*NUMBERS, *OTHERS)), *itertools.product(NUMBERS, repeat=2)]
 
 

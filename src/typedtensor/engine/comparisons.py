@@ -14,6 +14,7 @@ from typedtensor.engine.python_version import compare_version
 from typedtensor.engine.sequences import range_length
 from typedtensor.engine.unknowns import unknown_from
 from typedtensor.libraries import holds_rows, library_of
+from typedtensor.libraries.elements import kind
 from typedtensor.shapes.dims import Poly
 from typedtensor.values.joins import members_of
 from typedtensor.values.kinds import (
@@ -205,11 +206,21 @@ def are_equal(left: Value, right: Value) -> bool | None:
             list(map(are_equal, left.items, right.items)) if type(left) is Items and type(right) is Items else [None]
         )
         return False if False in pairs else None if None in pairs else True
+    if DType in (type(left), type(right)):
+        numbers = {_kind_of_dtype(left), _kind_of_dtype(right)}
+        return False if None not in numbers and len(numbers) == 2 else None
     kinds = [_kind(side) for side in (left, right)]
     if None not in kinds and kinds[0] != kinds[1]:
         return False
     is_plain = all(isinstance(side, (Class, Function, Module, External)) or side is None for side in (left, right))
     return is_same(left, right) if is_plain or kinds == ["object", "object"] else None
+
+
+def _kind_of_dtype(value: Value) -> int | None:
+    """Only kinds are compared, as widths change out of sight, under `autocast` for one."""
+    if type(value) is External and (library := library_of(value.name)):
+        return kind(library.dtypes.get(value.name))
+    return kind(value.element) if type(value) is DType else None
 
 
 def _compared_as(value: Value) -> Value:

@@ -114,7 +114,7 @@ class _Freezer:
             return self._frame.run.facts.narrow(value)
         if type(value) is OneOf:
             members = value.members
-            if self._library is not None and self._library.refuses_none and Array in map(type, members):
+            if self._library is not None and self._library.refuses_none(self._name) and Array in map(type, members):
                 members = tuple(member for member in members if member is not None)
             joined = join_all(self.freeze(member, depth + 1) for member in members)
             return UNKNOWN if isinstance(joined, (OneOf, Untracked)) else joined

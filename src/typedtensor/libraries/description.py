@@ -63,8 +63,8 @@ class Library:
     """Whether its rows are given arrays of the `SPARSE` families."""
     converters: frozenset[str] = frozenset()
     """Functions that take an instance of a model class for what its `__array__` gives."""
-    refuses_none: bool = False
-    """Whether an argument that is an array or `None` must be the array."""
+    refuses_none: Callable[[str], bool] = lambda _: False
+    """Whether a function's argument that is an array or `None` must be the array."""
     changes_arguments: bool = False
     """Whether a function with no rule may change the objects that it is given."""
     models: Mapping[str, str] = field(default_factory=dict)

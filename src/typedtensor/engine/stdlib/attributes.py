@@ -8,6 +8,7 @@ from typedtensor.engine.stdlib.classes import may_be_scalar, standard_classes_of
 from typedtensor.engine.stdlib.effects import local_variables
 from typedtensor.engine.stdlib.signatures import UNREAD, function
 from typedtensor.engine.unknowns import unknown_from
+from typedtensor.libraries import find_row
 from typedtensor.values.joins import members_of, without
 from typedtensor.values.kinds import FALSE, LOST, TRUE, Array, External, OneOf, Untracked, Value
 from typedtensor.values.objects import ABSENT, Class, Instance, Module
@@ -58,6 +59,8 @@ def _getattr(frame: Frame, node: ast.AST, receiver: Value, name: Value, default:
 def _hasattr(frame: Frame, node: ast.AST, receiver: Value, name: Value, /) -> Value:
     if type(receiver) is OneOf:
         return frame.either(receiver.members, lambda member: _hasattr(frame, node, member, name))
+    if frame.depth and type(receiver) is External and not receiver.bound and find_row(f"{receiver.name}.{name}"):
+        return TRUE  # What is there for older versions of the library is checked in the function's own run.
     has = _has(receiver, name, frame.find_attribute(receiver, name, node)) if type(name) is str else None
     return unknown_from(receiver) if has is None else TRUE if has else FALSE
 

@@ -87,6 +87,7 @@ LIBRARY = Library(
     inserts_axis=frozenset({"reshape", "expand_dims", "atleast_2d", "vstack"}),
     takes_iterators=lambda name: name == "numpy.fromiter",
     raises=_raises,
+    refuses_none=_by_full_name(linear_algebra.ROWS).__contains__,
     with_subclasses=subclasses.with_subclasses,
     converters=frozenset(f"numpy.{name}" for name in ("array", "asarray", "ascontiguousarray", "shape")),
     models=_by_full_name({"broadcast ndindex vectorize": os.path.join(os.path.dirname(__file__), "models.py")}),

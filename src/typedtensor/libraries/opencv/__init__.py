@@ -102,5 +102,5 @@ LIBRARY = Library(
     },
     loaders=frozenset(("cv2.imread", "cv2.imdecode")),
     raises=lambda _: frozenset(("error",)),
-    refuses_none=True,
+    refuses_none=lambda _: True,
 )

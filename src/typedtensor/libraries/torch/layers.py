@@ -64,6 +64,7 @@ _OTHERS: Final = {
         utils.data.ConcatDataset utils.data.DataLoader utils.data.Dataset utils.data.IterableDataset utils.data.Subset
         utils.data.TensorDataset utils.data.default_collate utils.data.random_split
     """,
+    "derivatives": "autograd.functional.hessian autograd.functional.jacobian autograd.grad func.jacrev",
     "distributions": """
         distributions.Bernoulli distributions.Beta distributions.Categorical distributions.Cauchy
         distributions.Dirichlet distributions.Exponential distributions.Gamma distributions.Gumbel
@@ -93,9 +94,10 @@ _ALIASES: Final = {
     "ao.nn.quantized": "nn.quantized",
     "autocast": "amp.autocast cpu.amp.autocast cuda.amp.autocast set_grad_enabled autograd.set_grad_enabled",
     "autograd.Function": "autograd.function.Function",
+    "func.jacrev": "func.jacfwd",
     "jit.script": """
         autograd.function.once_differentiable compiler.allow_in_graph fx.wrap jit.export jit.script_if_tracing
-        jit.unused
+        jit.trace jit.unused
     """,
     "nn": " ".join(["nn.modules nn.parameter", *(f"nn.modules.{name}" for name in _SUBMODULES.split())]),
     "nn.DataParallel": "nn.parallel.DataParallel",
