@@ -10,7 +10,7 @@ from typedtensor.engine.registry import MODELS
 from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, member_row_name, reshape_in_place
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
-from typedtensor.libraries.operands import as_array
+from typedtensor.libraries.operands import as_array, may_be_any_object
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
 from typedtensor.source.scopes import nodes_in
 from typedtensor.values.array_likes import converted, is_surely_array
@@ -107,7 +107,7 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
 
 def _of_array(frame: Frame, array: Array, name: str, node: ast.AST) -> Value:
     if name in _MEASURES:
-        if array.history.is_assumed and array.shape == ():
+        if array.shape == () and (array.history.is_assumed or _may_be_object(array)):
             return LOST
         frame.has_measured = True
     if row := member_row_name(array.family, name, True):
@@ -121,6 +121,10 @@ def _of_array(frame: Frame, array: Array, name: str, node: ast.AST) -> Value:
         return External(full_name, (array,))
     members = library and library.members.get(array.family)
     return ABSENT if members and name not in members and name[0] != "_" and is_surely_array(array) else LOST
+
+
+def _may_be_object(array: Array) -> bool:
+    return array.family is Family.NDARRAY and may_be_any_object(array)
 
 
 def _of_number(frame: Frame, number: Value, name: str, node: ast.AST) -> Value:

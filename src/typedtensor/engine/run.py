@@ -124,7 +124,8 @@ class Run(Memory):
         return bool(self._rewarded)
 
     def reward(self, achievement: Hashable, at_least: int = 0) -> None:
-        if achievement not in self._rewarded:
+        """Making up an instance for a parameter earns nothing, as its class is checked on its own."""
+        if achievement not in self._rewarded and not self.blank_instances:
             self._rewarded.add(achievement)
             self.limit = min(self.limit + max(self.budget.reward, at_least), self.budget.most)
 
