@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
 
+KERNELS_BEFORE_PROVISIONAL = 2
+"""A function whose shapes keep changing, as when its state grows, calls most of its later kernels only a few times."""
 DECLINES_BEFORE_WARNING = 16
 """A few calls that meet NaN or a singular matrix are NumPy's to report. This many, if most, are a cliff."""
 
@@ -146,7 +148,8 @@ class Specialiser:
 
         with LOCK:
             if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
-                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1)))
+                is_provisional = self._entry is not None and len(self.kernels) >= KERNELS_BEFORE_PROVISIONAL
+                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), is_provisional))
                 self._unverified.add(kernel)
         return self._verified(kernel, args, kwargs)
 

@@ -61,12 +61,15 @@ class Tally(ctypes.Structure):
 
 
 class Glue(CallWriter):
-    """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses."""
+    """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses.
 
-    def __init__(self, plan: Plan, tally: Tally | None) -> None:
+    With `most_calls`, it misses every call once the tally has counted that many.
+    """
+
+    def __init__(self, plan: Plan, tally: Tally | None, most_calls: int | None = None) -> None:
         super().__init__()
         self.objects.append(tally)
-        self._tally = tally
+        self._tally, self._most_calls = tally, most_calls
         self._fetched: dict[Read, str] = {}
         self._tuples: set[Read] = set()
 
@@ -226,7 +229,9 @@ class Glue(CallWriter):
             return self._require(f"call i1 @compute(ptr {pointers})", "plain")
         tally = ctypes.addressof(self._tally)
         at = {name: layout.pointer(tally + getattr(Tally, name).offset) for name, *_ in Tally._fields_}
-        self._count(at["calls"])
+        calls = self._count(at["calls"])
+        if self._most_calls is not None:
+            self._require(f"icmp sle i64 {calls}, {self._most_calls}", "miss")
         doubtful, retry, failed, stands = (self.label() for _ in range(4))
         self.do(f"br i1 {self.emit(f'call i1 @compute(ptr {pointers})')}, label %{stands}, label %{doubtful}")
         self.start(doubtful)

@@ -1,5 +1,6 @@
 """The machine code of one plan."""
 
+import contextlib
 import ctypes
 import functools
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain
 from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
-from typedtensor.compiler.native.jit import Library
+from typedtensor.compiler.native.jit import Library, LinkError
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
 from typedtensor.compiler.plan import DECLINED, Plan
 from typedtensor.compiler.program import BOOL, Program
@@ -26,6 +27,7 @@ _LEAST_ROWS_SIDE_BY_SIDE = 10_000
 _MOST_STEPS_SIDE_BY_SIDE = 800
 _LEAST_LOOPED_IN_A_HURRY = 1000
 """A kernel that passes this many elements to subroutines spends its time there, and not in its own code."""
+PROVISIONAL_CALLS = 200
 _LEAST_STEPS_HOISTED = 50_000
 """Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps as Python."""
 _MOST_CONDITIONS_OPTIMISED = 1000
@@ -46,26 +48,46 @@ class Kernel:
     """A plan, compiled. The caller of the constructor holds `LOCK`.
 
     With a `tally`, a call that fails the quick check may still pass the thorough one, and Python hears of failures.
+    A `provisional` one, which needs a tally, is compiled in a hurry, and again once it is used much. Both give the
+    same bits.
     """
 
-    def __init__(self, plan: Plan, tally: Tally | None = None) -> None:
+    def __init__(self, plan: Plan, tally: Tally | None = None, provisional: bool = False) -> None:
         self.plan, self.inputs, self.tally = plan, plan.inputs, tally
-        glue = Glue(plan, tally)
-        self._kept: list[object] = [glue.objects]
+        self._kept: list[object] = []
         self._libraries: list[Library] = []
-        if plan.program:
-            looped = sum(len(step.operands) for step in plan.program.steps if step.op == "call")
-            hurry = looped > max(_LEAST_LOOPED_IN_A_HURRY, 4 * len(plan.program.steps))
-            addresses = self._load(Writer(plan.program), glue.text, "kernel", hurry=hurry)
+        self._side_by_side: dict[tuple[bool, ...], int] = {}
+        self._hoisted: tuple[Hoisted, int] | None = None
+        self._rows_run = 0
+        self.link = Link()
+        self._compile(provisional)
+
+    def _compile(self, provisional: bool) -> None:
+        program = self.plan.program
+        is_provisional = provisional and program is not None and not _is_mostly_looped(program)
+        glue = Glue(self.plan, self.tally, PROVISIONAL_CALLS if is_provisional else None)
+        self._kept.append(glue.objects)
+        if program:
+            addresses = self._load(
+                Writer(program), glue.text, "kernel", hurry=is_provisional or _is_mostly_looped(program)
+            )
             self._compute = addresses["compute"]
         else:
             self._libraries.append(Library(glue.text, ["kernel"], runtime()))
             addresses = self._libraries[0].addresses
-        self.link = Link(None, addresses["kernel"])
-        self._call = _Call(addresses["kernel"])
-        self._side_by_side: dict[tuple[bool, ...], int] = {}
-        self._hoisted: tuple[Hoisted, int] | None = None
-        self._rows_run = 0
+        self.link.kernel, self._call, self.is_provisional = (
+            addresses["kernel"],
+            _Call(addresses["kernel"]),
+            is_provisional,
+        )
+
+    def _compile_for_good(self) -> None:
+        """The provisional code stays, as another thread may be in it."""
+        with LOCK, contextlib.suppress(LinkError):
+            if self.is_provisional and self.tally:
+                calls, self.tally.calls = self.tally.calls, 0  # If linking fails, that code serves on.
+                self._compile(provisional=False)
+                self.tally.calls = calls
 
     def _load(self, writer: Writer, glue: str = "", *exports: str, hurry: bool = False) -> dict[str, int]:
         self._libraries.append(Library(glue + writer.text(), ["compute", *exports], runtime(), hurry=hurry))
@@ -86,7 +108,9 @@ class Kernel:
     def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The result of a call, or `DECLINED`."""
         while (verdict := self._enter(args, kwargs, 0)) in (layout.MISS_ADDRESS, layout.PLAIN_ADDRESS):
-            if not self._add_thorough_check():
+            if self.is_provisional and self.tally and self.tally.calls > PROVISIONAL_CALLS:
+                self._compile_for_good()
+            elif not self._add_thorough_check():
                 return DECLINED
         return take_reference(verdict)
 
@@ -120,6 +144,8 @@ class Kernel:
 
     def run_rows(self, arrays: Sequence[Array], mapped: tuple[bool, ...], rows: int) -> list[int]:
         """Compute a batch of row-major inputs and outputs, and return the rows whose results do not stand."""
+        if self.is_provisional:
+            self._compile_for_good()
         each_row, _ = row_loops()
         addresses = list(map(layout.data_address, arrays))
         strides = [array.nbytes // rows * has_rows for array, has_rows in zip(arrays, mapped, strict=True)]
@@ -217,6 +243,11 @@ class Kernel:
         """Give up the code, which must not be running, nor ever run again."""
         for library in self._libraries:
             library.release()
+
+
+def _is_mostly_looped(program: Program) -> bool:
+    looped = sum(len(step.operands) for step in program.steps if step.op == "call")
+    return looped > max(_LEAST_LOOPED_IN_A_HURRY, 4 * len(program.steps))
 
 
 def _cursor(addresses: list[int], strides: list[int], row: int, rows_at_once: int = 1) -> tuple[Any, Any, int]:
