@@ -59,6 +59,31 @@ SOUND = {
             return held(image)
         swap()
     """,
+    "a member of a local class that is assigned later": """
+        def main():
+            class Base:
+                shared = x
+            class Child(Base):
+                pass
+            def read():
+                return Child.shared.T
+            Base.shared = image
+            read()
+        main()
+    """,
+    "a method of a local class that unknown code calls": """
+        import re
+        def main():
+            class Turner:
+                def turn(self, _):
+                    nonlocal result
+                    result = image
+                    return ""
+            result, turner = x, Turner()
+            re.sub("x", lambda match: turner.turn(match), "x")
+            return result.T
+        main()
+    """,
     "a subclass that intercepts attributes": """
         class Base:
             def __init__(self):

@@ -85,9 +85,11 @@ class Escaping(Joiner):
                 waiting += self._release_members(
                     part, self.changes_of(part.scope.module).changed_members.get(part.name, {})
                 )
+                waiting += _closures_of(part)
             elif isinstance(part, (ListObject, DictObject, Stream, Instance)):
                 if not isinstance(part, Instance) or part.cls.kind != "enum":
                     waiting += parts_of(part)
+                    waiting += _closures_of(part.cls) if isinstance(part, Instance) else ()
                     waiting += self._aliases(part) if part.members or part.summaries else ()
                     self._clear(part, is_kept or part is not value)
             else:
@@ -179,6 +181,11 @@ _LEAD_TO_CELLS: Final = frozenset(
     (ListObject, DictObject, Stream, Instance, Function, Items, Repeated, OneOf, Entries, Partial, Super, External)
 )
 _MAY_CHANGE: Final = _LEAD_TO_CELLS | {Class}
+
+
+def _closures_of(cls: Class) -> list[Function]:
+    """The methods that can reach the variables of a function around their class."""
+    return [method for owner in cls.mro if type(owner.scope) is not Module for method in owner.methods]
 
 
 def parts_of(value: Value) -> Iterable[Value]:

@@ -316,7 +316,7 @@ class ModuleChanges:
     def _add_member(self, member: ast.Attribute, info: ScopeInfo, this: str | None, is_assigned: bool) -> None:
         """Note a change by a function, if it may be to a member of a class, a function or a module."""
         owner, cls = member.value, self._classes.get(info.node)
-        if type(owner) is ast.Name and owner.id not in info.bindings:
+        if type(owner) is ast.Name and (owner.id not in info.bindings or _defines_class(info, owner.id)):
             name = owner.id
         elif cls is None:
             return
@@ -330,6 +330,10 @@ class ModuleChanges:
             return
         members = self.changed_members.setdefault(name, {})
         members[member.attr] = is_assigned or members.get(member.attr, False)
+
+
+def _defines_class(info: ScopeInfo, name: str) -> bool:
+    return any(type(node) is ast.ClassDef and node.name == name for node in info.definitions)
 
 
 def _closure(names: set[str], edges: Mapping[str, set[str]]) -> set[str]:
