@@ -4,7 +4,7 @@ import functools
 import queue
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar, assert_type
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypedDict, TypeVar, assert_type
 from typing import Literal as L
 
 import numpy as np
@@ -194,3 +194,22 @@ def row_of_a_subclass() -> None:  # not run
     column = Column([np.ma.MaskedArray([1, 2], mask=[True, False])])
     assert column.shape == (1, 2)
     print(column[0].mask)
+
+
+class Sized(Protocol):
+    def size(self) -> int:
+        """A body that only raises this makes the method abstract."""
+        raise NotImplementedError("for subclasses")
+
+
+class Unfinished(Sized):
+    def twice(self) -> int:
+        return 2 * super().size()  # from mypy  # error
+
+
+def abstract_methods_stay_abstract() -> None:  # not run
+    Unfinished()  # from mypy  # error
+
+
+def body_that_only_raises(v: Vector[L[3], float]) -> None:  # not run
+    raise ValueError(tt.ones((2, 3)) @ v + tt.ones(2))

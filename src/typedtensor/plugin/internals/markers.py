@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
+from mypy.fastparse import is_possible_trivial_body
 from mypy.nodes import (
     AssignmentStmt,
     CallExpr,
@@ -20,7 +21,6 @@ from mypy.nodes import (
     StrExpr,
     TempNode,
 )
-from mypy.semanal import is_trivial_body
 from mypy.types import CallableType, Instance, NoneType
 
 from typedtensor.plugin import syntax
@@ -76,7 +76,7 @@ def remove_markers(body: list[Statement]) -> None:
 def _is_read_as_a_whole(function: FuncDef) -> bool:
     """mypy looks at the statements of a stub's body, and of an empty generator, which starts with `return`."""
     body = function.body.body
-    return not body or is_trivial_body(function.body) or (isinstance(body[0], ReturnStmt) and body[0].expr is None)
+    return not body or is_possible_trivial_body(body) or (isinstance(body[0], ReturnStmt) and body[0].expr is None)
 
 
 def _stored_names(body: list[Statement]) -> Iterator[str]:
