@@ -7,11 +7,11 @@ import sys
 import time
 from pathlib import Path
 
+import mypy.version
 import pytest
 
 from tests.checker.running import ENVIRONMENT, differences, parse
 from typedtensor.plugin.internals.ordering import likely_order
-from typedtensor.source.project import Project
 
 CASES = Path(__file__).parent / "cases"
 SAMPLES = ("mypy_verdicts.py", "numpy_locals.py", "tensor_flow.py", "vocabulary.py")
@@ -44,15 +44,17 @@ def test_the_errors_are_the_same_and_nothing_is_left(tmp_path, change):
     assert os.listdir(scratch) == []
 
 
-def test_files_come_after_those_that_they_import(tmp_path):
-    texts = {
-        "a": "import d, z",
-        "b": "def f():\n    from c import g",
-        "c": "import b\nimport z",
-        "d": "import c",
-        "z": "",
-    }
+def test_modules_come_after_those_that_they_import():
+    imports = {"a": {"d", "z", "missing"}, "b": {"c"}, "c": {"b", "z"}, "d": {"c"}, "z": set()}
+    assert list(likely_order(imports)) == ["z", "b", "c", "d", "a"]
+
+
+@pytest.mark.skipif(mypy.version.__version__.startswith("1.18"), reason="mypy 1.18 shows no map of imports")
+def test_it_is_given_the_files_in_the_order_of_their_imports(tmp_path):
+    texts = {"a": "import c", "b": "import numpy", "c": "def f() -> None:\n    import b"}
     for name, text in texts.items():
         (tmp_path / f"{name}.py").write_text(text)
-    order = likely_order(Project(), [str(tmp_path / f"{name}.py") for name in texts])
-    assert [Path(path).stem for path in order] == ["z", "b", "c", "d", "a"]
+    (tmp_path / "loud.py").write_text(PLUGIN + "build.Build.run_ahead = lambda _, paths, __: print(*paths)")
+    (tmp_path / "mypy.ini").write_text("[mypy]\nplugins = loud.py\n")
+    run = subprocess.run([sys.executable, "-m", "mypy", "a.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert [Path(path).stem for path in run.stdout.splitlines()[0].split()] == ["b", "c", "a"]

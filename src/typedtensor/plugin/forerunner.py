@@ -1,7 +1,7 @@
 """A second process that runs the engine on a large build's files while mypy is busy with their types.
 
-It leaves each result in a folder of its own, and takes the files in mypy's order, as far as it can tell. Whatever it
-fails to give, the plugin works out itself.
+It leaves each result in a folder of its own, and takes the files in the order given, unless one is asked for. Whatever
+it fails to give, the plugin works out itself.
 """
 
 from __future__ import annotations
@@ -93,7 +93,6 @@ def _serve(orders: IO[bytes]) -> None:
     import signal
 
     from typedtensor.plugin.engine_runs import EngineRuns
-    from typedtensor.plugin.internals.ordering import likely_order
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when mypy does.
     gc.disable()
@@ -103,11 +102,8 @@ def _serve(orders: IO[bytes]) -> None:
     asked = queue.SimpleQueue[int]()
     threading.Thread(target=_listen, args=(orders, asked, job.folder)).start()
     try:
-        project, numbers = job.new_project(), {path: number for number, path in enumerate(job.paths)}
-        runs = EngineRuns(project)
-        order = [numbers[path] for path in likely_order(project, job.paths)]
-        del project
-        for count, number in enumerate(_in_order(order, asked), 1):
+        runs = EngineRuns(job.new_project())
+        for count, number in enumerate(_in_order(len(job.paths), asked), 1):
             try:
                 result = pickle.dumps(runs.check(job.paths[number], job.reads_docstrings))
             except Exception:  # The plugin then meets the same fault, and reports it.
@@ -122,8 +118,8 @@ def _serve(orders: IO[bytes]) -> None:
         os._exit(1)  # Or mypy would wait for it.
 
 
-def _in_order(order: list[int], asked: queue.SimpleQueue[int]) -> Iterator[int]:
-    left = dict.fromkeys(reversed(order), True)
+def _in_order(count: int, asked: queue.SimpleQueue[int]) -> Iterator[int]:
+    left = dict.fromkeys(reversed(range(count)), True)
     while left:
         if asked.empty():
             yield left.popitem()[0]

@@ -48,7 +48,7 @@ class ShapePlugin(Plugin):
         super().__init__(options)
         self._loaded: dict[str, MypyFile] = {}
         self._cache = DependencyCache(options)
-        self._parsed: list[str] = []
+        self._parsed: dict[str, str] = {}
         self._analyzer: Analyzer | None = None
         self._analyzed: MypyFile | None = None
         self._sessions: dict[str, Session] = {}
@@ -63,7 +63,7 @@ class ShapePlugin(Plugin):
 
     def get_additional_deps(self, file: MypyFile) -> list[tuple[int, str, int]]:
         if self._analyzer is None and not _is_library(file):
-            self._parsed.append(file.path)
+            self._parsed[file.fullname] = file.path
         return []
 
     def report_config_data(self, ctx: ReportConfigContext) -> bool | str | None:
@@ -145,9 +145,10 @@ class ShapePlugin(Plugin):
     def _run_ahead(self, analyzer: Analyzer) -> None:
         """By its first module, mypy has parsed all that have changed."""
         is_alone = not (self.options.fine_grained_incremental or getattr(self.options, "num_workers", False))
-        paths = [path for path in self._parsed if analyzer.shows_errors_of(path) and os.path.isfile(path)]
+        paths = {name: p for name, p in self._parsed.items() if analyzer.shows_errors_of(p) and os.path.isfile(p)}
         if is_alone and paths:
-            self._build.run_ahead(paths, "shape-doc" in self.options.enable_error_code)
+            in_order = [paths[name] for name in analyzer.in_checking_order(paths)]
+            self._build.run_ahead(in_order, "shape-doc" in self.options.enable_error_code)
 
     def _uses_arrays(self, tree: MypyFile) -> bool:
         if os.path.isfile(tree.path):

@@ -3,6 +3,7 @@
 The first thing that its semantic analyzer does is to look up `str`, for the type of the module's `__name__`.
 """
 
+from collections.abc import Collection
 from typing import Final
 
 from mypy.nodes import MypyFile
@@ -11,6 +12,7 @@ from mypy.semanal import SemanticAnalyzer
 from mypy.typeanal import TypeAnalyser
 
 from typedtensor.plugin.internals.messages import Messages
+from typedtensor.plugin.internals.ordering import likely_order
 
 FIRST_NAME: Final = "builtins.str"
 
@@ -36,6 +38,11 @@ class Analyzer:
     def checks_untyped(self) -> bool:
         """Whether mypy checks functions without annotations in that module."""
         return self._analyzer.options.check_untyped_defs
+
+    def in_checking_order(self, modules: Collection[str]) -> list[str]:
+        """Ask at the first module, as mypy uses up its map of imports. mypy 1.18 shows none, so any order must do."""
+        imports = dict.fromkeys(modules, ()) | getattr(self._analyzer, "import_map", {})
+        return [module for module in likely_order(imports) if module in modules]
 
     def shows_errors_of(self, path: str) -> bool:
         """Not so in installed packages, or under `ignore_errors`."""
