@@ -101,6 +101,17 @@ def test_the_cache_follows_edits_to_the_bodies_of_other_modules(tmp_path):
     assert sorted(run_mypy(*paths, cwd=tmp_path)) == sorted(cold)
 
 
+def test_the_cache_follows_a_new_file_that_changes_a_setting(tmp_path):
+    source = "import numpy as np\nSIZE = 0\ndef use() -> None:\n    np.zeros(SIZE) + np.ones(4)"
+    library = write(tmp_path, "library.py", source)
+    for _ in range(2):  # The first run makes the cache's folder, and so changes the one that is searched.
+        assert error_lines(run_mypy(library, cwd=tmp_path), "library.py") == [4]
+    write(tmp_path, "main.py", "import library\nlibrary.SIZE = 4")
+    assert error_lines(run_mypy(library, cwd=tmp_path), "library.py") == []
+    write(tmp_path, "main.py", "import library")
+    assert error_lines(run_mypy(library, cwd=tmp_path), "library.py") == [4]
+
+
 def test_the_daemon_agrees_and_follows_edits(tmp_path):
     paths = [*copy_cases(tmp_path, *SAMPLES), *write_project(tmp_path)]
 

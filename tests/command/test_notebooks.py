@@ -104,3 +104,12 @@ def test_a_notebook_that_cannot_be_read_is_refused_by_name(project, command, con
     project.write("bad.ipynb", content.encode())
     run = project.run(command, ".")
     assert run.status == 2 and complaint in run.output
+
+
+def test_a_notebook_anywhere_in_the_project_may_change_a_packages_setting(project):
+    project.write("src/robot/__init__.py", "")
+    project.write("src/robot/arm.py", IMPORT + "JOINTS = 0\ndef rest():\n    return np.zeros(JOINTS) + np.ones(4)")
+    project.write("notes/broken.py", "import robot.arm as JOINTS (")
+    assert project.errors("src") == ["src/robot/arm.py:4"]
+    write(project, code("%matplotlib inline\nimport robot.arm"), code("robot.arm.JOINTS = 4"), name="notes/a.ipynb")
+    assert project.errors("src") == []

@@ -44,6 +44,7 @@ def write(folder, program):
     parts = ["main.py", *re.split(r"^# file (.*)\n", textwrap.dedent(program), flags=re.MULTILINE)]
     for name, text in zip(parts[::2], parts[1::2], strict=True):
         header = HEADER + (SIZES if re.search(r"\b(Vec|Mat|Array)\[", text) else "")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(header + text, encoding="utf-8")
     return [folder / name for name in parts[::2]]
 

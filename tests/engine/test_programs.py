@@ -6,7 +6,7 @@ import pytest
 
 from tests.engine.marked import programs_in, verify
 
-TOPICS = ("mutation", "rebinding", "iterators", "guards", "calls", "own_runs", "questions", "mistakes")
+TOPICS = ("mutation", "rebinding", "other_files", "iterators", "guards", "calls", "own_runs", "questions", "mistakes")
 
 
 @pytest.mark.parametrize(

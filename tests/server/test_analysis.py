@@ -16,6 +16,7 @@ VERSIONS = {
     "pkg/layers.py": [
         NUMPY + "from .names import *\nW = np.ones((N, 2))\ndef f(x):\n    y = x @ W\n    return y",
         NUMPY + "from . import sizes\ndef f(x):\n    y = x + np.ones(sizes.N)\n    return y",
+        NUMPY + "from . import sizes\ndef f(x):\n    y = np.ones(7) + np.ones(sizes.N)\n    return x",
         NUMPY + "import pkg\nf = lambda x: x @ np.ones(pkg.N)",
     ],
     "patch.py": ["", "import pkg.sizes\npkg.sizes.N = 7"],

@@ -19,10 +19,9 @@ from typedtensor.source.environment import (
     running_environment,
 )
 from typedtensor.source.files import SourceFile
-from typedtensor.source.project import NOTEBOOK_SUFFIX, Project
+from typedtensor.source.project import NOTEBOOK_SUFFIX, SKIPPED_FOLDERS, Project
 
 SUFFIXES: Final = (".py", ".pyi", NOTEBOOK_SUFFIX)
-_SKIPPED_FOLDERS: Final = ("__pycache__", "node_modules")
 _ENVIRONMENT_MARKS: Final = ("pyvenv.cfg", "conda-meta")
 
 
@@ -121,7 +120,7 @@ class _Walk:
 
     def _is_skipped(self, entry: os.DirEntry[str], is_folder: bool, rules: IgnoreRules) -> bool:
         name = entry.name
-        is_wanted = not (name in _SKIPPED_FOLDERS or is_site_folder(name)) if is_folder else name.endswith(SUFFIXES)
+        is_wanted = not (name in SKIPPED_FOLDERS or is_site_folder(name)) if is_folder else name.endswith(SUFFIXES)
         if not is_wanted or name.startswith(".") or rules.ignores(entry.path, is_folder):
             return True
         return any(

@@ -201,6 +201,8 @@ def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node:
         if not instance.is_exact and frame.run.is_overridden(cls, name):
             member = contracts.declaration_of(frame, member)
         return _bound(frame, member, instance, cls, node)
+    if member is not ABSENT:
+        _note_read(frame, cls, name)
     if member is not ABSENT and not is_open:
         return _bound(frame, member, instance, cls, node)
     if has_annotation(cls, name) and (is_open or cls.is_open):
@@ -259,8 +261,16 @@ def _of_class(frame: Frame, cls: Class, name: str, node: ast.AST) -> Value:
     member = class_member(cls, name)
     if member is ABSENT:
         return External(f"builtins.object.{name}") if name in ("__init__", "__new__") else LOST
-    frame.run.impurities += not isinstance(member, (Function, Descriptor))
+    if not isinstance(member, (Function, Descriptor)):
+        frame.run.impurities += 1
+        _note_read(frame, cls, name)
     return _bound(frame, member, ABSENT, cls, node)
+
+
+def _note_read(frame: Frame, cls: Class, name: str) -> None:
+    for ancestor in cls.mro:
+        if name in ancestor.slots and type(ancestor.scope) is Module:
+            frame.run.members_read[ancestor, name] = None
 
 
 def _of_super(frame: Frame, value: Super, name: str, node: ast.AST) -> Value:

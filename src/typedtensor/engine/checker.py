@@ -6,16 +6,18 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Final
 
+from typedtensor.engine import changed_elsewhere
+from typedtensor.engine.changed_elsewhere import Change
 from typedtensor.engine.entry_points import MAIN_BLOCK, entry_point, forget_reassigned, run_definitions
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
 from typedtensor.engine.observer import Observer
 from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
 from typedtensor.engine.roomy_stack import with_roomy_stack
-from typedtensor.engine.run import Definition, Run
+from typedtensor.engine.run import Definition, Member, Run
 from typedtensor.source.comments import Comments
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
@@ -50,7 +52,7 @@ class Engine(LoadedModules):
         With `reads_docstrings`, or if a comment turns their code on, the functions are run again for the errors that
         rest on docstrings. `shows_docstrings` also adds the shapes of that run to the observations.
         """
-        result = with_roomy_stack(lambda: self._run_file(file, None))
+        result = with_roomy_stack(lambda: self._run_with_changes(file, lambda: None))
         for text in self.calls.get(os.path.realpath(file.path), ()) if self.calls else ():
             self._run_given_call(file, text, result)
         is_asked = reads_docstrings or (SHAPE_DOC in file.text and Comments(file.text).switch(SHAPE_DOC))
@@ -58,13 +60,29 @@ class Engine(LoadedModules):
             from typedtensor.engine import documented_results
             from typedtensor.engine.contracts.documented import Docstrings
 
-            documented = with_roomy_stack(lambda: self._run_file(file, Docstrings()))
+            documented = with_roomy_stack(lambda: self._run_with_changes(file, Docstrings))
             documented_results.add_failures(result, documented)
             if shows_docstrings:
                 documented_results.add_observations(result, documented)
         return result
 
-    def _run_file(self, file: SourceFile, docstrings: Docstrings | None) -> FileResult:
+    def _run_with_changes(self, file: SourceFile, new_docstrings: Callable[[], Docstrings | None]) -> FileResult:
+        """If a function fails, run the file again without the values that other files change."""
+        search = changed_elsewhere.Search(self.project, file)
+        changes: list[Change] = []
+        while True:
+            result, read = self._run_file(file, new_docstrings(), changes)
+            if not (found := search.find(read)):
+                break
+            changes += found
+        result.dependencies |= search.paths - {file.path}
+        result.searched_folders = search.folders
+        return result
+
+    def _run_file(
+        self, file: SourceFile, docstrings: Docstrings | None, changes: list[Change]
+    ) -> tuple[FileResult, list[Member]]:
+        """Also gives the members on which the failures of its functions may rest."""
         file.tree  # noqa: B018
         module = self._load(None, file)
         loaded = self._loaded[module]
@@ -81,15 +99,18 @@ class Engine(LoadedModules):
         run.expose(module)
         with entry_point(run, module, module.node, MAIN_BLOCK):
             Interpreter(run, module).execute([part for block in main_blocks(file) for part in block.body])
-        run_definitions(run, self._with_globals_forgotten(run, module, list(run.definitions.values())))
+        failures = len(result.failures)
+        run_definitions(run, self._with_globals_forgotten(run, module, list(run.definitions.values()), changes))
         run.restore(imported)
         forget_reassigned(run, module)
+        changed_elsewhere.forget(run, changes)
         run_definitions(run, loaded.definitions, run.snapshot())
         run.heap.withdraw()
+        read = changed_elsewhere.data_read(run) if len(result.failures) > failures else []
         run.heap.close()
         vars(run).clear()  # Frames that are caught in reference cycles would keep all this alive.
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
-        return result
+        return result, read
 
     def _run_given_call(self, file: SourceFile, text: str, result: FileResult) -> None:
         from typedtensor.engine.given_calls import GivenCall
@@ -141,12 +162,15 @@ class Engine(LoadedModules):
         self._infos.clear()
         return changed
 
-    def _with_globals_forgotten(self, run: Run, module: Module, definitions: list[Definition]) -> list[Definition]:
+    def _with_globals_forgotten(
+        self, run: Run, module: Module, definitions: list[Definition], changes: list[Change]
+    ) -> list[Definition]:
         prepared = []
         for value, state in definitions:
             run.restore(state)
             run.forget_changing_globals(module)
             forget_reassigned(run, module)
+            changed_elsewhere.forget(run, changes)
             prepared.append(Definition(value, run.snapshot() or state))
         return prepared
 

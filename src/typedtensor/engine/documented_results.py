@@ -17,6 +17,7 @@ def add_failures(ordinary: FileResult, documented: FileResult) -> None:
     ]
     ordinary.faults += [fault for fault in documented.faults if fault not in ordinary.faults]
     ordinary.dependencies |= documented.dependencies
+    ordinary.searched_folders |= documented.searched_folders
 
 
 def add_observations(ordinary: FileResult, documented: FileResult) -> None:

@@ -145,6 +145,7 @@ class Importer(abc.ABC):
         value = module.slots.get(name, ABSENT)
         if type(value) is not Import and type(value) is not OneOf and value is not ABSENT:
             run.impurities += not is_immutable(value)
+            run.members_read[module, name] = None
             return value
         if (module, name) in self._resolving:
             value = ABSENT

@@ -64,6 +64,8 @@ def _load_outer(frame: Frame, name: str) -> Value:
             return LOST  # A closure that was made before this run may have been called any number of times.
     if scope is not frame.scope and not (type(value) in _UNCHANGING and type(scope) is Module):
         run.impurities += not (scope.owner is not run.heap and is_immutable(value))
+        if type(scope) is Module:
+            run.members_read[scope, name] = None
     return value
 
 

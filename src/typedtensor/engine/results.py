@@ -98,5 +98,7 @@ class FileResult:
     faults: list[Fault] = field(default_factory=list)
     dependencies: set[str] = field(default_factory=set)
     """The paths of the other files that were read."""
+    searched_folders: set[str] = field(default_factory=set)
+    """The folders in which a new file could change this result."""
     refused_calls: list[Note] = field(default_factory=list)
     """What is wrong with the calls that the user has given for the file, such as a name that it does not define."""

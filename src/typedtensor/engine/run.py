@@ -6,7 +6,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from typedtensor.engine.memory import Memory, State
 from typedtensor.engine.results import Failure, FileResult
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typedtensor.source.files import SourceFile
 
 T = TypeVar("T")
+Member: TypeAlias = tuple[Module | Class, str]
 
 ANY_EXCEPTION: Final = "BaseException"
 
@@ -93,6 +94,8 @@ class Run(Memory):
         """The steps that calls have cost beyond what they earned."""
         self.impurities = 0
         """How often a call has read or changed something that its arguments do not fix."""
+        self.members_read: dict[Member, None] = {}
+        """The global variables and class attributes that have been read from outside their own scope, in order."""
         self.instances_made = self.raises = 0
         self.blank_instances: list[Class] = []
         """The classes of which an instance is being made up."""

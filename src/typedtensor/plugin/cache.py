@@ -62,10 +62,16 @@ class DependencyCache:
         return all(self._digest(path) == digest for path, digest in digests.items())
 
     def _digest(self, path: str) -> str:
-        """Empty for what is no file, such as the folder of a namespace package."""
+        """A folder's is that of the names of its modules and notebooks. It is empty for what cannot be read."""
         if path not in self._digests:
             try:
-                self._digests[path] = hashlib.sha256(Path(self._shadows.get(path, path)).read_bytes()).hexdigest()
+                self._digests[path] = hashlib.sha256(_content(Path(self._shadows.get(path, path)))).hexdigest()
             except OSError:
                 self._digests[path] = ""
         return self._digests[path]
+
+
+def _content(path: Path) -> bytes:
+    if not path.is_dir():
+        return path.read_bytes()
+    return repr(sorted(name for name in os.listdir(path) if name.endswith((".py", ".ipynb")))).encode()

@@ -26,7 +26,7 @@ class Checked(NamedTuple):
     failures_elsewhere: list[Failure]
     """Those of the other files that its failures pass through, where the same mistake may be reported."""
     dependencies: set[str]
-    """The other files that all this rests on."""
+    """The other files, and the folders, that all this rests on."""
 
 
 class EngineRuns:
@@ -38,7 +38,7 @@ class EngineRuns:
     def check(self, path: str, reads_docstrings: bool) -> Checked:
         """Raises `SourceError`."""
         result = self._run(path, reads_docstrings)
-        read, elsewhere = set(result.dependencies), []
+        read, elsewhere = result.dependencies | result.searched_folders, []
         for other in sorted({step.place.path for failure in result.failures for step in failure.steps} - {result.path}):
             if not self._project.file(other).is_installed:
                 if other not in self._failures:
@@ -54,7 +54,7 @@ class EngineRuns:
         result = self._engine.check(file, reads_docstrings)
         if file.is_test:
             self._engine.release(file)
-        self._failures[result.path] = result.failures, result.dependencies
+        self._failures[result.path] = result.failures, result.dependencies | result.searched_folders
         return result
 
 

@@ -12,15 +12,18 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import FrozenImporter
+from itertools import islice
 from typing import Final, NamedTuple
 
 from typedtensor.source.environment import Environment, editable_modules, is_site_folder, running_environment
 from typedtensor.source.files import SourceError, SourceFile
 
 NOTEBOOK_SUFFIX: Final = ".ipynb"
+SKIPPED_FOLDERS: Final = ("__pycache__", "node_modules")
 _INITS: Final = ("__init__.py", "__init__.pyi")
 _TOP_MARKS: Final = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 _COMPILED: Final = (".so", ".pyd")
+_MOST_FOLDERS_AROUND: Final = 5_000
 _FOLDERS_ABOVE: Final = 2
 """How far above a script imports are looked for, if nothing marks the top of its project."""
 
@@ -58,6 +61,34 @@ class Project:
         if path not in self._files:
             self._files[path] = self._new_file(path)
         return self._files[path]
+
+    def around(self, files: Iterable[SourceFile]) -> tuple[list[str], list[str]]:
+        """The paths of the modules and notebooks in the same project as any of these files, and the folders listed.
+
+        Where nothing marks the top of a project, they are those in a file's top package, and those beside that.
+        """
+        folders: dict[str, bool] = {}
+        """Each with whether the folders in it count."""
+        for file in files:
+            package = self._top_package(file.path)
+            top = next(filter(self._is_top, ancestors(file.path)), None)
+            if top is None:
+                folders.setdefault(os.path.dirname(package), False)
+            elif not is_site_folder(top):
+                folders[top] = True
+            if package != file.path:
+                folders[package] = True
+        waiting, paths = list(folders), []
+        for folder in islice(waiting, _MOST_FOLDERS_AROUND):
+            for name in sorted(self._listing(folder)):
+                if name.endswith((".py", NOTEBOOK_SUFFIX)):
+                    paths.append(os.path.join(folder, name))
+                elif folders[folder] and "." not in name and name not in SKIPPED_FOLDERS:
+                    inner = os.path.join(folder, name)
+                    if inner not in folders and not is_site_folder(inner) and os.path.isdir(inner):
+                        folders[inner] = True
+                        waiting.append(inner)
+        return paths, waiting[:_MOST_FOLDERS_AROUND]
 
     def find(self, name: str, importer: SourceFile, level: int = 0) -> SourceFile | None:
         """What `import name` finds, or with a level `from ..name`. None if it has no source, or is standard."""
