@@ -30,7 +30,7 @@ def prepare(program: Program, root: Path) -> Path:
     folder, package = root / program.name, root / ".packages" / program.needs
     if not (folder / TRUTH).exists():
         if not package.exists():
-            install([program.needs], package)
+            install(program.needs.split(), package)
         program.lay_out(package, folder)
         find_truth(folder).save(folder)
     return folder

@@ -13,7 +13,7 @@ class Program(NamedTuple):
 
     name: str
     needs: str
-    """The package, as a pinned requirement."""
+    """The package and any uncommon ones that it imports, as pinned requirements with spaces between."""
     main: str
     blank: tuple[str, ...] = ()
     """Packages whose `__init__.py` is emptied, as it imports things that the program does not need."""
