@@ -15,11 +15,10 @@ from typedtensor.source.environment import (
     Environment,
     InterpreterError,
     environment_of,
-    is_site_folder,
     running_environment,
 )
 from typedtensor.source.files import SourceFile
-from typedtensor.source.project import NOTEBOOK_SUFFIX, SKIPPED_FOLDERS, Project
+from typedtensor.source.project import NOTEBOOK_SUFFIX, Project, is_skipped_folder
 
 SUFFIXES: Final = (".py", ".pyi", NOTEBOOK_SUFFIX)
 _ENVIRONMENT_MARKS: Final = ("pyvenv.cfg", "conda-meta")
@@ -120,7 +119,7 @@ class _Walk:
 
     def _is_skipped(self, entry: os.DirEntry[str], is_folder: bool, rules: IgnoreRules) -> bool:
         name = entry.name
-        is_wanted = not (name in SKIPPED_FOLDERS or is_site_folder(name)) if is_folder else name.endswith(SUFFIXES)
+        is_wanted = not is_skipped_folder(name) if is_folder else name.endswith(SUFFIXES)
         if not is_wanted or name.startswith(".") or rules.ignores(entry.path, is_folder):
             return True
         return any(

@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 
 from typedtensor.engine.run import Member, Run
 from typedtensor.source.files import SourceError, SourceFile
-from typedtensor.source.foreign_changes import foreign_changes_of, may_change
+from typedtensor.source.foreign_changes import foreign_changes_of, may_reflect
 from typedtensor.source.project import Project
 from typedtensor.values.kinds import LOST, External, Untracked
 from typedtensor.values.objects import Class, Descriptor, Function, Import, Module, is_immutable
@@ -69,11 +69,11 @@ class Search:
         self.paths.update(paths)
         self.folders.update(folders)
         own_routes = self._routes_to(self._file)  # What it has imported by name may be assigned in it.
-        wanted = [(self._routes_to(file) + own_routes, members) for file, members in by_file.items()]
+        wanted = [(self._routes_to(file), members) for file, members in by_file.items()]
         found: list[Change] = []
         for path in paths:
             with contextlib.suppress(SourceError):
-                found += _changes_in(self._project.file(path), wanted)
+                found += _changes_in(self._project.file(path), own_routes, wanted)
         return list(dict.fromkeys(found))
 
     def _routes_to(self, file: SourceFile) -> list[str]:
@@ -84,16 +84,25 @@ class Search:
         for name in reversed(names):
             with contextlib.suppress(SourceError):
                 text = self._project.file(os.path.join(folder, "__init__.py")).text
-                routes += [name] * any(route in text for route in routes)
+                if any(route in text for route in routes):
+                    routes.append(name)
             folder = os.path.dirname(folder)
         return routes
 
 
-def _changes_in(file: SourceFile, wanted: list[tuple[list[str], list[Member]]]) -> Iterator[Change]:
-    reached = (
-        member for routes, members in wanted if any(route in file.text for route in routes) for member in members
-    )
-    if suspects := [(owner, name) for owner, name in reached if may_change(file.text, name)]:
+def _changes_in(
+    file: SourceFile, own_routes: list[str], wanted: list[tuple[list[str], list[Member]]]
+) -> Iterator[Change]:
+    text = file.text
+    reaches_all = any(route in text for route in own_routes)
+    reached = [
+        member
+        for routes, members in wanted
+        if reaches_all or any(route in text for route in routes)
+        for member in members
+    ]
+    is_reflective = bool(reached) and may_reflect(text)
+    if suspects := [(owner, name) for owner, name in reached if is_reflective or name in text]:
         changes = foreign_changes_of(file)
         for owner, name in suspects:
             is_assigned = changes.assigns(owner.name.rpartition(".")[2], name)

@@ -15,6 +15,8 @@ from typing import Final
 
 from mypy.options import Options
 
+from typedtensor.source.project import RUNNABLE_SUFFIXES
+
 _CLOCK_LAG: Final = 0.05
 """By how many seconds a file system's clock may be behind `time.time`."""
 
@@ -74,4 +76,4 @@ class DependencyCache:
 def _content(path: Path) -> bytes:
     if not path.is_dir():
         return path.read_bytes()
-    return repr(sorted(name for name in os.listdir(path) if name.endswith((".py", ".ipynb")))).encode()
+    return repr(sorted(name for name in os.listdir(path) if name.endswith(RUNNABLE_SUFFIXES))).encode()

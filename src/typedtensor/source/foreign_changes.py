@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import ChainMap
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from typing import Final
 from weakref import WeakKeyDictionary
 
@@ -19,9 +19,9 @@ _REFLECTION: Final = re.compile(r"setattr\(|vars\(|__dict__")
 _FOUND: Final[WeakKeyDictionary[SourceFile, ForeignChanges]] = WeakKeyDictionary()
 
 
-def may_change(text: str, name: str) -> bool:
-    """A quick test, which a text must pass for `ForeignChanges` to find a member of this name changed."""
-    return name in text or _REFLECTION.search(text) is not None
+def may_reflect(text: str) -> bool:
+    """Whether a text may change a member without naming it."""
+    return _REFLECTION.search(text) is not None
 
 
 def foreign_changes_of(file: SourceFile) -> ForeignChanges:
@@ -58,10 +58,11 @@ class ForeignChanges:
         for _, target in info.stores:
             if type(target) is ast.Attribute:
                 self._assigned.update(self._names(target, own)[-1:])
-        for statement, part in _changed_objects(info):
+        handed = [(statement, part) for statement, part in info.handed_over() if not _call_of(statement, "print")]
+        for statement, part in info.changes() + handed:
             names = self._names(part, own)
             self._mutated.update(names)
-            if _is_setattr(statement, part):
+            if (call := _call_of(statement, "setattr")) and call.args[:1] == [part]:
                 self._rewritten.update(names[-1:])
             elif names[-1:] == ["__dict__"]:
                 self._rewritten.update(names[-2:-1])
@@ -80,13 +81,7 @@ class ForeignChanges:
         return []
 
 
-def _changed_objects(info: ScopeInfo) -> Iterator[tuple[ast.AST, ast.expr]]:
-    yield from info.changes()
-    for statement, call in info.calls:
-        if type(statement) is ast.Expr and getattr(call.func, "id", "") != "print":
-            yield from ((statement, argument) for argument in call.args)
-
-
-def _is_setattr(statement: ast.AST, owner: ast.expr) -> bool:
+def _call_of(statement: ast.AST, name: str) -> ast.Call | None:
+    """A statement's value, if that is a call of the function with this name."""
     call = getattr(statement, "value", None)
-    return type(call) is ast.Call and getattr(call.func, "id", "") == "setattr" and call.args[:1] == [owner]
+    return call if type(call) is ast.Call and getattr(call.func, "id", "") == name else None

@@ -19,7 +19,7 @@ from typedtensor.source.environment import Environment, editable_modules, is_sit
 from typedtensor.source.files import SourceError, SourceFile
 
 NOTEBOOK_SUFFIX: Final = ".ipynb"
-SKIPPED_FOLDERS: Final = ("__pycache__", "node_modules")
+RUNNABLE_SUFFIXES: Final = (".py", NOTEBOOK_SUFFIX)
 _INITS: Final = ("__init__.py", "__init__.pyi")
 _TOP_MARKS: Final = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 _COMPILED: Final = (".so", ".pyd")
@@ -81,11 +81,11 @@ class Project:
         waiting, paths = list(folders), []
         for folder in islice(waiting, _MOST_FOLDERS_AROUND):
             for name in sorted(self._listing(folder)):
-                if name.endswith((".py", NOTEBOOK_SUFFIX)):
+                if name.endswith(RUNNABLE_SUFFIXES):
                     paths.append(os.path.join(folder, name))
-                elif folders[folder] and "." not in name and name not in SKIPPED_FOLDERS:
+                elif folders[folder] and "." not in name and not is_skipped_folder(name):
                     inner = os.path.join(folder, name)
-                    if inner not in folders and not is_site_folder(inner) and os.path.isdir(inner):
+                    if inner not in folders and os.path.isdir(inner):
                         folders[inner] = True
                         waiting.append(inner)
         return paths, waiting[:_MOST_FOLDERS_AROUND]
@@ -294,6 +294,11 @@ class Project:
             names = self._listing(folder)
             self._compiled[folder] = frozenset(name.partition(".")[0] for name in names if name.endswith(_COMPILED))
         return self._compiled[folder]
+
+
+def is_skipped_folder(name: str) -> bool:
+    """Whether a folder of this name holds none of a project's own source."""
+    return name in ("__pycache__", "node_modules") or is_site_folder(name)
 
 
 def ancestors(path: str) -> Iterator[str]:

@@ -167,6 +167,10 @@ class ScopeInfo:
                 changed.append((statement, method.value))
         return changed
 
+    def handed_over(self) -> list[tuple[ast.AST, ast.expr]]:
+        """The arguments of the calls whose results it drops, which may be made to change them."""
+        return [(part, argument) for part, call in self.calls if type(part) is ast.Expr for argument in call.args]
+
     @functools.cached_property
     def changed_in_place(self) -> frozenset[str]:
         """The variables whose objects its own statements may change."""
@@ -294,15 +298,12 @@ class ModuleChanges:
                 self.set_from_outside.add(target.attr)
             if type(target) is ast.Attribute and is_in_function:
                 self._add_member(target, info, this, is_assigned=True)
-        changed = info.changes()
         for statement, call in info.calls:
-            if type(statement) is ast.Expr:
-                changed += [(statement, argument) for argument in call.args]
-            elif is_in_function and type(call.func) is ast.Attribute:
+            if type(statement) is not ast.Expr and is_in_function and type(call.func) is ast.Attribute:
                 owner = call.func.value
                 if type(owner) is ast.Name and owner.id not in info.bindings:
                     self._called.add((owner.id, call.func.attr))
-        for statement, part in changed:
+        for statement, part in info.changes() + info.handed_over():
             while type(part) is ast.Attribute or type(part) is ast.Subscript:
                 if type(part) is ast.Attribute:
                     self.mutated_attributes.add(part.attr)
