@@ -66,6 +66,10 @@ class SourceFile:
             raise self._tree.with_traceback(None)
         return self._tree
 
+    def borrow_tree(self) -> ast.Module:
+        """The same as `tree`, but one that has to be made is not kept."""
+        return self._parse() if self._tree is None else self.tree
+
     def _parse(self) -> ast.Module:
         return parse(self.text, self.path)
 

@@ -27,7 +27,7 @@ def may_reflect(text: str) -> bool:
 def foreign_changes_of(file: SourceFile) -> ForeignChanges:
     """Raises `SourceError`."""
     if file not in _FOUND:
-        _FOUND[file] = ForeignChanges(file.tree)
+        _FOUND[file] = ForeignChanges(file.borrow_tree())
     return _FOUND[file]
 
 
