@@ -12,7 +12,6 @@ from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array, may_be_any_object
 from typedtensor.shapes.dims import ANY_SHAPE, Poly
-from typedtensor.source.scopes import nodes_in
 from typedtensor.values.array_likes import converted, is_surely_array
 from typedtensor.values.joins import members_of, one_of, without
 from typedtensor.values.kinds import (
@@ -154,7 +153,7 @@ def _of_external(frame: Frame, owner: External, name: str) -> Value:
 def _of_instance(frame: Frame, instance: Instance, name: str, node: ast.AST) -> Value:
     cls, slots = instance.cls, instance.slots
     member, value = class_member(cls, name), slots.get(name, ABSENT)
-    if cls.slots.get("__getattribute__") or (name.startswith("__") and _is_mangled_apart(cls, name)):
+    if cls.slots.get("__getattribute__") or (name.startswith("__") and _is_mangled_apart(frame, cls, name)):
         frame.run.escape(value)
         return LOST
     if member is not ABSENT and _takes_precedence(member):
@@ -173,12 +172,12 @@ def _of_instance(frame: Frame, instance: Instance, name: str, node: ast.AST) -> 
     return value
 
 
-def _is_mangled_apart(cls: Class, name: str) -> bool:
+def _is_mangled_apart(frame: Frame, cls: Class, name: str) -> bool:
     """Whether a private name such as `__size` stands for a different attribute in each of several ancestors."""
     if name.endswith("__") or len(cls.mro) == 1:
         return False
     nodes = {ancestor.node for ancestor in cls.mro}
-    return sum(any(getattr(part, "attr", "") == name for part in nodes_in(node)) for node in nodes) > 1
+    return sum(name in frame.run.info_of(node).attributes for node in nodes) > 1
 
 
 def _takes_precedence(member: Value) -> bool:

@@ -107,8 +107,7 @@ class Engine(LoadedModules):
         run_definitions(run, loaded.definitions, run.snapshot())
         run.heap.withdraw()
         read = changed_elsewhere.data_read(run) if len(result.failures) > failures else []
-        run.heap.close()
-        vars(run).clear()  # Frames that are caught in reference cycles would keep all this alive.
+        run.close()
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result, read
 
@@ -123,7 +122,7 @@ class Engine(LoadedModules):
         call.interpret(run, module, result)
         run.heap.withdraw()
         for node in ast.walk(call.tree):
-            self._infos.pop(node, None)
+            self.infos.pop(node, None)
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
 
     def release(self, file: SourceFile) -> None:
@@ -136,7 +135,7 @@ class Engine(LoadedModules):
         # The tree is full of reference cycles, which are cut so that it need not wait for the collector.
         waiting = [module.node]
         for node in waiting:
-            info = self._infos.pop(node, None)
+            info = self.infos.pop(node, None)
             waiting += [part for part in info.statements if isinstance(part, _SCOPES)] if info else ()
             vars(node).clear()
         module.slots.clear()
@@ -159,7 +158,7 @@ class Engine(LoadedModules):
                 del self._modules[module.path], self._loaded[module]
         self._forget_imports(changed)
         self.readings.clear()
-        self._infos.clear()
+        self.infos.clear()
         return changed
 
     def _with_globals_forgotten(

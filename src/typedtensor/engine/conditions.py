@@ -25,6 +25,7 @@ from typedtensor.values.sequences import as_shape, as_size
 from typedtensor.values.substitution import sizes_in
 
 _ISINSTANCE: Final = External("builtins.isinstance")
+_SIZELESS: Final = frozenset((Untracked, str, type(None)))
 
 
 @dataclass(slots=True)
@@ -168,12 +169,21 @@ def _compare(frame: Frame, node: ast.Compare, symbol: str, sides: list[ast.expr]
     def assume(holds: bool) -> None:
         _relate(frame, symbol if holds else OPPOSITES[symbol], sides, left, right)
 
-    outcome = _split(frame, node, value, None if symbol[:2] == "is" and type(left) is not OneOf else assume)
+    outcome = _split(frame, node, value, assume if _may_tell(symbol, left, right) else None)
     if outcome.is_decided and frame.has_measured and (one := _shown(left)) and (other := _shown(right)):
         outcome.compared = f"it compares {one} with {other}"
     if is_about_data(symbol, left, right):
         outcome.doubt = ON_DATA
     return outcome
+
+
+def _may_tell(symbol: str, left: Value, right: Value) -> bool:
+    """Whether anything may follow from the outcome of a comparison."""
+    if type(left) is OneOf:
+        return True
+    if symbol in ORDERS:
+        return type(left) is not Untracked and type(right) is not Untracked
+    return symbol[:2] != "is" and not (type(left) in _SIZELESS and type(right) in _SIZELESS)
 
 
 def _shown(value: Value) -> str | None:

@@ -50,6 +50,8 @@ ANY_ENTRIES: Final = Entries({}, LOST)
 
 
 class Escaping(Joiner):
+    __slots__ = ("changes_of", "facts", "heap", "info_of")
+
     def __init__(self, info_of: Callable[[ast.AST], ScopeInfo], changes_of: Callable[[Module], ModuleChanges]) -> None:
         self.info_of, self.changes_of = info_of, changes_of
         self.heap = Heap()
@@ -148,7 +150,7 @@ class Escaping(Joiner):
         if cell not in self.facts.exposed:
             if len(self.facts.exposed) >= _MOST_EXPOSED:
                 self.run_unknown_code()
-            self.facts = self.facts._replace(exposed=(*self.facts.exposed, cell))
+            self.facts = self.facts.with_exposed((*self.facts.exposed, cell))
 
     def run_unknown_code(self) -> None:
         """Forget what code that is not followed can reach without being handed it."""
@@ -159,7 +161,7 @@ class Escaping(Joiner):
                 self.escape(cell)
         lasting = tuple(cell for cell in self.facts.exposed if not isinstance(cell, Instance))[-_MOST_EXPOSED // 2 :]
         if lasting != self.facts.exposed:
-            self.facts = self.facts._replace(exposed=lasting)
+            self.facts = self.facts.with_exposed(lasting)
 
     def forget_changing_globals(self, module: Module) -> None:
         changes = self.changes_of(module)

@@ -17,7 +17,7 @@ _WIDER: Final = {"Exception": (ANY_EXCEPTION,), "LookupError": ("IndexError", "K
 
 def names_exceptions(value: Value) -> frozenset[str] | None:
     """What an `except` clause for this value handles, or None if it is not known to be exception classes."""
-    if type(value) is Items and value.items:
+    if type(value) is Items and value.items and type(value.items[0]) in (Items, Class, External):
         parts = list(map(names_exceptions, value.items))
         return None if None in parts else frozenset(name for part in parts for name in part or ())
     if type(value) is Class:

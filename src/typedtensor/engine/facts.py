@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Final, NamedTuple
 
 from typedtensor.shapes.dims import (
@@ -37,13 +38,19 @@ class Reshape(NamedTuple):
     family: Family
 
 
-class Facts(NamedTuple):
-    equalities: Mapping[Variable | VariadicDim, Dim] = {}
+@dataclass(slots=True)
+class Facts:
+    """It is never modified."""
+
+    equalities: Mapping[Variable | VariadicDim, Dim]
     """Dimension variables that a guard has tied to another size, or to something unknown."""
     not_negative: frozenset[Poly] = frozenset()
     reshapes: tuple[Reshape, ...] = ()
     exposed: tuple[Cell, ...] = ()
     """Cells with known contents that any call that is not followed may change."""
+
+    def with_exposed(self, exposed: tuple[Cell, ...]) -> Facts:
+        return Facts(self.equalities, self.not_negative, self.reshapes, exposed)
 
     def size_of(self, name: Variable | VariadicDim) -> Dim:
         return self.equalities[name] if name in self.equalities else symbol(name)
@@ -63,9 +70,9 @@ class Facts(NamedTuple):
 
     def after_reshape(self, reshape: Reshape) -> Facts:
         if len(self.reshapes) < _MOST_RESHAPES:
-            return self._replace(reshapes=(*self.reshapes, reshape))
+            return replace(self, reshapes=(*self.reshapes, reshape))
         families = dict.fromkeys(other.family for other in (*self.reshapes, reshape))
-        return self._replace(reshapes=tuple(Reshape(reshape.number, ANY_SHAPE, family) for family in families))
+        return replace(self, reshapes=tuple(Reshape(reshape.number, ANY_SHAPE, family) for family in families))
 
     def forget(self, names: Iterable[Variable | VariadicDim]) -> Facts:
         """Stop taking these variables to stand for every size. Inferred ones never did."""
@@ -97,14 +104,14 @@ class Facts(NamedTuple):
             return self.assume_zero(gap)
         if all(factor < 0 if term else factor <= 1 for term, factor in gap.terms):
             return self.forget(variables_of(gap))  # At most 1, so it broadcasts, squeezes and converts to a scalar.
-        return self._replace(not_negative=self.not_negative | {gap})
+        return replace(self, not_negative=self.not_negative | {gap})
 
     def _equate(self, name: Variable | VariadicDim, value: Dim) -> Facts:
         def size_of(other: Variable | VariadicDim) -> Dim:
             return value if other == name else symbol(other)
 
         others = {other: substitute(size, size_of) for other, size in self.equalities.items()}
-        return self._replace(equalities=others | {name: value})
+        return replace(self, equalities=others | {name: value})
 
     def join(self, other: Facts, may_be_remembered: bool) -> Facts:
         """What holds where two paths meet.
@@ -128,7 +135,7 @@ class Facts(NamedTuple):
         return joined.forget(name for name, size in mine | theirs if is_unclear or size is UNKNOWN)
 
 
-NO_FACTS: Final = Facts()
+NO_FACTS: Final = Facts({})
 
 
 def _solve(gap: Poly, name: Variable) -> Dim | None:

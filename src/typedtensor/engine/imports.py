@@ -37,8 +37,8 @@ class Importer(abc.ABC):
         self._externals: dict[str, Value] = {}
         self._found: dict[Import, SourceFile | None] = {}
         self._starred: dict[tuple[Module, str, int], list[Import]] = {}
+        self._star_paths: dict[tuple[Module, int], set[str]] = {}
         self._exports = Exports(project)
-        self._submodules: dict[tuple[SourceFile, str], SourceFile | None] = {}
         self._resolving: set[Hashable] = set()
         project.assume_installed(libraries.PACKAGES)
 
@@ -60,7 +60,7 @@ class Importer(abc.ABC):
             if self._modules.get(imported.importer.path) is imported.importer and not (file and file.path in paths)
         }
         self._starred.clear()
-        self._submodules.clear()
+        self._star_paths.clear()
 
     def stub_of(self, run: Run, module: Module) -> Module | None:
         stub = self.file_of(module).stub
@@ -89,11 +89,6 @@ class Importer(abc.ABC):
             is_shadowed = is_described and file is not None and not file.is_installed and not file.is_package
             found = self._found[imported] = None if is_unread or (is_described and not is_shadowed) else file
         return found
-
-    def _submodule(self, package: SourceFile, name: str) -> SourceFile | None:
-        if (package, name) not in self._submodules:
-            self._submodules[package, name] = self.project.submodule(package, name)
-        return self._submodules[package, name]
 
     def is_certain(self, imported: Import) -> bool:
         """Whether an import finds one of the project's own modules."""
@@ -124,7 +119,7 @@ class Importer(abc.ABC):
             return self._try_loading(run, file)
         # A submodule that the package never mentions can be had without running the package.
         is_unmentioned = module is None and file.is_package and imported.name not in file.text
-        if is_unmentioned and (submodule := self._submodule(file, imported.name)) is not None:
+        if is_unmentioned and (submodule := self.project.submodule(file, imported.name)) is not None:
             run.result.dependencies.add(file.path)
             return self._try_loading(run, submodule)
         owner = self._try_loading(run, file)
@@ -156,14 +151,14 @@ class Importer(abc.ABC):
             finally:
                 self._resolving.remove((module, name))
         file = self.file_of(module)
-        if value is ABSENT and file.is_package and (submodule := self._submodule(file, name)) is not None:
+        if value is ABSENT and file.is_package and (submodule := self.project.submodule(file, name)) is not None:
             return self._try_loading(run, submodule)
         return value
 
     def _imported_member(self, run: Run, module: Module, name: str, value: Value) -> Value:
         if value is ABSENT:
             file = self.file_of(module)
-            is_submodule = file.is_package and self._submodule(file, name) is not None
+            is_submodule = file.is_package and self.project.submodule(file, name) is not None
             starred = self.from_stars(run, module, name) if module.stars else ABSENT
             return ABSENT if is_submodule and starred is LOST else starred
         if type(value) is Import:
@@ -174,7 +169,9 @@ class Importer(abc.ABC):
     def from_stars(self, run: Run, module: Module, name: str) -> Value:
         """What `from ... import *` has bound a name to. `LOST` itself means that it may not have bound it."""
         may_be_bound = False
-        run.result.dependencies.update(file.path for star in module.stars if (file := self._find(star)))
+        if (key := (module, len(module.stars))) not in self._star_paths:
+            self._star_paths[key] = {file.path for star in module.stars if (file := self._find(star))}
+        run.result.dependencies |= self._star_paths[key]
         for star in self._stars_with(module, name) if not name.startswith("_") else ():
             source = self.resolve(run, star)
             if isinstance(source, Module):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 from typing import Final
 
 from typedtensor.engine.escaping import ANY_ENTRIES, ANY_LIST, Escaping, parts_of
@@ -45,13 +44,17 @@ MAX_ITEMS: Final = 512
 _DEEPEST_JOIN: Final = 8
 
 
-@dataclass(slots=True, eq=False)
 class State:
+    """It has no `__init__`, which would be most of the cost of a snapshot."""
+
+    __slots__ = ("facts", "head")
     head: Entry
     facts: Facts
 
 
 class Memory(Escaping):
+    __slots__ = ("_joining", "is_reachable", "partly_bound")
+
     def __init__(self, info_of: Callable[[ast.AST], ScopeInfo], changes_of: Callable[[Module], ModuleChanges]) -> None:
         super().__init__(info_of, changes_of)
         self.is_reachable = True
@@ -62,7 +65,11 @@ class Memory(Escaping):
     # States
 
     def snapshot(self) -> State | None:
-        return State(self.heap.head, self.facts) if self.is_reachable else None
+        if not self.is_reachable:
+            return None
+        state = State()
+        state.head, state.facts = self.heap.head, self.facts
+        return state
 
     def restore(self, state: State | None) -> None:
         self.is_reachable = state is not None
@@ -106,8 +113,8 @@ class Memory(Escaping):
                 if facts is not other.facts:  # After `if n != 3: x = resample(x, 3)`, x has size 3 on both paths.
                     mine, value = (mine, value) if mine == value else (facts.narrow(mine), other.facts.narrow(value))
                 joined = TRUE if key is ESCAPED and TRUE in (mine, value) else self._join_slot(key, value, mine)
-                is_different |= mine != value and type(joined) is not OneOf
-                if joined != value:
+                is_different = is_different or (type(joined) is not OneOf and mine != value)
+                if joined is not value and joined != value:
                     is_changed = True
                     joined = self._widest(key, joined) if widens else joined
             heap.write(cell, key, joined)
@@ -191,15 +198,14 @@ class Memory(Escaping):
         for part in parts_of(value) if depth and not isinstance(value, (Function, Module)) else ():
             self._mark_many(part, depth - 1)
 
-    def discard(self, value: Value) -> None:
-        self.escape(value)
+    discard = Escaping.escape
 
-    def common(self, first: Value, second: Value) -> Value:
-        if not isinstance(first, Reference) or type(first) is not type(second) or first is ABSENT:
-            return super().common(first, second)
+    def common_reference(self, first: Reference, second: Reference) -> Value:
         if isinstance(first, Entries) and isinstance(second, Entries):
-            keys = dict.fromkeys((*first.known, *second.known))
-            known = {key: self.join(_entry(first, key), _entry(second, key)) for key in keys}
+            known = {**first.known, **second.known}
+            for key, value in known.items():
+                if first.known.get(key, ABSENT) is not value or key not in second.known:
+                    known[key] = self.join(_entry(first, key), _entry(second, key))
             rests = [rest for rest in (first.rest, second.rest) if rest is not ABSENT]
             return Entries(known, self.item_for(rests) if rests else ABSENT)
         if isinstance(first, Function) and isinstance(second, Function):
@@ -210,7 +216,7 @@ class Memory(Escaping):
             return self._summary(first, second) if is_alike else ABSENT
         if isinstance(first, (ListObject, DictObject, Stream)) and isinstance(second, Cell):
             return self._summary(first, second)
-        return first if first == second else ABSENT
+        return super().common_reference(first, second)
 
     def _summary(self, first: Cell, second: Cell) -> Value:
         """A cell that stands for either of two."""

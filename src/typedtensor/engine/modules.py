@@ -16,7 +16,7 @@ from typedtensor.engine.results import FileResult
 from typedtensor.engine.run import Definition, Run
 from typedtensor.source.files import SourceFile
 from typedtensor.source.project import Project
-from typedtensor.source.scopes import ModuleChanges, ScopeInfo
+from typedtensor.source.scopes import ModuleChanges, ScopeInfos
 from typedtensor.values.kinds import SOME_TEXT, TRUE, Array, Items, Value
 from typedtensor.values.objects import (
     Class,
@@ -55,7 +55,7 @@ class LoadedModules(Importer):
         self.readings: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self.reshapes = 0
         self._loaded: dict[Module, _Loaded] = {}
-        self._infos: dict[ast.AST, ScopeInfo] = {}
+        self.infos = ScopeInfos()
 
     def _new_run(self, result: FileResult, observes: bool = True) -> Run:
         run = Run(self, result)
@@ -119,16 +119,10 @@ class LoadedModules(Importer):
         if has_data or "global " in self._loaded[module].file.text or _has_class_data(module):
             run.forget_changing_globals(module)
 
-    def info_of(self, node: ast.AST) -> ScopeInfo:
-        info = self._infos.get(node)
-        if info is None:
-            info = self._infos[node] = ScopeInfo(node)
-        return info
-
     def changes_of(self, module: Module) -> ModuleChanges:
         loaded = self._loaded[module]
         if loaded.changes is None:
-            loaded.changes = ModuleChanges(loaded.file.tree, self.info_of)
+            loaded.changes = ModuleChanges(loaded.file.tree, self.infos.__getitem__)
         return loaded.changes
 
     def file_of(self, module: Module) -> SourceFile:

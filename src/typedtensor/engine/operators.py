@@ -56,6 +56,7 @@ _PYTHON: Final[dict[str, Callable[[Any, Any], Any]]] = {
 _UNARY: Final[dict[type, str]] = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _WIDENING: Final = ("bool", "int64", "float64", "complex128")
 _NUMBERS: Final = frozenset((int, Poly, Number))
+_PLAIN: Final = _NUMBERS | {Untracked}
 _SEQUENCES: Final = (Items, Repeated, Sizes, ListObject)
 _TYPES: Final = (Class, Subscripted, TypeVariable, External)
 _LONGEST_TEXT: Final = 10_000
@@ -65,6 +66,8 @@ _NOT_IMPLEMENTED: Final = External("builtins.NotImplemented")
 def operate(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST) -> Value:
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return _on_numbers(symbol, left, right)
+    if type(left) in _PLAIN and type(right) in _PLAIN:
+        return _unknown_from_both(left, right)
     if type(left) is OneOf:
         return frame.for_present(left, lambda member: operate(frame, symbol, member, right, node))
     if type(right) is OneOf:
@@ -102,9 +105,17 @@ def _unknown_result(frame: Frame, left: Value, right: Value) -> Value:
     """The result may hold whatever the operands hold."""
     for side in (left, right):
         frame.run.escape(side.slots[CONTENT] if isinstance(side, (ListObject, DictObject)) else side)
+    return _unknown_from_both(left, right)
+
+
+def _unknown_from_both(left: Value, right: Value) -> Value:
     unknown = unknown_from(left, right)
-    is_number = all(type(side) in _NUMBERS or getattr(side, "hint", "") == "number" for side in (left, right))
+    is_number = _is_number(left) and _is_number(right)
     return Untracked(unknown.reasons, "number", unknown.guards) if is_number else unknown
+
+
+def _is_number(value: Value) -> bool:
+    return value.hint == "number" if type(value) is Untracked else type(value) in _NUMBERS
 
 
 def _has_class(value: Value) -> bool:

@@ -4,7 +4,6 @@ Such an object has what `__init__` makes of its annotations, as far as the class
 that is likely to be a placeholder, to be replaced from outside or by a subclass, is unknown.
 """
 
-import ast
 from collections.abc import Mapping
 from typing import Final
 
@@ -34,7 +33,6 @@ from typedtensor.values.objects import ABSENT, Class, DictObject, Function, Inst
 from typedtensor.values.sequences import items_of, length_of
 
 _INITIALISERS: Final = ("__init__", "__setstate__")
-_SETTERS: Final = ("setattr", "self.__dict__.update", "vars(self).update")
 _NO_ARGUMENTS: Final[Mapping[str, Value]] = {}
 _ROUNDS: Final = 3
 _DEEPEST: Final = 2
@@ -101,7 +99,7 @@ def generalise(frame: Frame, instance: Instance) -> None:
     rewritten = {name for method in writers for name in run.info_of(method.node).stored_on_self}
     changes = [run.changes_of(module) for module in dict.fromkeys(ancestor.scope.module for ancestor in ancestors)]
     mutated = {name for name in instance.slots if any(name in change.mutated_attributes for change in changes)}
-    is_dynamic = any(_sets_any_attribute(frame, method) for method in methods)
+    is_dynamic = any(run.info_of(method.node).sets_any_attribute for method in methods)
     for name, value in list(instance.slots.items()):
         if type(name) is str:
             is_replaced = is_dynamic or run.is_overridden(cls, name)
@@ -169,16 +167,6 @@ def _follow_writers(frame: Frame, instance: Instance, writers: list[Function], r
         if all(found[name] == held[name] for name in rewritten):
             break
     return unsettled
-
-
-def _sets_any_attribute(frame: Frame, method: Function) -> bool:
-    """Whether a method of the user's own sets attributes by names that are worked out."""
-    calls = (part.value for part in frame.run.info_of(method.node).statements if type(part) is ast.Expr)
-    return any(type(call) is ast.Call and ast.unparse(call.func) in _SETTERS for call in calls if _may_set(call))
-
-
-def _may_set(call: ast.expr) -> bool:
-    return type(call) is ast.Call and getattr(call.func, "id", getattr(call.func, "attr", "")) in ("setattr", "update")
 
 
 def _forget(frame: Frame, instance: Instance, name: str) -> None:

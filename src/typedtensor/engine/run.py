@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol, TypeAlias, T
 from typedtensor.engine.memory import Memory, State
 from typedtensor.engine.results import Failure, FileResult
 from typedtensor.shapes.dims import Poly, variable
-from typedtensor.source.scopes import ModuleChanges, ScopeInfo
+from typedtensor.source.scopes import ModuleChanges, ScopeInfos
 from typedtensor.values.kinds import Value
 from typedtensor.values.objects import Class, Function, Import, Module
 
@@ -46,8 +46,8 @@ class Modules(Protocol):
     """What has been worked out of modules that are fully loaded, with the files that were read for it."""
     reshapes: int
     """How many arrays have been reshaped in place."""
+    infos: ScopeInfos
 
-    def info_of(self, node: ast.AST) -> ScopeInfo: ...
     def changes_of(self, module: Module) -> ModuleChanges: ...
     def file_of(self, module: Module) -> SourceFile: ...
     def is_model(self, module: Module) -> bool: ...
@@ -67,8 +67,40 @@ class Definition(NamedTuple):
 
 
 class Run(Memory):
+    # CPython looks up the attributes and methods of an object slowly if it has over thirty and no slots.
+    __slots__ = (
+        "_entry",
+        "_inferred",
+        "_rewarded",
+        "barren_steps",
+        "blank_instances",
+        "budget",
+        "catching",
+        "costly_calls",
+        "definitions",
+        "docstrings",
+        "excused",
+        "fruitless_calls",
+        "impurities",
+        "instances_made",
+        "limit",
+        "members_read",
+        "misfits",
+        "modules",
+        "notes",
+        "observer",
+        "overspent",
+        "pure_calls",
+        "raises",
+        "result",
+        "steps",
+        "tentative",
+        "visits",
+        "wasted",
+    )
+
     def __init__(self, modules: Modules, result: FileResult) -> None:
-        super().__init__(modules.info_of, modules.changes_of)
+        super().__init__(modules.infos.__getitem__, modules.changes_of)
         self.modules, self.result = modules, result
         self.steps = self.limit = 0
         self.budget = Budget(0, 0, 0, 0)
@@ -117,6 +149,12 @@ class Run(Memory):
     def finish(self) -> None:
         self.result.failures += [failure for statement, failure in self.tentative if self.visits[statement] <= 0]
         self.visits, self.tentative = Counter(), []
+
+    def close(self) -> None:
+        """Free all that it holds, which frames that are caught in reference cycles would keep alive."""
+        self.heap.close()
+        for name in (*Run.__slots__, "facts"):
+            delattr(self, name)
 
     def recover(self, observer: Observer | None) -> None:
         """Go on after an exception in the engine itself."""

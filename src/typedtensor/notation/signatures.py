@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -23,7 +23,7 @@ from typedtensor.notation.reading import Reader
 from typedtensor.notation.substitution import Bindings, substitute
 from typedtensor.notation.syntax import function_namespace
 from typedtensor.shapes.dims import VariadicDim
-from typedtensor.values.objects import Function, FunctionNode
+from typedtensor.values.objects import Class, Function, FunctionNode
 
 ParameterKind: TypeAlias = Literal["positional", "keyword", "*", "**"]
 
@@ -76,11 +76,11 @@ def read_signature(reader: Reader, function: Function) -> Signature:
     )
     result = reader.annotation(getattr(function.node, "returns", None), namespace)
     signature = Signature(function.name, parameters, result)
-    return without_other_variables(reader, signature, size_parameters(reader, function.cls) if function.cls else ())
+    return _without_other_variables(reader, signature, function.cls)
 
 
-def without_other_variables(reader: Reader, signature: Signature, sizes: Iterable[str]) -> Signature:
-    """Forget the variables for integers that are not among `sizes`, and stand in no shape of the signature."""
+def _without_other_variables(reader: Reader, signature: Signature, cls: Class | None) -> Signature:
+    """Forget the variables for integers that are no sizes of a method's class, and stand in no shape of its own."""
     integers = {
         name.scope: ANYTHING if isinstance(name, VariadicDim) else INTEGER
         for declared in signature.types
@@ -90,5 +90,5 @@ def without_other_variables(reader: Reader, signature: Signature, sizes: Iterabl
     }
     if not integers:
         return signature
-    kept = shape_variables(reader, signature.types).union(sizes, [""])
+    kept = shape_variables(reader, signature.types).union(size_parameters(reader, cls) if cls else (), [""])
     return signature.substitute({scope: plain for scope, plain in integers.items() if scope not in kept})

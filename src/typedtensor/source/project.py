@@ -48,6 +48,7 @@ class Project:
         self._roots: dict[str, str] = {}
         self._search_paths: dict[str, _SearchPath] = {}
         self._found: dict[tuple[str, _SearchPath], SourceFile | None] = {}
+        self._submodules: dict[tuple[tuple[str, ...], str], SourceFile | None] = {}
         self._editable: dict[str, str] | None = None
         self._own = {self._top_package(os.path.abspath(target)) for target in targets}
 
@@ -111,7 +112,10 @@ class Project:
         return self._descend(self._find_top(top, _SearchPath((folder,), (), tuple(self._folders_above(folder)))), parts)
 
     def submodule(self, package: SourceFile, name: str) -> SourceFile | None:
-        return self._first_of(os.path.join(folder, name) for folder in package.folders)
+        key = package.folders, name
+        if key not in self._submodules:
+            self._submodules[key] = self._first_of(os.path.join(folder, name) for folder in package.folders)
+        return self._submodules[key]
 
     def set_text(self, path: str, text: str) -> None:
         """Use `text` in place of what is on disk, where the file need not exist. `file` then gives a new object."""
@@ -127,7 +131,7 @@ class Project:
         self._texts.pop(path, None)
         for changed in (path, path.removesuffix("i")):
             self._files.pop(changed, None)
-        for cache in (self._listings, self._compiled, self._roots, self._search_paths, self._found):
+        for cache in (self._listings, self._compiled, self._roots, self._search_paths, self._found, self._submodules):
             cache.clear()
 
     def parsed_size(self) -> int:

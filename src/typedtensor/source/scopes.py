@@ -23,6 +23,14 @@ _DECLARATIONS: Final = frozenset((*_FUNCTIONS, ast.ClassDef, ast.Global, ast.Non
 _DISPLAYS: Final = (ast.Tuple, ast.List)
 _NO_NAMES: Final[frozenset[str]] = frozenset()
 _CHANGES_AND_GIVES: Final = frozenset(("pop", "popitem", "popleft", "setdefault"))
+_SETTERS: Final = ("setattr", "self.__dict__.update", "vars(self).update")
+_FLAT_FIELDS: Final = ("arg", "attr", "ctx", "id", "kind", "op", "ops", "type_comment")
+_NESTING_FIELDS: Final[dict[type, tuple[str, ...]]] = {
+    kind: tuple(name for name in kind._fields if name not in _FLAT_FIELDS and kind is not ast.Constant)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and kind._fields
+}
+"""For each class of node that has fields, those that may hold other such nodes."""
 
 
 def statements_in(body: Iterable[ast.AST]) -> list[ast.AST]:
@@ -35,14 +43,15 @@ def statements_in(body: Iterable[ast.AST]) -> list[ast.AST]:
 
 
 def nodes_in(root: ast.AST) -> list[ast.AST]:
-    """What `ast.walk` gives, less operators, contexts and the likes of `pass`, in a third of its time."""
+    """What `ast.walk` gives, less operators, contexts and the likes of `pass`, and several times as fast."""
     found = [root]
     for node in found:
-        for child in vars(node).values():
+        for name in _NESTING_FIELDS.get(type(node), ()):
+            child = getattr(node, name, None)
             if type(child) is list:
-                found += [item for item in child if isinstance(item, ast.AST) and item._fields]
-            elif isinstance(child, ast.AST) and child._fields:
-                found.append(child)
+                found += [item for item in child if type(item) in _NESTING_FIELDS]
+            elif type(child) in _NESTING_FIELDS:
+                found.append(child)  # type: ignore[arg-type]
     return found
 
 
@@ -187,6 +196,13 @@ class ScopeInfo:
         """The attributes that a method assigns on its first parameter."""
         return frozenset(self._on_self(self.stores))
 
+    @functools.cached_property
+    def sets_any_attribute(self) -> bool:
+        """Whether a method sets attributes by names that are worked out."""
+        called = (call.func for statement, call in self.calls if type(statement) is ast.Expr)
+        suspects = (part for part in called if getattr(part, "id", getattr(part, "attr", "")) in ("setattr", "update"))
+        return any(ast.unparse(part) in _SETTERS for part in suspects)
+
     def annotated_on_self(self) -> dict[str, ast.expr]:
         found = self._on_self([(part, part.target) for part in self.statements if type(part) is ast.AnnAssign])
         return {name: statement.annotation for name, statement in found.items()}  # type: ignore[attr-defined]
@@ -198,6 +214,14 @@ class ScopeInfo:
             for statement, target in targets
             if type(target) is ast.Attribute and type(target.value) is ast.Name and target.value.id == this
         }
+
+
+class ScopeInfos(dict[ast.AST, ScopeInfo]):
+    """What has been read off each scope, which is done when it is first asked for."""
+
+    def __missing__(self, node: ast.AST) -> ScopeInfo:
+        info = self[node] = ScopeInfo(node)
+        return info
 
 
 def receiver_name(node: ast.AST) -> str | None:

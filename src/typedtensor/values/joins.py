@@ -18,6 +18,7 @@ from typedtensor.values.kinds import (
     Number,
     OneOf,
     Reason,
+    Reference,
     Repeated,
     Sizes,
     Slice,
@@ -29,6 +30,8 @@ from typedtensor.values.sequences import Sequence, as_shape, from_shape, items_o
 
 MAX_MEMBERS: Final = 4
 MAX_REASONS: Final = 4
+_JOINABLE: Final = frozenset((Items, Repeated, Sizes, Slice, DType, int, Poly, Number, Array))
+"""The classes of which unequal values may have a description in common."""
 
 
 def members_of(value: Value) -> tuple[Value, ...]:
@@ -70,6 +73,8 @@ def join_shapes(first: Pattern, second: Pattern) -> Pattern:
 class Joiner:
     """Joins values that cannot change. The engine extends it to those that can."""
 
+    __slots__ = ()
+
     def join(self, first: Value, second: Value) -> Value:
         if first is second:
             return first
@@ -77,9 +82,9 @@ class Joiner:
             return join_unknowns(first, second)
         if type(first) is Number and type(second) is Number:
             return first if first == second else _join_scalars(first, second)
-        joined = self.common(first, second)
-        if joined is not ABSENT:
-            return joined
+        if type(first) is not OneOf and type(second) is not OneOf:
+            joined = self.common(first, second)
+            return one_of((first, second)) if joined is ABSENT else joined
         members = list(members_of(first))
         for added in members_of(second):
             for place, member in enumerate(members):
@@ -111,12 +116,23 @@ class Joiner:
         """One description of both, or `ABSENT` if there is none."""
         if first is ABSENT or second is ABSENT or type(first) is OneOf or type(second) is OneOf:
             return ABSENT
-        if type(first) is Untracked or type(second) is Untracked:
-            return self._unknown([first, second])
-        if type(first) is Array and type(second) is Array:
-            return _join_arrays(first, second)
-        if first == second:
-            return first
+        if type(first) is Untracked:
+            self.discard(second)
+            return join_unknowns(first, second) if type(second) is Untracked else first
+        if type(second) is Untracked:
+            self.discard(first)
+            return second
+        if type(first) is type(second):
+            if type(first) is Array and type(second) is Array:
+                return _join_arrays(first, second)
+            if isinstance(first, Reference) and isinstance(second, Reference):
+                return self.common_reference(first, second)
+            if first == second:
+                return first
+        elif type(first) is str or type(second) is str:
+            return SOME_TEXT if SOME_TEXT in (first, second) else ABSENT
+        if type(first) not in _JOINABLE or type(second) not in _JOINABLE:
+            return ABSENT
         if isinstance(first, (Items, Repeated, Sizes)) and isinstance(second, (Items, Repeated, Sizes)):
             if not isinstance(first, Sizes) and not isinstance(second, Sizes):
                 return self.join_sequences(first, second)
@@ -127,9 +143,11 @@ class Joiner:
             return Slice(*(self.join(*pair) for pair in bounds))
         if type(first) is DType and type(second) is DType:
             return DType(None)
-        if SOME_TEXT in (first, second) and str in (type(first), type(second)):
-            return SOME_TEXT
         return _join_scalars(first, second)
+
+    def common_reference(self, first: Reference, second: Reference) -> Value:
+        """The same for two of one class."""
+        return first if first == second else ABSENT
 
     def join_sequences(self, first: Sequence, second: Sequence) -> Sequence:
         if isinstance(first, Items) and isinstance(second, Items) and len(first.items) == len(second.items):
