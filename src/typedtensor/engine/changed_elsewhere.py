@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 
 from typedtensor.engine.run import Member, Run
 from typedtensor.source.files import SourceError, SourceFile
-from typedtensor.source.foreign_changes import foreign_changes_of, may_reflect
+from typedtensor.source.foreign_changes import foreign_changes_of, may_change
 from typedtensor.source.project import Project
 from typedtensor.values.kinds import LOST, External, Untracked
 from typedtensor.values.objects import Class, Descriptor, Function, Import, Module, is_immutable
@@ -101,11 +101,10 @@ def _changes_in(
         if reaches_all or any(route in text for route in routes)
         for member in members
     ]
-    is_reflective = bool(reached) and may_reflect(text)
-    if suspects := [(owner, name) for owner, name in reached if is_reflective or name in text]:
-        changes = foreign_changes_of(file)
-        for owner, name in suspects:
-            is_assigned = changes.assigns(owner.name.rpartition(".")[2], name)
+    for owner, name in reached:
+        if may_change(text, owner_name := owner.name.rpartition(".")[2], name):
+            changes = foreign_changes_of(file)
+            is_assigned = changes.assigns(owner_name, name)
             if is_assigned or (changes.mutates(name) and not is_immutable(owner.slots.get(name))):
                 yield Change(owner, name, is_assigned)
 

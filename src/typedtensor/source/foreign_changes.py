@@ -6,22 +6,41 @@ This goes by names alone, without resolving imports, so it may find too much.
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections import ChainMap
-from collections.abc import Container
-from typing import Final
+from collections.abc import Iterator, Mapping
+from typing import Final, TypeAlias
 from weakref import WeakKeyDictionary
 
 from typedtensor.source.files import SourceFile
-from typedtensor.source.scopes import ScopeInfo
+from typedtensor.source.scopes import ScopeInfo, targets_of
 
-_REFLECTION: Final = re.compile(r"setattr\(|vars\(|__dict__")
+Path: TypeAlias = tuple[str, ...]
+"""The names along an expression such as `a.b[0].c`."""
+
+_REFLECTION: Final = re.compile(r"setattr\((?!(?:self|cls),)|vars\((?!self\)|\))|__dict__(?<!self\.__dict__)")
+_MOST_PATHS: Final = 64
 _FOUND: Final[WeakKeyDictionary[SourceFile, ForeignChanges]] = WeakKeyDictionary()
 
 
-def may_reflect(text: str) -> bool:
-    """Whether a text may change a member without naming it."""
-    return _REFLECTION.search(text) is not None
+def may_change(text: str, owner: str, name: str) -> bool:
+    """A test that is far quicker than parsing. `owner` is the last name of the module or class that has the member."""
+    if name in text and _use_of(name).search(text):
+        return True
+    return owner in text and bool(_as_argument(owner).search(text) or _REFLECTION.search(text))
+
+
+@functools.lru_cache(maxsize=1024)
+def _use_of(member: str) -> re.Pattern[str]:
+    """Finds it as an attribute, or in an import."""
+    name = re.escape(member)
+    return re.compile(rf"\.{name}\b|import\b(?:\s*\*|(?:\s*\((?:[^)#]|#.*\n)*?|(?:.|\\\n)*?)\b{name}\b)")
+
+
+@functools.lru_cache(maxsize=1024)
+def _as_argument(owner: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(owner)}(?:\s*[,)]| +as )")
 
 
 def foreign_changes_of(file: SourceFile) -> ForeignChanges:
@@ -36,14 +55,17 @@ class ForeignChanges:
         self._assigned: set[str] = set()
         self._mutated: set[str] = set()
         self._rewritten: set[str] = set()
-        """The modules and classes of which any member may be assigned, by `setattr` or through `__dict__`."""
+        """The modules and classes of which any member may be assigned: by a function, or through `__dict__`."""
         self._aliases: dict[str, str] = {}
-        scopes = [(top := ScopeInfo(tree), ChainMap(top.bindings))]
+        scopes = [(top := ScopeInfo(tree), ChainMap(_variables_of(top)))]
         for info, own in scopes:
-            scopes += [(inner, own.new_child(inner.bindings)) for inner in map(ScopeInfo, info.definitions)]
+            scopes += [(inner, own.new_child(_variables_of(inner))) for inner in map(ScopeInfo, info.definitions)]
             imports = (part for part in info.statements if isinstance(part, (ast.Import, ast.ImportFrom)))
             self._aliases |= {name.asname: name.name for part in imports for name in part.names if name.asname}
         for info, own in scopes:
+            for variable, source in _sources_in(info):
+                if len(paths := own.get(variable, [])) < _MOST_PATHS:
+                    paths += self._paths(source, own)
             self._add(info, own)
 
     def assigns(self, owner: str, name: str) -> bool:
@@ -54,31 +76,51 @@ class ForeignChanges:
         """Whether the object that a member holds may be changed in place."""
         return name in self._mutated
 
-    def _add(self, info: ScopeInfo, own: Container[str]) -> None:
+    def _add(self, info: ScopeInfo, own: Mapping[str, list[Path]]) -> None:
         for _, target in info.stores:
-            if type(target) is ast.Attribute:
-                self._assigned.update(self._names(target, own)[-1:])
-        handed = [(statement, part) for statement, part in info.handed_over() if not _call_of(statement, "print")]
-        for statement, part in info.changes() + handed:
-            names = self._names(part, own)
-            self._mutated.update(names)
-            if (call := _call_of(statement, "setattr")) and call.args[:1] == [part]:
-                self._rewritten.update(names[-1:])
-            elif names[-1:] == ["__dict__"]:
-                self._rewritten.update(names[-2:-1])
+            if type(target) is ast.Attribute and self._paths(target, own):
+                self._assigned.add(target.attr)
+        for _, part in info.changes():
+            for path in self._paths(part, own):
+                self._mutated.update(path)
+                self._rewritten.update(path[-2:-1] if path[-1] == "__dict__" else ())
+        for statement, part in info.handed_over():
+            for path in self._paths(part, own) if not _call_of(statement, "print") else ():
+                self._mutated.update(path)
+                self._rewritten.update(path[-2:-1] if path[-1] == "__dict__" else path[-1:])
 
-    def _names(self, node: ast.expr, own: Container[str]) -> list[str]:
-        """Those along an expression such as `a.b[0].c`. There are none if it starts at a variable of the file's own."""
+    def _paths(self, node: ast.expr, own: Mapping[str, list[Path]]) -> list[Path]:
+        """What an expression may stand for outside the file. `own` has the same for the file's variables."""
         if type(node) is ast.Name:
-            return [] if node.id in own else self._aliases.get(node.id, node.id).split(".")
+            return own[node.id] if node.id in own else [tuple(self._aliases.get(node.id, node.id).split("."))]
         if type(node) is ast.Subscript:
-            return self._names(node.value, own)
+            return self._paths(node.value, own)
         if type(node) is ast.Attribute:
-            names = self._names(node.value, own)
-            return names and [*names, node.attr]
+            return [(*path, node.attr) for path in self._paths(node.value, own)]
         if type(node) is ast.Call and getattr(node.func, "id", "") == "vars" and node.args:
-            return [*self._names(node.args[0], own), "__dict__"]
-        return []
+            return [(*path, "__dict__") for path in self._paths(node.args[0], own)]
+        return [path for part in _alternatives(node) for path in self._paths(part, own)][:_MOST_PATHS]
+
+
+def _variables_of(info: ScopeInfo) -> dict[str, list[Path]]:
+    return {name: [] for name in info.bindings}
+
+
+def _sources_in(info: ScopeInfo) -> Iterator[tuple[str, ast.expr]]:
+    """Each variable with what it is assigned, or takes an item of, in the order of the text."""
+    for part in sorted(info.statements, key=lambda part: getattr(part, "lineno", 0)):
+        if isinstance(part, (ast.Assign, ast.AnnAssign, ast.For)):
+            source = part.iter if isinstance(part, ast.For) else part.value
+            for target in targets_of(part):
+                if type(target) is ast.Name and source is not None:
+                    yield target.id, source
+
+
+def _alternatives(node: ast.expr) -> list[ast.expr]:
+    """The parts of an expression that it may be, or may hold."""
+    if isinstance(node, (ast.Tuple, ast.List)):
+        return node.elts
+    return [node.body, node.orelse] if type(node) is ast.IfExp else node.values if type(node) is ast.BoolOp else []
 
 
 def _call_of(statement: ast.AST, name: str) -> ast.Call | None:
