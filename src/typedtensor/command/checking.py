@@ -13,6 +13,7 @@ from typedtensor.engine.checker import Engine
 from typedtensor.engine.expression_shapes import bears_on_shapes
 from typedtensor.engine.results import Fault, FileResult, Place
 from typedtensor.source.files import SourceError
+from typedtensor.source.project import Project
 
 HELD_BLOCKS: Final = 4_600_000
 """How many blocks of memory, of some 100 bytes, a process keeps between files. A large package's modules must fit."""
@@ -34,6 +35,13 @@ def unchecked(path: str, description: str) -> FileResult:
     return FileResult(path, faults=[Fault(Place(path, 1, 0, 1, 0), description)])
 
 
+def package_of(project: Project, path: str) -> str:
+    """The name of the top package that a file is in, or "" if there is none."""
+    file = project.file(path)
+    package, dot, _ = file.name.partition(".")
+    return package if dot or file.is_package else ""
+
+
 class FileChecker:
     """A file's result does not depend on those before it, so all that was loaded can be dropped at any time."""
 
@@ -46,13 +54,13 @@ class FileChecker:
 
     def has_room_for(self, path: str) -> bool:
         """If not, a new checker should take over. That is so sooner between packages, where little is lost by it."""
-        is_between = self._package_of(path) != self._package
+        is_between = package_of(self._project, path) != self._package
         if not self._checked or (not is_between and self._checked % _FILES_BETWEEN_WEIGHINGS):
             return True
         return sys.getallocatedblocks() - self._blocks_at_start <= (HELD_BLOCKS // 4 if is_between else HELD_BLOCKS)
 
     def check(self, path: str) -> Outcome:
-        self._checked, self._package = self._checked + 1, self._package_of(path)
+        self._checked, self._package = self._checked + 1, package_of(self._project, path)
         try:
             file = self._project.file(path)
             _ = file.tree
@@ -73,10 +81,6 @@ class FileChecker:
             if place.path in self._listed and bears_on_shapes(observation)
         }
         return FileResult(path, result.failures, observations, faults=result.faults, refused_calls=result.refused_calls)
-
-    def _package_of(self, path: str) -> str:
-        package, dot, _ = self._project.file(path).name.partition(".")
-        return package if dot or self._project.file(path).is_package else ""
 
     def _start_afresh(self) -> None:
         self._project = self._sources.new_project()

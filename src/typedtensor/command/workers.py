@@ -1,29 +1,35 @@
 """Checking files in several processes.
 
-Each worker has a stretch of the sorted files, so that a package's modules are loaded by few of them. One that has
-finished takes the later half of the longest stretch that is left. One that holds too much is replaced, as ending a
+Each worker takes a whole package at a time, so that its modules are loaded once, and the largest goes first. When no
+package is left, a worker takes the later half of another's files. One that holds too much is replaced, as ending a
 process frees its memory far sooner than the collector would.
 """
 
 from __future__ import annotations
 
+import functools
+import itertools
 import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Iterator
 from multiprocessing.connection import Connection, wait
 
-from typedtensor.command.checking import FileChecker, Outcome, prepare_process, unchecked
+from typedtensor.command.checking import FileChecker, Outcome, package_of, prepare_process, unchecked
 from typedtensor.command.discovery import Sources
 
 
 def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[Outcome]:
     """Every file's outcome, in no fixed order. If a worker dies, its file has a fault and another takes its place."""
-    stretches: list[deque[str]] = [deque(sources.paths), *(deque() for _ in range(count - 1))]
+    by_package = itertools.groupby(sources.paths, functools.partial(package_of, sources.new_project()))
+    packages = sorted((list(paths) for _, paths in by_package), key=len)
+    stretches: list[deque[str]] = [deque() for _ in range(count)]
     busy: dict[Connection, _Worker] = {}
 
     def employ(worker: _Worker) -> None:
-        if not worker.stretch:
+        if not worker.stretch and packages:
+            worker.stretch += packages.pop()
+        elif not worker.stretch:
             longest = max(stretches, key=len)
             worker.stretch.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
         if worker.stretch:

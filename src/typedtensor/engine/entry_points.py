@@ -164,26 +164,26 @@ def _run_class(run: Run, cls: Class) -> None:
         instance.arguments = contracts.own_arguments(outside, cls)
         contracts.check_class_defaults(outside, cls)
     blank = run.snapshot()
-    others = [method for method in cls.methods if method is not initialiser]
+    others = {method: _receiver(method, instance) for method in cls.methods if method is not initialiser}
+    is_needed = instance in others.values()
     initialised = None
     if len(others) < len(cls.methods) and isinstance(initialiser, Function):
         # Sizes that stand for every size in its own run are only some sizes in an instance, so it is then run again.
-        serves_both = bool(others) and not (has_contract(outside, initialiser) and _is_generic(outside, initialiser))
+        serves_both = is_needed and not (has_contract(outside, initialiser) and _is_generic(outside, initialiser))
         end = _run_function(run, initialiser, instance, INITIALISER if serves_both else FUNCTION)
         initialised = end if serves_both else None
     run.restore(initialised or blank)
-    if not others:
-        return
-    observer, run.observer = run.observer, None
-    with entry_point(run, module, cls.node, CLASS):
-        if initialised is None:
-            run_initialiser(outside, instance)
-        generalise(outside, instance)
-    run.observer, ready = observer, run.snapshot()
-    failures = len(run.result.failures)
-    for method in others:
+    if is_needed:
+        observer, run.observer = run.observer, None
+        with entry_point(run, module, cls.node, CLASS):
+            if initialised is None:
+                run_initialiser(outside, instance)
+            generalise(outside, instance)
+        run.observer = observer
+    ready, failures = run.snapshot(), len(run.result.failures)
+    for method, receiver in others.items():
         run.restore(ready)
-        _run_function(run, method, _receiver(method, instance))
+        _run_function(run, method, receiver)
     if len(run.result.failures) == failures and is_layer(instance) and isinstance(initialiser, Function):
         run.restore(blank)
         _run_with_defaults(outside, instance, initialiser)
