@@ -10,8 +10,9 @@ from typing import Final, TypeAlias
 
 from typedtensor.command.discovery import Sources
 from typedtensor.engine.checker import Engine
+from typedtensor.engine.diagnostics import Diagnoser
 from typedtensor.engine.expression_shapes import bears_on_shapes
-from typedtensor.engine.results import Fault, FileResult, Place
+from typedtensor.engine.results import SHAPE_DOC, Fault, FileResult, Place
 from typedtensor.source.files import SourceError
 from typedtensor.source.project import Project
 
@@ -67,7 +68,7 @@ class FileChecker:
         except SourceError as error:
             return SourceError(error.path, error.line, error.message)  # Without the traceback, which holds the project.
         try:
-            result = self._engine.check(file, self._sources.reads_docstrings, shows_docstrings=self._observes)
+            result = self._engine.check(file, SHAPE_DOC in self._sources.codes, shows_docstrings=self._observes)
         except Exception as error:
             if os.environ.get("TYPEDTENSOR_RAISE_FAULTS"):
                 raise
@@ -84,7 +85,8 @@ class FileChecker:
 
     def _start_afresh(self) -> None:
         self._project = self._sources.new_project()
-        self._engine = Engine(self._project, self._observes, self._sources.calls)
+        is_enabled = Diagnoser(self._project, self._sources.codes).is_enabled
+        self._engine = Engine(self._project, self._observes, self._sources.calls, is_wanted=is_enabled)
 
 
 def check_in_turn(sources: Sources, observes: bool) -> Iterator[Outcome]:

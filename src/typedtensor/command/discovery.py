@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from typedtensor.command.errors import UsageError
 from typedtensor.command.gitignore import IgnoreRules, rules_above
 from typedtensor.command.options import Options
 from typedtensor.command.settings import Exclusion
-from typedtensor.engine.results import SHAPE_DOC
+from typedtensor.engine.diagnostics import DEFAULT_CODES
 from typedtensor.source.environment import (
     Environment,
     InterpreterError,
@@ -31,7 +31,7 @@ class Sources(NamedTuple):
     """Absolute and sorted, so that the files of a package are together."""
     targets: Sequence[str]
     environment: Environment
-    reads_docstrings: bool = False
+    codes: Collection[str] = DEFAULT_CODES
     calls: Mapping[str, Sequence[str]] = {}
 
     def new_project(self) -> Project:
@@ -69,7 +69,7 @@ def find_sources(options: Options) -> Sources:
             )
         calls[os.path.realpath(min(paths))] = options.calls
     targets = [os.path.abspath(target) for target in targets]
-    return Sources(sorted(paths), targets, environment, SHAPE_DOC in options.codes, calls)
+    return Sources(sorted(paths), targets, environment, options.codes, calls)
 
 
 def _find(project: Project, name: str, is_whole: bool) -> SourceFile:

@@ -15,7 +15,7 @@ from typedtensor.engine.entry_points import MAIN_BLOCK, entry_point, forget_reas
 from typedtensor.engine.interpreter import Interpreter
 from typedtensor.engine.modules import LoadedModules, main_blocks
 from typedtensor.engine.observer import Observer
-from typedtensor.engine.results import SHAPE_DOC, FileResult, Observation, Place
+from typedtensor.engine.results import SHAPE_DOC, Failure, FileResult, Observation, Place
 from typedtensor.engine.roomy_stack import with_roomy_stack
 from typedtensor.engine.run import Definition, Member, Run
 from typedtensor.source.comments import Comments
@@ -40,10 +40,13 @@ class Engine(LoadedModules):
         observes: bool = False,
         calls: Mapping[str, Sequence[str]] | None = None,
         observer_class: type[Observer] = Observer,
+        is_wanted: Callable[[Failure], bool] = lambda failure: True,
     ) -> None:
         super().__init__(project, observer_class if observes else None)
         self.calls = calls or {}
         """For the real path of a file, expressions to interpret in it as well. Each must pass `parse_call`."""
+        self._is_wanted = is_wanted
+        """The other failures are given too, but are not checked against what other files change."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
 
     def check(self, file: SourceFile, reads_docstrings: bool = False, shows_docstrings: bool = False) -> FileResult:
@@ -106,7 +109,8 @@ class Engine(LoadedModules):
         changed_elsewhere.forget(run, changes)
         run_definitions(run, loaded.definitions, run.snapshot())
         run.heap.withdraw()
-        read = changed_elsewhere.data_read(run) if len(result.failures) > failures else []
+        has_failed = any(docstrings is not None or self._is_wanted(failure) for failure in result.failures[failures:])
+        read = changed_elsewhere.data_read(run) if has_failed else []
         run.close()
         result.dependencies = self._with_indirect(result.dependencies) - {file.path}
         return result, read

@@ -11,6 +11,7 @@ from typing import Final
 from typedtensor.command.checking import Outcome, unchecked
 from typedtensor.command.discovery import Sources
 from typedtensor.engine.checker import Engine
+from typedtensor.engine.results import SHAPE_DOC
 from typedtensor.notation.docstrings import read_docstring
 from typedtensor.source.files import SourceError, with_plain_newlines
 
@@ -73,7 +74,7 @@ class Program:
     def check(self, path: str) -> Outcome:
         try:
             file = self.project.file(path)
-            return self._engine.check(file, self.sources.reads_docstrings, shows_docstrings=_states_shapes(file.tree))
+            return self._engine.check(file, SHAPE_DOC in self.sources.codes, shows_docstrings=_states_shapes(file.tree))
         except SourceError as error:
             return SourceError(error.path, error.line, error.message)  # Without the traceback, which holds the project.
         except Exception as error:

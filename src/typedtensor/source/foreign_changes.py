@@ -28,7 +28,8 @@ def may_change(text: str, owner: str, name: str) -> bool:
     """A test that is far quicker than parsing. `owner` is the last name of the module or class that has the member."""
     if name in text and _use_of(name).search(text):
         return True
-    return owner in text and bool(_as_argument(owner).search(text) or _REFLECTION.search(text))
+    is_handed_over = owner in text and (_as_argument(owner).search(text) or _REFLECTION.search(text))
+    return bool(is_handed_over and _use_of(owner).search(text))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -40,7 +41,8 @@ def _use_of(member: str) -> re.Pattern[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _as_argument(owner: str) -> re.Pattern[str]:
-    return re.compile(rf"{re.escape(owner)}(?:\s*[,)]| +as )")
+    name = re.escape(owner)
+    return re.compile(rf"{name}(?<![^\s(,.]{name})(?:\s*[,)]| +as )")
 
 
 def foreign_changes_of(file: SourceFile) -> ForeignChanges:
