@@ -83,15 +83,15 @@ def _difference(plan: Plan, actual: _Result, expected: _Result, noisy_runs: Iter
 
     if is_near(actual):
         return None
-    runs = list(noisy_runs)
-    exact, *noisy = results = [run for run in runs if run is not None] or [actual]
-    if len(results) < len(runs) or any(run.form != exact.form for run in noisy):
-        return None  # The call is on the edge of a branch.
-    if exact.form == expected.form:
-        slack = [max(gaps) for gaps in zip(slack, *(run.distances(exact) for run in noisy), strict=True)]
     has_signs = any(step.op == "call" and step.value.function in _LAPACK for step in plan.program.steps)
-    if is_near(actual) or (has_signs and is_near(exact)):
-        return None
+    exact = next(noisy_runs)
+    for run in noisy_runs:
+        if exact is None or run is None or run.form != exact.form:
+            return None  # The call is on the edge of a branch.
+        if exact.form == expected.form:
+            slack = [max(gaps) for gaps in zip(slack, run.distances(exact), strict=True)]
+        if is_near(actual) or (has_signs and is_near(exact)):
+            return None
     what = "values" if actual.form == expected.form else "classes, shapes or dtypes"
     return f"its kernel gives other {what} than it does"
 

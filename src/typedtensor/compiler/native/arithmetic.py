@@ -68,7 +68,8 @@ class Writer(LaneWriter):
             opening += ["  %is_short = icmp eq ptr %work, null", "  br i1 %is_short, label %short, label %begin"]
             opening += ["short:", "  ret i1 false"]
             self.do("call void @c.free(ptr %work)")
-        header = "define i1 @compute(ptr %pointers) noinline nounwind {"
+        # Without `zeroext`, LLVM's quick code generator leaves the whole function to the slow one.
+        header = "define zeroext i1 @compute(ptr %pointers) noinline nounwind {"
         return "\n".join([*self.declarations, header, *opening, "begin:", *self.lines, f"  ret i1 {stands}", "}", ""])
 
     def _compute_steps(self) -> None:
@@ -224,7 +225,16 @@ class Writer(LaneWriter):
 
 def lanes_for_chain(program: Program) -> int:
     """In a loop each round waits for the last. With short rows, the waits for moves between lanes outweigh the gain."""
-    return 2 if len(program.steps) < 4 * len({step.row for step in program.steps}) else 8
+    return 2 if _has_short_rows(program) else 8
+
+
+def lanes_in_a_hurry(program: Program) -> int:
+    """LLVM's quick code generator takes four times as long over an instruction once it has met a vector."""
+    return 1 if _has_short_rows(program) else 8
+
+
+def _has_short_rows(program: Program) -> bool:
+    return len(program.steps) < 4 * len({step.row for step in program.steps})
 
 
 def cost_of(step: Node) -> int:

@@ -8,7 +8,10 @@ from collections.abc import Iterable, Mapping
 
 import llvmlite.binding as llvm
 
+from typedtensor.compiler.native import layout
+
 _LIBRARIES_PER_LINKER = 32
+_DECLARATION = re.compile(r"\ndeclare [^@]*@(?!llvm\.)([\w.]+).*")
 _PROCESS = ctypes.CDLL(None)
 _serial_numbers = itertools.count()
 # Loaded code is owned from here, never by an object in a cycle, whose finalizer could run while the code is reachable.
@@ -33,11 +36,21 @@ def _linker(generation: int) -> llvm.LLJIT:
     return llvm.create_lljit_compiler()
 
 
-def run_passes(module: llvm.ModuleRef, *names: str) -> None:
+def _run_passes(module: llvm.ModuleRef, *names: str) -> None:
     passes = llvm.create_new_module_pass_manager()
     for name in names:
         getattr(passes, f"add_{name}_pass")()
     passes.run(module, llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options()))
+
+
+def simplified(source: str) -> str:
+    """With variables in registers. LLVM's whole pipeline would take several times as long, for little gain."""
+    with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+        module.verify()
+        _run_passes(
+            module, "sroa", "simplify_cfg", "always_inliner", "instruction_combine", "jump_threading", "simplify_cfg"
+        )
+        return str(module).replace("alwaysinline", "")
 
 
 def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
@@ -64,6 +77,16 @@ def process_address(name: str) -> int:
     return ctypes.cast(_PROCESS[name], ctypes.c_void_p).value or 0
 
 
+def _with_addresses(source: str, symbols: Mapping[str, int]) -> str:
+    """Addresses in place of declared functions. LLVM's quick code generator cannot call a far function by name."""
+    source = "\n" + source
+    pointers = {
+        f"@{name}": layout.pointer(symbols.get(name) or process_address(name.removeprefix("c.")))
+        for name in _DECLARATION.findall(source)
+    }
+    return re.sub(r"@[\w.]+", lambda name: pointers.get(name[0], name[0]), _DECLARATION.sub("", source))
+
+
 class Library:
     """Compiled functions, which stay in memory until `release`.
 
@@ -85,15 +108,14 @@ class Library:
         while _released:
             _unload(*_loaded.pop(_released.pop()))
         machine = _machine(0) if hurry else _machine()
+        source = _with_addresses(source, symbols)
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.verify()
             if optimise:
                 _optimise(module, machine)
             elif "alwaysinline" in source:
-                run_passes(module, "always_inliner")
+                _run_passes(module, "always_inliner")
             builder = llvm.JITLibraryBuilder().add_object_img(machine.emit_object(module)).add_current_process()
-        for name in re.findall(r"^declare [^@]*@(?!llvm\.)([\w.]+)", source, re.MULTILINE):
-            builder.import_symbol(name, symbols.get(name) or process_address(name.removeprefix("c.")))
         for name in exports:
             builder.export_symbol(name)
         number = next(_serial_numbers)

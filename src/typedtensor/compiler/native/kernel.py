@@ -11,7 +11,7 @@ import numpy as np
 from typedtensor.compiler.checks import thorough
 from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain
+from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain, lanes_in_a_hurry
 from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
 from typedtensor.compiler.native.jit import Library, LinkError
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
@@ -68,9 +68,8 @@ class Kernel:
         glue = Glue(self.plan, self.tally, PROVISIONAL_CALLS if is_provisional else None)
         self._kept.append(glue.objects)
         if program:
-            addresses = self._load(
-                Writer(program), glue.text, "kernel", hurry=is_provisional or _is_mostly_looped(program)
-            )
+            writer = Writer(program, lanes_in_a_hurry(program)) if is_provisional else Writer(program)
+            addresses = self._load(writer, glue.text, "kernel", hurry=is_provisional or _is_mostly_looped(program))
             self._compute = addresses["compute"]
         else:
             self._libraries.append(Library(glue.text, ["kernel"], runtime()))

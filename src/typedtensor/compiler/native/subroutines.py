@@ -10,17 +10,20 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
+from string import Template
 from typing import Any, NamedTuple
 
-from typedtensor.compiler.native.jit import Library
+from typedtensor.compiler.native.jit import Library, simplified
 from typedtensor.compiler.native.llvm_text import Block, literal
 from typedtensor.compiler.scalar_ops import OPS
-from typedtensor.compiler.subroutines import systems
+from typedtensor.compiler.subroutines import arrays, systems
 from typedtensor.compiler.subroutines.subroutine import Floats, Integers
 
 _TYPES: dict[object, str] = {int: "i64", float: "double", bool: "i1", Floats: "ptr", Integers: "ptr"}
 _BINARY = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Eq: "eq", ast.NotEq: "ne", ast.Gt: "lt", ast.GtE: "le"}
+_ONLY_MOVE = (arrays.gather, arrays.take, arrays.take_rows)
+"""Vectorising these would take longer than it could save."""
 
 
 class _Value(NamedTuple):
@@ -36,7 +39,19 @@ def subroutine_address(function: Callable[..., bool]) -> int:
     """The address of a subroutine, which is compiled once for all sizes. The caller holds `LOCK`."""
     name = function.__name__
     if function is systems.matmul:
-        return Library(Path(__file__).with_name("matmul.ll").read_text(), [name], {}).addresses[name]
+        source = Path(__file__).with_name("matmul.ll").read_text()
+    elif name in arrays.ELEMENTWISE:
+        template = Template(Path(__file__).with_name("elementwise.ll").read_text())
+        source = template.substitute(NAME=name, INSTRUCTION=OPS[name].on_floats)
+    elif function in _ONLY_MOVE:
+        source = simplified(_translated(function))
+    else:
+        return Library(_translated(function), [name], {}, optimise=True).addresses[name]
+    return Library(source, [name], {}).addresses[name]
+
+
+def _translated(function: Callable[..., bool]) -> str:
+    """A subroutine and all that it calls."""
     texts: dict[Callable[..., Any], str] = {}
     pending = [function]
     while pending:
@@ -44,7 +59,7 @@ def subroutine_address(function: Callable[..., bool]) -> int:
             translation = _Translation(current, "" if current is function else "internal")
             texts[current] = translation.text
             pending += translation.callees
-    return Library("".join(texts.values()), [name], {}, optimise=True).addresses[name]
+    return "".join(texts.values())
 
 
 class _Translation(Block):

@@ -2,6 +2,8 @@
 
 from math import isfinite, isnan
 
+import numpy as np
+
 from typedtensor.compiler.subroutines.subroutine import Floats, Integers
 
 
@@ -17,6 +19,15 @@ def take(table: Floats, positions: Integers, taken: Floats, size: int, count: in
         if positions[i] < 0 or positions[i] >= size:
             return False
         taken[i] = table[positions[i]]
+    return True
+
+
+def take_rows(table: Floats, positions: Integers, taken: Floats, rows: int, count: int, length: int) -> bool:
+    for i in range(count):
+        if positions[i] < 0 or positions[i] >= rows:
+            return False
+        for j in range(length):
+            taken[i * length + j] = table[positions[i] * length + j]
     return True
 
 
@@ -54,41 +65,29 @@ def all_finite(values: Floats, size: int) -> bool:
     return flaws == 0
 
 
-def is_unremarkable(a: Floats, b: Floats, result: Floats, size: int) -> bool:
-    """Whether NumPy has nothing to report of an elementwise result: it has no NaN, and no new infinity."""
-    for i in range(size):
-        if isnan(result[i]) or (not isfinite(result[i]) and isfinite(a[i]) and isfinite(b[i])):
-            return False
-    return True
+def _each(ufunc: np.ufunc, a: Floats, b: Floats, result: Floats) -> bool:
+    """The results stand if NumPy has nothing to report: they have no NaN, and no new infinity."""
+    with np.errstate(all="ignore"):
+        values = ufunc(a, b)
+    result[:] = values.tolist()
+    return not (np.isnan(values) | (np.isinf(values) & np.isfinite(a) & np.isfinite(b))).any()
 
 
 def add(a: Floats, b: Floats, result: Floats, size: int) -> bool:
-    flaws = 0
-    for i in range(size):
-        result[i] = a[i] + b[i]
-        flaws += 0 if isfinite(result[i]) else 1
-    return flaws == 0 or is_unremarkable(a, b, result, size)
+    return _each(np.add, a, b, result)
 
 
 def sub(a: Floats, b: Floats, result: Floats, size: int) -> bool:
-    flaws = 0
-    for i in range(size):
-        result[i] = a[i] - b[i]
-        flaws += 0 if isfinite(result[i]) else 1
-    return flaws == 0 or is_unremarkable(a, b, result, size)
+    return _each(np.subtract, a, b, result)
 
 
 def mul(a: Floats, b: Floats, result: Floats, size: int) -> bool:
-    flaws = 0
-    for i in range(size):
-        result[i] = a[i] * b[i]
-        flaws += 0 if isfinite(result[i]) else 1
-    return flaws == 0 or is_unremarkable(a, b, result, size)
+    return _each(np.multiply, a, b, result)
 
 
 def div(a: Floats, b: Floats, result: Floats, size: int) -> bool:
-    flaws = 0
-    for i in range(size):
-        result[i] = a[i] / b[i]
-        flaws += 0 if isfinite(result[i]) else 1
-    return flaws == 0 or is_unremarkable(a, b, result, size)
+    return _each(np.divide, a, b, result)
+
+
+ELEMENTWISE = {loop.__name__: loop for loop in (add, sub, mul, div)}
+"""By the name of the operation on scalars. Their machine code is native/elementwise.ll."""

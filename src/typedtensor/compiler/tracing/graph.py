@@ -24,7 +24,6 @@ from typedtensor.compiler.tracing.paths import Paths
 
 Nodes = np.ndarray[Any, Any]  # an object array of `Node`, all of one dtype
 
-_LOOPS = {loop.__name__: loop for loop in (arrays.add, arrays.sub, arrays.mul, arrays.div)}
 _MOST_PARTS = 1_000_000
 
 
@@ -156,9 +155,10 @@ class Graph:
         """One operation on each element of the broadcast operands."""
         broadcast = np.broadcast(*operands)
         size, shape, sites = broadcast.size, broadcast.shape, self.sites()
-        if op in _LOOPS and size >= LEAST_LOOPED and dtype == FLOAT64 and self.uses_loops and not sites[0].ignored:
+        loop = arrays.ELEMENTWISE.get(op)
+        if loop and size >= LEAST_LOOPED and dtype == FLOAT64 and self.uses_loops and not sites[0].ignored:
             spread = [np.broadcast_to(operand, shape) for operand in operands]
-            return self.call(_LOOPS[op], spread, [(dtype, shape)], [size], "it meets NaN, or an error of arithmetic")[0]
+            return self.call(loop, spread, [(dtype, shape)], [size], "it meets NaN, or an error of arithmetic")[0]
         self.check_size(size)
         length, before, nodes = _row_length(operands, shape), len(self.builder.steps), []
         for _ in range(size // length):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.limits import LEAST_LOOPED_ROWS
 from typedtensor.compiler.program import BOOL, FLOAT64, INT64, Node
 from typedtensor.compiler.subroutines import arrays
 from typedtensor.compiler.tracing.conformance import specimen
@@ -32,6 +33,9 @@ _OUT_OF_RANGE = "an index is out of range"
 
 def get_item(array: Traced, index: Any) -> Any:
     current_graph().numpy_calls += not current_graph().call_depth
+    if _selects_long_rows(array, index):
+        rows = _from_the_front(cast(as_traced(index).nodes, INT64), array.shape[0], None)
+        return TracedArray(take(array.nodes, rows, array.shape[1:]))
     positions = None if is_constant(index) else _traced_positions(array.shape, index)
     if positions is None:
         selected = call_checked(array.nodes.__getitem__, as_index(index))
@@ -45,6 +49,13 @@ def get_item(array: Traced, index: Any) -> Any:
         read, written = lambda source: take(source, positions), lambda source, view: put(source, positions, view)
         graph.memory.add_link(taken, array.nodes, graph.builder.true, read, written)
     return TracedArray(taken) if taken.ndim or isinstance(index, tuple) else from_nodes(taken[()])
+
+
+def _selects_long_rows(array: Traced, index: Any) -> bool:
+    """Whether an index is one traced array of integers, each of which stands for many elements."""
+    index = unwrapped(index)
+    is_rows = isinstance(index, TracedArray) and index.ndim > 0 and index.dtype.kind in "iu" and not index.is_constant
+    return is_rows and prod(array.shape[1:]) >= LEAST_LOOPED_ROWS
 
 
 def set_item(array: TracedArray, index: Any, value: Any) -> None:
@@ -102,12 +113,13 @@ def write(nodes: Nodes, index: Any, values: Nodes | Node, condition: Node | None
             write(target, ..., apply("choose", holds, changed, target), holds, *through, link)
 
 
-def take(table: Nodes, positions: Nodes) -> Nodes:
-    """The elements at these row-major positions."""
-    dtype = table.flat[0].dtype
-    wide, sizes = FLOAT64 if dtype.kind == "f" else INT64, (table.size, positions.size)
-    operands = [cast(table, wide), positions]
-    (taken,) = current_graph().call(arrays.take, operands, [(wide, positions.shape)], sizes, _OUT_OF_RANGE)
+def take(table: Nodes, positions: Nodes, row: tuple[int, ...] = ()) -> Nodes:
+    """The elements, or the rows of this shape, at these row-major positions."""
+    dtype, length = table.flat[0].dtype, prod(row)
+    wide, sizes = FLOAT64 if dtype.kind == "f" else INT64, (table.size // length, positions.size)
+    operands, results = [cast(table, wide), positions], [(wide, positions.shape + row)]
+    subroutine = arrays.take_rows if row else arrays.take
+    (taken,) = current_graph().call(subroutine, operands, results, (*sizes, length) if row else sizes, _OUT_OF_RANGE)
     return cast(taken, dtype)
 
 

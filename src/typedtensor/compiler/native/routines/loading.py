@@ -3,9 +3,7 @@
 import ctypes
 import importlib
 
-import llvmlite.binding as llvm
-
-from typedtensor.compiler.native.jit import Library, LinkError, run_passes
+from typedtensor.compiler.native.jit import Library, LinkError, simplified
 from typedtensor.compiler.native.routines.c_api import PyObject_Vectorcall
 from typedtensor.compiler.native.routines.translation import Module
 from typedtensor.compiler.native.routines.words import DECLINED, Word
@@ -35,7 +33,7 @@ def install(entry: Entry, name: str) -> bool:
     shared = {f"c.{symbol}": address for symbol, address in runtime().items()}
     try:
         module = Module(enter, {"_ROUTINE": routine, "_DEFINITION": entry.definition}, _compiled)
-        library = Library(_simplified(module.text), module.exports, shared | _compiled)
+        library = Library(simplified(module.text), module.exports, shared | _compiled)
     except (OSError, LinkError):  # A frozen application has no source, and a system may refuse executable memory.
         return False
     _compiled.update(library.addresses)
@@ -43,13 +41,3 @@ def install(entry: Entry, name: str) -> bool:
     ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))(module.objects)
     NativeFields.from_address(id(entry) + Entry.__basicsize__).vectorcall = library.addresses[module.root_name]
     return True
-
-
-def _simplified(source: str) -> str:
-    """With variables in registers. LLVM's whole pipeline would take several times as long, for little gain."""
-    with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
-        module.verify()
-        run_passes(
-            module, "sroa", "simplify_cfg", "always_inliner", "instruction_combine", "jump_threading", "simplify_cfg"
-        )
-        return str(module).replace("alwaysinline", "")
