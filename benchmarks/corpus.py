@@ -2,8 +2,9 @@
 
     python benchmarks/corpus.py FOLDER [--set torch | --packages NAME...] [--measure check mypy plugin scaling]
 
-The packages are fetched once into FOLDER, which should lie outside the repository. No run has a cache. Every error
-is printed with its line, to be judged by eye. A fault in the checker ends the run with a status other than 0.
+The packages are fetched once into FOLDER, which should lie outside the repository. No run has a cache, and the
+checkers take turns. Every error is printed with its line, to be judged by eye.
+A fault in the checker ends the run with a status other than 0.
 
 check    `typedtensor check`
 mypy     bare mypy with --check-untyped-defs
@@ -19,7 +20,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from processes import Error, Run, install, run_module
+from processes import Error, Run, install, module_command, run_in_turns, run_module
 
 NUMPY_PACKAGES = {
     "astropy": "astropy==8.0.3",
@@ -49,6 +50,8 @@ SETS = {"numpy": NUMPY_PACKAGES, "torch": TORCH_PACKAGES}
 REQUIREMENTS = NUMPY_PACKAGES | TORCH_PACKAGES
 """What to install, by the name of the folder that it gives."""
 MEASURES = ("check", "mypy", "plugin", "scaling")
+SHARES = {"check": 2, "mypy": 6, "plugin": 7}
+"""The time slices in each one's turn, so that they end at about the same time."""
 MYPY_SETTINGS = (
     "[mypy]",
     "check_untyped_defs = True",
@@ -71,11 +74,20 @@ def run_check(folder: Path, packages: list[str]) -> Run:
     return run_module(folder, "typedtensor", "check", *packages)
 
 
-def run_mypy(folder: Path, packages: list[str], *settings: str) -> Run:
+def mypy_command(config: Path, *settings: str) -> tuple[str, ...]:
+    config.write_text("\n".join((*MYPY_SETTINGS, *settings, *MODULE_SETTINGS)))
+    return module_command("mypy", f"--config-file={config}", f"--cache-dir={os.devnull}")
+
+
+def run_rivals(folder: Path, packages: list[str], rivals: list[str]) -> dict[str, Run]:
     with tempfile.TemporaryDirectory() as scratch:
-        config = Path(scratch, "mypy.ini")
-        config.write_text("\n".join((*MYPY_SETTINGS, *settings, *MODULE_SETTINGS)))
-        return run_module(folder, "mypy", f"--config-file={config}", f"--cache-dir={os.devnull}", *packages)
+        commands = {
+            "check": module_command("typedtensor", "check"),
+            "mypy": mypy_command(Path(scratch, "bare.ini")),
+            "plugin": mypy_command(Path(scratch, "plugin.ini"), "plugins = typedtensor.plugin"),
+        }
+        runs = run_in_turns(folder, {(*commands[name], *packages): SHARES[name] for name in rivals})
+    return dict(zip(rivals, runs, strict=True))
 
 
 def copy_renamed(package: Path, target: Path) -> None:
@@ -122,17 +134,16 @@ def main() -> None:
     options = parser.parse_args()
     folder, packages, measures = options.folder.resolve(), options.packages or list(SETS[options.set]), options.measure
     print(f"{lay_out(folder, packages):,} lines in {len(packages)} packages", flush=True)
-    checked = run_check(folder, packages) if "check" in measures else None
+    rivals = [name for name in SHARES if name in measures or (name == "mypy" and "plugin" in measures)]
+    checked, bare, ours = map(run_rivals(folder, packages, rivals).get, SHARES)
     if checked:
         print_errors(checked.errors, folder)
         print_cost("typedtensor check", checked)
     if "scaling" in measures:
         measure_scaling(folder / packages[-1])
-    if "mypy" in measures or "plugin" in measures:
-        bare = run_mypy(folder, packages)
+    if bare:
         print_cost("bare mypy", bare, checked and ("check", checked))
-    if "plugin" in measures:
-        ours = run_mypy(folder, packages, "plugins = typedtensor.plugin")
+    if bare and ours:
         # Errors are compared by line, as the plugin may reword one by spelling out its shapes.
         before = {(error.path, error.line) for error in bare.errors}
         print_errors((error for error in ours.errors if (error.path, error.line) not in before), folder)
