@@ -25,7 +25,7 @@ def call_on_any_arrays(frame: Frame, library: Library, callee: External, call: C
         frame, library, callee, Call(call.node, (*operands, *rest), call.keywords, call.starred, call.has_more_keywords)
     )
     is_direct = isinstance(call.node, ast.Call) and len(call.node.args) == len(call.args)
-    if is_direct and not frame.run.modules.is_model(frame.scope.module) and type(result) is not Untracked:
+    if is_direct and not frame.scope.module.is_model and type(result) is not Untracked:
         assert isinstance(call.node, ast.Call)
         for node, given, operand, shape in zip(call.node.args, call.args, operands, shapes, strict=False):
             if type(node) is ast.Name and type(operand) is Array and names.load(frame, node) is given:

@@ -1,7 +1,7 @@
 """Evaluating a call's arguments, and binding them to a function's parameters."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from typedtensor.engine.dictionaries import entries_of
 from typedtensor.engine.frame import Call, Frame
@@ -28,8 +28,8 @@ def evaluate_arguments(frame: Frame, node: ast.Call) -> Call:
     call = Call(node, tuple(args), keywords, starred)
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
-        if keyword.arg is not None:
-            keywords[keyword.arg] = value
+        if (name := keyword.arg) is not None:
+            keywords[name] = value
             continue
         entries = entries_of(frame, value, keyword) or Entries({}, value if value is not ABSENT else LOST)
         for key, entry in (*entries.known.items(), (None, entries.rest)):
@@ -43,28 +43,27 @@ def evaluate_arguments(frame: Frame, node: ast.Call) -> Call:
 
 def bind(frame: Frame, function: Function, call: Call) -> dict[str, Value] | None:
     """The value of every parameter, or None if the call does not fit."""
-    parameters = function.node.args
-    positional, keyword_only, named = frame.run.info_of(function.node).parameters
+    positional, single, named, vararg, kwarg = frame.run.info_of(function.node).parameters
     given = dict(zip(positional, call.args[: call.starred[0]] if call.starred else call.args))  # noqa: B905
     surplus = call.args[len(given) :]
     if call.starred and len(given) < len(positional):
         frame.run.escape(Items(surplus))
         surplus = ()
-    if parameters.vararg is not None:
-        given[parameters.vararg.arg] = _gathered(frame, call, surplus)
+    if vararg is not None:
+        given[vararg] = _gathered(frame, call, surplus)
     elif surplus and not call.starred:
         return None
     others: dict[Value, Value] = {}
     for name, value in call.keywords.items():
         if name in named and name not in given:
             given[name] = value
-        elif name in named or parameters.kwarg is None:
+        elif name in named or kwarg is None:
             return None
         else:
             others[name] = value
-    if parameters.kwarg is not None:
-        given[parameters.kwarg.arg] = frame.run.new_dict(Entries(others, LOST if call.has_more_keywords else ABSENT))
-    for name in positional + keyword_only:
+    if kwarg is not None:
+        given[kwarg] = frame.run.new_dict(Entries(others, LOST if call.has_more_keywords else ABSENT))
+    for name in single:
         if name not in given:
             may_be_given = call.has_more_keywords or (bool(call.starred) and name in positional)
             if not may_be_given and name not in function.defaults:
@@ -82,7 +81,7 @@ def _gathered(frame: Frame, call: Call, surplus: tuple[Value, ...]) -> Value:
     return concatenate(frame, parts or [LOST], is_list=False)
 
 
-def argument_nodes(names: list[str], call: Call) -> Mapping[str, ast.expr]:
+def argument_nodes(names: Sequence[str], call: Call) -> Mapping[str, ast.expr]:
     """The expressions that a call gives for parameters of these names, as far as that can be told."""
     node = call.node
     if type(node) is not ast.Call or any(type(argument) is ast.Starred for argument in node.args):

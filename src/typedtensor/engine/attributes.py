@@ -1,6 +1,7 @@
 """Reading and setting attributes, and calling special methods."""
 
 import ast
+from functools import partial
 from typing import Final
 
 from typedtensor.engine import contracts
@@ -96,7 +97,7 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
     if isinstance(receiver, (int, Poly, Number)):
         return _of_number(frame, receiver, name, node)
     if type(receiver) is OneOf:
-        return frame.for_present(receiver, lambda member: find_attribute(frame, member, name, node))
+        return frame.for_present(receiver, partial(find_attribute, frame, name=name, node=node))
     if type(receiver) is Class:
         return _of_class(frame, receiver, name, node)
     if type(receiver) is Super:
@@ -214,7 +215,7 @@ def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node:
         return _ask_fallback(frame, fallback, Call(node, (instance, name)))
     if is_open or cls.is_open:
         frame.run.escape(member)
-        if cls.is_open and frame.run.modules.is_model(cls.scope.module):
+        if cls.is_open and cls.scope.module.is_model:
             return LOST
         return Untracked(
             (Reason("attribute", f"{cls.name}.{name}", cls.scope.module.path, getattr(cls.node, "lineno", 1)),),
@@ -366,7 +367,7 @@ def store_attribute(frame: Frame, instance: Instance, name: str, value: Value, n
 def _may_intercept_stores(frame: Frame, cls: Class, name: str, member: Value) -> bool:
     """Whether a class's own member is too little known to rule out a property that converts what it is given."""
     owner = next((ancestor for ancestor in cls.mro if name in ancestor.slots), None)
-    if owner is None or has_annotation(cls, name) or frame.run.modules.is_model(owner.scope.module):
+    if owner is None or has_annotation(cls, name) or owner.scope.module.is_model:
         return False
     return any(
         type(one) is Untracked

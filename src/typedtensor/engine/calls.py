@@ -10,7 +10,7 @@ from typedtensor.engine.arguments import evaluate_arguments
 from typedtensor.engine.attributes import store_attribute
 from typedtensor.engine.classes import instantiate
 from typedtensor.engine.dictionaries import is_complete
-from typedtensor.engine.exception_classes import names_exceptions
+from typedtensor.engine.exception_classes import MAY_NAME_EXCEPTIONS, names_exceptions
 from typedtensor.engine.following import call_function
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import HARMLESS, MODELS, models
@@ -54,34 +54,42 @@ SUPPRESSING: Final = External("contextlib.suppress()")
 
 
 def evaluate_call(frame: Frame, node: ast.Call) -> Value:
-    run, receiver = frame.run, None
-    if type(node.func) is ast.Attribute:
-        if node.func.attr == "update" and getattr(node.func.value, "attr", "") == "__dict__":
-            return _update_attributes(frame, node, node.func.value.value)  # type: ignore[attr-defined]
-        receiver = frame.evaluate(node.func.value)
-        callee = frame.attribute(receiver, node.func.attr, node.func)
+    run, func, receiver = frame.run, node.func, None
+    if type(func) is ast.Attribute:
+        name, owner = func.attr, func.value
+        if name == "update" and getattr(owner, "attr", "") == "__dict__":
+            return _update_attributes(frame, node, owner.value)  # type: ignore[attr-defined]
+        receiver = frame.evaluate(owner)
+        callee = frame.attribute(receiver, name, func)
         if run.observer is not None:
             run.observer.note_callee(callee)
     else:
-        callee = frame.evaluate(node.func)
-    if type(callee) is External and node.args:
+        callee = frame.evaluate(func)
+    if type(callee) is External and _needs_first_argument(callee.name) and node.args:
         if callee.name in _STOP_EARLY:
             frame.partly_read = node.args[0]
         elif callee.name in _READ_ALL:
             frame.wholly_read = node.args[0]
-        elif (library := library_of(callee.name)) is not None and callee.name in library.asserts:
+        else:
             frame.execute([ast.copy_location(ast.Assert(node.args[0], None), node)])
             return None
     call = evaluate_arguments(frame, node)
-    if type(callee) is Untracked and type(node.func) is ast.Attribute:
-        _call_unknown_method(frame, receiver, node.func.attr)
-        if converted(receiver) and node.func.attr in _RESIZING:
-            names.refine(frame, node.func.value, LOST)
+    if type(callee) is Untracked and type(func) is ast.Attribute:
+        _call_unknown_method(frame, receiver, name)
+        if name in _RESIZING and converted(receiver):
+            names.refine(frame, owner, LOST)
         if type(receiver) is Untracked and receiver.guards is None and type(frame.statement) is ast.Expr:
-            _remember_shapes(frame, node.func.value, receiver, call)
+            _remember_shapes(frame, owner, receiver, call)
     if call.args and _expects_failure(callee, call):
         return _call_expecting_failure(frame, callee, call)
     return call_value(frame, callee, call)
+
+
+@functools.lru_cache(maxsize=4096)
+def _needs_first_argument(name: str) -> bool:
+    """Whether a function bears on how its first argument is evaluated: it reads an iterator, or asserts."""
+    library = library_of(name)
+    return name in _STOP_EARLY or name in _READ_ALL or (library is not None and name in library.asserts)
 
 
 def _update_attributes(frame: Frame, node: ast.Call, owner: ast.expr) -> Value:
@@ -115,11 +123,12 @@ def _remember_shapes(frame: Frame, node: ast.expr, receiver: Untracked, call: Ca
 
 def _expects_failure(callee: Value, call: Call) -> bool:
     """Whether this is `pytest.raises(...)`, or any other call that is handed an exception class."""
-    if type(callee) is External:
-        if callee.name.startswith(_EXPECT_FAILURE):
-            return True
-        if callee.name.startswith(("builtins.", "typing.", "warnings.")):
-            return False
+    if type(callee) is External and callee.name.startswith(_EXPECT_FAILURE):
+        return True
+    if type(call.args[0]) not in MAY_NAME_EXCEPTIONS:
+        return False
+    if type(callee) is External and callee.name.startswith(("builtins.", "typing.", "warnings.")):
+        return False
     return names_exceptions(call.args[0]) is not None
 
 
@@ -155,7 +164,7 @@ def call_value(frame: Frame, callee: Value, call: Call) -> Value:
             frame.run.escape(callee, is_kept=False)
         return call_value(frame, method, call)
     if type(callee) is OneOf:
-        return frame.for_present(callee, lambda member: call_value(frame, member, call))
+        return frame.for_present(callee, functools.partial(call_value, frame, call=call))
     if type(callee) is Subscripted:
         return _call_type(frame, callee, call)
     if type(callee) is Descriptor and callee.kind == "staticmethod":

@@ -41,7 +41,7 @@ def data_read(run: Run) -> list[Member]:
         (owner, name)
         for owner, name in run.members_read
         if not isinstance(owner.slots.get(name, LOST), _NO_DATA)
-        and not run.modules.is_model(module := _module_of(owner))
+        and not (module := _module_of(owner)).is_model
         and not run.modules.file_of(module).is_installed
     ]
 

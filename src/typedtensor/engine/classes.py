@@ -206,7 +206,7 @@ def instantiate(frame: Frame, cls: Class, call: Call, alias: Subscripted | None 
         instance = run.heap.add(Instance(cls))
     user, node = frame.outside_models(call.node)
     instance.made_at = user.path, node, call.values
-    if not run.modules.is_model(cls.scope.module):
+    if not cls.scope.module.is_model:
         _count(frame, instance)
         return initialise(frame, instance, call, alias)
     made = initialise(frame, instance, call, alias)

@@ -1,10 +1,10 @@
 """What a condition says about the two paths that follow it."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Final
+from typing import Final, TypeVar
 
 from typedtensor.engine import contracts, names
 from typedtensor.engine.comparisons import OPPOSITES, ORDERS, SYMBOLS, flag, is_about_data
@@ -23,6 +23,8 @@ from typedtensor.values.kinds import SOME_BOOL, Array, External, History, Items,
 from typedtensor.values.objects import Instance, ListObject
 from typedtensor.values.sequences import as_shape, as_size
 from typedtensor.values.substitution import sizes_in
+
+T = TypeVar("T")
 
 _ISINSTANCE: Final = External("builtins.isinstance")
 _SIZELESS: Final = frozenset((Untracked, str, type(None)))
@@ -51,9 +53,7 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
         known = outcome.when_true is None if outcome.is_decided else None
         return Outcome(outcome.when_false, outcome.when_true, outcome.doubt, flag(known), outcome.compared)
     if type(condition) is ast.BoolOp:
-        return _connect(
-            frame, type(condition.op) is ast.And, [partial(branch, frame, part) for part in condition.values]
-        )
+        return _connect(frame, type(condition.op) is ast.And, partial(branch, frame), condition.values)
     if type(condition) is ast.Compare:
         return _compare_chain(frame, condition)
     value = frame.evaluate(condition)
@@ -61,9 +61,9 @@ def branch(frame: Frame, condition: ast.expr) -> Outcome:
     outcome = _split(frame, condition, value, partial(_assume_truth, frame, condition, value) if is_telling else None)
     if not outcome.is_decided and type(condition) is ast.Call and type(value) is not Array:
         # One of NumPy's scalars and an array with no axes look alike here, but not to `isinstance`.
-        subjects = (names.load(frame, given) for given in condition.args if type(given) is ast.Name)
-        if any(type(subject) is Array and subject.shape == () for subject in subjects):
-            outcome.doubt = ON_SHAPES
+        for given in condition.args:
+            if type(given) is ast.Name and type(subject := names.load(frame, given)) is Array and subject.shape == ():
+                outcome.doubt = ON_SHAPES
     elif type(condition) is ast.Call and getattr(condition.func, "id", "") in ("all", "any") and frame.has_measured:
         outcome.compared = _shape_gone_through(frame, condition)
     return outcome
@@ -111,16 +111,16 @@ def _hands_over_shapes(frame: Frame, condition: ast.expr) -> bool:
     return any((is_measured or type(value) is not Array) and shows_shapes(value) for value in values)
 
 
-def _connect(frame: Frame, is_and: bool, parts: list[Callable[[], Outcome]]) -> Outcome:
+def _connect(frame: Frame, is_and: bool, test: Callable[[T], Outcome], parts: Iterable[T]) -> Outcome:
     run, stopped = frame.run, list[State]()
     result = Outcome(None, None)
     is_undecided = False
     for part in parts:
         if is_undecided:
             with frame.doubting(result.doubt):
-                outcome = part()
+                outcome = test(part)
         else:
-            outcome = part()
+            outcome = test(part)
         goes_on, stops = (outcome.when_true, outcome.when_false) if is_and else (outcome.when_false, outcome.when_true)
         is_undecided |= not outcome.is_decided
         result.doubt, result.compared = max(result.doubt, outcome.doubt), outcome.compared
@@ -147,29 +147,25 @@ def evaluate_operand(frame: Frame, node: ast.expr) -> Value:
 
 
 def _compare_chain(frame: Frame, node: ast.Compare) -> Outcome:
-    values = [frame.evaluate(node.left)]
     operands = [node.left, *node.comparators]
-
-    def link(place: int) -> Outcome:
-        values.append(evaluate_operand(frame, operands[place + 1]))
-        return _compare(frame, node, SYMBOLS[type(node.ops[place])], operands[place : place + 2], *values[-2:])
-
-    if len(node.ops) == 1:
-        return link(0)
-    return _connect(frame, True, [partial(link, place) for place in range(len(node.ops))])
+    values = [frame.evaluate(operands[0])]
+    if len(operands) == 2:
+        return _compare(frame, node, operands, values, 0)
+    return _connect(frame, True, partial(_compare, frame, node, operands, values), range(len(node.ops)))
 
 
-def _compare(frame: Frame, node: ast.Compare, symbol: str, sides: list[ast.expr], left: Value, right: Value) -> Outcome:
+def _compare(frame: Frame, node: ast.Compare, operands: list[ast.expr], values: list[Value], place: int) -> Outcome:
+    """One link of a chain. `values` has those of the operands so far, and gets the next."""
+    symbol, sides = SYMBOLS[type(node.ops[place])], operands[place : place + 2]
+    left, right = values[-1], evaluate_operand(frame, sides[1])
+    values.append(right)
     value = frame.compare(symbol, left, right, node)
     if right is None and _is_declared_parameter(frame, sides[0], left):
         value, left = SOME_BOOL, OneOf((left, None))
     if frame.run.observer is not None and len(node.ops) == 1:
         frame.run.observer.record(frame, node, value)
-
-    def assume(holds: bool) -> None:
-        _relate(frame, symbol if holds else OPPOSITES[symbol], sides, left, right)
-
-    outcome = _split(frame, node, value, assume if _may_tell(symbol, left, right) else None)
+    assume = partial(_relate, frame, symbol, sides, left, right) if _may_tell(symbol, left, right) else None
+    outcome = _split(frame, node, value, assume)
     if outcome.is_decided and frame.has_measured and (one := _shown(left)) and (other := _shown(right)):
         outcome.compared = f"it compares {one} with {other}"
     if is_about_data(symbol, left, right):
@@ -197,8 +193,8 @@ def _is_declared_parameter(frame: Frame, node: ast.expr, value: Value) -> bool:
     return is_given and value is not None and type(value) is not OneOf and type(value) is not Untracked
 
 
-def _relate(frame: Frame, symbol: str, sides: list[ast.expr], left: Value, right: Value) -> None:
-    run = frame.run
+def _relate(frame: Frame, symbol: str, sides: list[ast.expr], left: Value, right: Value, holds: bool) -> None:
+    run, symbol = frame.run, symbol if holds else OPPOSITES[symbol]
     if type(left) is OneOf and Instance not in map(type, (*left.members, right)) and type(right) is not Array:
         plain = [member for member in left.members if type(member) is not Array or symbol[:2] == "is"]
         ruled_out = [

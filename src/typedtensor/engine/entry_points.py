@@ -199,7 +199,7 @@ def _run_with_defaults(outside: Frame, instance: Instance, initialiser: Function
     forward = next((method for method in cls.methods if method.name == "forward"), None)
     defaults = {name: value for name, value in initialiser.defaults.items() if not _is_placeholder(value)}
     is_telling = any(type(value) in (int, Items, ListObject, Class) for value in defaults.values())
-    if forward is None or not is_telling or run.modules.is_model(initialiser.scope.module):
+    if forward is None or not is_telling or initialiser.scope.module.is_model:
         return
     mentions = re.findall(rf"(?<![\w.])(?<!class ){cls.name}\(", run.modules.file_of(module).text)
     if mentions or run.changes_of(module).descendants(cls.name) != {cls.name}:

@@ -7,6 +7,7 @@ from typedtensor.engine.run import ANY_EXCEPTION
 from typedtensor.values.kinds import External, Items, Value
 from typedtensor.values.objects import Class
 
+MAY_NAME_EXCEPTIONS: Final = frozenset((Items, Class, External))
 _BUILT_IN: Final = {
     f"builtins.{name}": cls
     for name, cls in vars(builtins).items()
@@ -17,7 +18,7 @@ _WIDER: Final = {"Exception": (ANY_EXCEPTION,), "LookupError": ("IndexError", "K
 
 def names_exceptions(value: Value) -> frozenset[str] | None:
     """What an `except` clause for this value handles, or None if it is not known to be exception classes."""
-    if type(value) is Items and value.items and type(value.items[0]) in (Items, Class, External):
+    if type(value) is Items and value.items and type(value.items[0]) in MAY_NAME_EXCEPTIONS:
         parts = list(map(names_exceptions, value.items))
         return None if None in parts else frozenset(name for part in parts for name in part or ())
     if type(value) is Class:

@@ -77,12 +77,12 @@ def _slice(frame: Frame, node: ast.Slice) -> Value:
 
 
 def _display(frame: Frame, node: ast.Tuple | ast.List) -> Value:
-    is_list = type(node) is ast.List
+    is_list, elements = type(node) is ast.List, node.elts
     items: Value
-    if ast.Starred in map(type, node.elts):
-        items = concatenate(frame, [_spread(frame, item) for item in node.elts], is_list)
+    if ast.Starred in map(type, elements):
+        items = concatenate(frame, [_spread(frame, item) for item in elements], is_list)
     else:
-        items = Items(tuple([frame.evaluate(item) for item in node.elts]), is_list)
+        items = Items(tuple([frame.evaluate(item) for item in elements]), is_list)
     return frame.run.new_list(items) if is_list and isinstance(items, (Items, Repeated)) else items
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Final
 
 from typedtensor.engine import contracts
@@ -47,21 +48,15 @@ def call_function(frame: Frame, function: Function, call: Call) -> Value:
 def _call_bound(frame: Frame, function: Function, given: dict[str, Value], call: Call) -> Value:
     if not has_contract(frame, function):
         return _follow(frame, function, given, call, is_silent=False)
-    names = [parameter.arg for parameter in (*function.node.args.posonlyargs, *function.node.args.args)]
-    return contracts.call_function(
-        frame,
-        function,
-        given,
-        call.node,
-        lambda is_silent: _follow(frame, function, given, call, is_silent),
-        argument_nodes(names, call),
-    )
+    nodes = argument_nodes(frame.run.info_of(function.node).parameters.positional, call)
+    follow = partial(_follow, frame, function, given, call)
+    return contracts.call_function(frame, function, given, call.node, follow, nodes)
 
 
 def has_contract(frame: Frame, function: Function) -> bool:
     """Whether anything is declared of a function's parameters or result."""
     node = function.node
-    if isinstance(node, ast.Lambda) or frame.run.modules.is_model(function.scope.module):
+    if isinstance(node, ast.Lambda) or function.scope.module.is_model:
         return False
     return bool(function.overloads) or frame.run.info_of(node).is_annotated
 
@@ -75,7 +70,7 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
         return _without_reasons(run.pure_calls[key]) if run.observer else run.pure_calls[key]
     if function in run.costly_calls and _outlines(given) in run.costly_calls[function]:
         return _not_followed(frame, function, call, "budget")
-    is_model = run.modules.is_model(function.scope.module)
+    is_model = function.scope.module.is_model
     if not frame.depth and not is_model and _is_part_of_definition(frame, call, given):
         return _not_followed(frame, function, call, "budget")
     is_idle = not is_model and _is_idle(frame, given)
@@ -94,7 +89,7 @@ def _follow(frame: Frame, function: Function, given: dict[str, Value], call: Cal
     callee.given, callee.is_excused = given, callee.is_excused or is_silent
     callee.may_be_abandoned, callee.step_cost = not is_model, 0 if is_model else 1
     before, tentative, spare = run.snapshot(), len(run.tentative), run.limit - run.steps
-    value = _run(callee, call) if run.observer is None else run.observer.isolated(run, lambda: _run(callee, call))
+    value = _run(callee, call) if run.observer is None else run.observer.isolated(run, partial(_run, callee, call))
     if not frame.depth:
         run.wasted += max(spare - (run.limit - run.steps), 0)
     run.limit += withheld

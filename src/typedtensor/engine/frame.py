@@ -136,7 +136,7 @@ class Frame(abc.ABC):
     def outside_models(self, node: ast.AST) -> tuple[Frame, ast.AST]:
         """The innermost frame that is not in a library's model, and its part that has led to a node of this one."""
         frame: Frame = self
-        while frame.caller and frame.call_node and self.run.modules.is_model(frame.scope.module):
+        while frame.caller and frame.call_node and frame.scope.module.is_model:
             node, frame = frame.call_node, frame.caller
         return frame, node
 
@@ -187,7 +187,7 @@ class Frame(abc.ABC):
     def _steps(self, node: ast.AST | None) -> tuple[Step, ...]:
         steps, frame = [], self
         while True:
-            if node is not None and not self.run.modules.is_model(frame.scope.module):
+            if node is not None and not frame.scope.module.is_model:
                 function = frame.function
                 owner = f"{function.cls.name}." if function and function.cls else ""
                 steps.append(Step(place_of(frame.path, node), owner + function.name if function else ""))

@@ -64,7 +64,7 @@ class GivenCall:
         if frame.missing:
             return f"{ast.unparse(frame.missing[0].value)} has no attribute {frame.missing[0].attr}"
         for node in ast.walk(self.tree):
-            if node in run.misfits and not run.modules.is_model(run.misfits[node].scope.module):
+            if node in run.misfits and not run.misfits[node].scope.module.is_model:
                 return f"the arguments do not fit {_signature(run.misfits[node])}"
         is_explained = run.is_reachable or run.excused or run.result.failures or run.tentative
         return None if is_explained else "it raises an exception, or fails an assertion"

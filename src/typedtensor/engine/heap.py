@@ -57,7 +57,10 @@ class Heap:
     def restore(self, target: Entry) -> None:
         undone, redone = self._route(target)
         for _, _, cell, key, old, _ in undone:
-            _put(cell, key, old)
+            if old is ABSENT:  # This is `_put`, which would be called more often than any other function.
+                cell.slots.pop(key, None)
+            else:
+                cell.slots[key] = old
         for _, _, cell, key, _, new in reversed(redone):
             _put(cell, key, new)
         self.head = target

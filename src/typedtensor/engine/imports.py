@@ -46,9 +46,6 @@ class Importer(abc.ABC):
     def file_of(self, module: Module) -> SourceFile: ...
 
     @abc.abstractmethod
-    def is_model(self, module: Module) -> bool: ...
-
-    @abc.abstractmethod
     def _load(self, outer: Run | None, file: SourceFile, is_model: bool = False) -> Module:
         """A file's module, whose top level is run if it has not been. `outer` is the run that imports it."""
 
@@ -98,7 +95,7 @@ class Importer(abc.ABC):
     def resolve(self, run: Run, imported: Import) -> Value:
         if imported.described is not None:
             return imported.described
-        if self.is_model(imported.importer):
+        if imported.importer.is_model:
             imported.described = self._resolve_in_model(run, imported)
             return imported.described
         file = self._find(imported)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def in_terms_of_layers(frame: Frame, message: str, notes: tuple[Note, ...]) -> tuple[str, tuple[Note, ...]]:
     layers: dict[Instance, None] = {}
     for caller in frame.stack():
-        if not frame.run.modules.is_model(caller.scope.module):
+        if not caller.scope.module.is_model:
             break
         if type(receiver := next(iter(caller.given.values()), None)) is Instance and is_layer(receiver):
             layers[receiver] = None

@@ -12,6 +12,7 @@ from typedtensor.values.kinds import Array, External, History, Untracked, Value
 from typedtensor.values.sequences import as_shape, as_size
 
 _MAX_RANK: Final = 64
+_METHODS: Final = {"size": "shape", "dim": "ndim"}
 _LEN: Final = External("builtins.len")
 
 
@@ -20,17 +21,19 @@ def measured_by(frame: Frame, node: ast.AST) -> tuple[ast.expr, str, int | None]
     axis = None
     if type(node) is ast.Subscript and (axis := _constant(node.slice)) is not None:
         node = node.value
-    if type(node) is ast.Call and type(node.func) is ast.Name and len(node.args) == 1 and axis is None:
-        if names.load(frame, node.func) != _LEN:
+    if type(node) is not ast.Call:
+        return (node.value, node.attr, axis) if type(node) is ast.Attribute and node.attr in ("shape", "ndim") else None
+    func = node.func
+    if type(func) is ast.Name and len(node.args) == 1 and axis is None:
+        if type(callee := names.load(frame, func)) is not External or callee != _LEN:
             return None
         inner = measured_by(frame, node.args[0])
         return (inner[0], "ndim", None) if inner and inner[1:] == ("shape", None) else (node.args[0], "len", 0)
-    if type(node) is ast.Call and type(node.func) is ast.Attribute and not node.keywords:
-        if node.func.attr == "size" and len(node.args) == 1 and axis is None:
-            return None if (axis := _constant(node.args[0])) is None else (node.func.value, "shape", axis)
-        measure = {"size": "shape", "dim": "ndim"}.get(node.func.attr)
-        return (node.func.value, measure, axis) if measure and not node.args else None
-    return (node.value, node.attr, axis) if type(node) is ast.Attribute and node.attr in ("shape", "ndim") else None
+    if type(func) is not ast.Attribute or (measure := _METHODS.get(func.attr)) is None or node.keywords:
+        return None
+    if measure == "shape" and len(node.args) == 1 and axis is None:
+        return None if (axis := _constant(node.args[0])) is None else (func.value, measure, axis)
+    return None if node.args else (func.value, measure, axis)
 
 
 def _constant(node: ast.expr) -> int | None:

@@ -38,7 +38,6 @@ class _Loaded:
 
     file: SourceFile
     result: FileResult
-    is_model: bool = False
     is_imported: bool = False
     definitions: list[Definition] = field(default_factory=list)
     effects: dict[Slot, Value] = field(default_factory=dict)
@@ -65,8 +64,8 @@ class LoadedModules(Importer):
     def _load(self, outer: Run | None, file: SourceFile, is_model: bool = False) -> Module:
         module = self._modules.get(file.path)
         if module is None:
-            module = self._modules[file.path] = Module(file.name, file.path, file.tree)
-            self._loaded[module] = _Loaded(file, FileResult(file.path), is_model)
+            module = self._modules[file.path] = Module(file.name, file.path, file.tree, is_model)
+            self._loaded[module] = _Loaded(file, FileResult(file.path))
             if outer is None:
                 self._run_top_level(module)
             else:
@@ -84,7 +83,7 @@ class LoadedModules(Importer):
 
     def _run_top_level(self, module: Module) -> None:
         loaded = self._loaded[module]
-        run = self._new_run(loaded.result, observes=not loaded.file.is_installed and not loaded.is_model)
+        run = self._new_run(loaded.result, observes=not loaded.file.is_installed and not module.is_model)
         module.owner = run.heap
         module.slots.update({"__name__": module.name, "__file__": SOME_TEXT})
         main = main_blocks(loaded.file)
@@ -107,7 +106,7 @@ class LoadedModules(Importer):
 
     def _publish(self, run: Run, module: Module) -> None:
         """Leave a module as other code must expect to find it, at any later time."""
-        if self._loaded[module].is_model:
+        if module.is_model:
             return
         has_data = False
         for name, value in list(module.slots.items()):
@@ -127,9 +126,6 @@ class LoadedModules(Importer):
 
     def file_of(self, module: Module) -> SourceFile:
         return self._loaded[module].file
-
-    def is_model(self, module: Module) -> bool:
-        return self._loaded[module].is_model
 
 
 def _has_class_data(module: Module) -> bool:

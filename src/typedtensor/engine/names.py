@@ -17,9 +17,9 @@ _UNCHANGING: Final = frozenset((Function, Class, Module, External, Import))
 
 
 def load(frame: Frame, node: ast.Name) -> Value:
-    value = frame.scope.slots.get(node.id, ABSENT)
+    value = frame.scope.slots.get(name := node.id, ABSENT)
     if value is ABSENT:
-        value = _load_outer(frame, node.id)
+        value = _load_outer(frame, name)
     if type(value) is Import:
         value = value.described or frame.run.modules.resolve(frame.run, value)
     elif type(value) is OneOf:
@@ -72,6 +72,9 @@ def _load_outer(frame: Frame, name: str) -> Value:
 def store(frame: Frame, name: str, value: Value, node: ast.AST, is_walrus: bool = False) -> Value:
     """Bind a name, and give what it then holds."""
     run, scope, info = frame.run, frame.scope, frame.info
+    if info.is_plain and scope.node is info.node:
+        run.heap.write(scope, name, value)
+        return value
     while is_walrus and isinstance(scope.node, COMPREHENSIONS) and scope.parent is not None:
         scope = scope.parent
     if scope.node is info.node:

@@ -101,7 +101,7 @@ class Observer:
         observation = self._by_node.get(node)
         if observation is None:
             modules, module = frame.run.modules, frame.scope.module
-            if (frame.depth and modules.file_of(module).is_installed) or modules.is_model(module):
+            if (frame.depth and modules.file_of(module).is_installed) or module.is_model:
                 return
             observation = self._by_node[node] = Observation(is_target=is_target)
             observation = self._by_node[node] = self._observations.setdefault(place_of(frame.path, node), observation)
@@ -204,7 +204,7 @@ def _is_array_like(node: ast.expr | None, value: Value) -> bool:
 
 
 def _new_reason(frame: Frame, node: ast.expr) -> tuple[Reason, ...]:
-    if frame.run.modules.is_model(frame.scope.module):
+    if frame.scope.module.is_model:
         return ()
     if type(node) is ast.Name:
         return (Reason("variable", node.id, frame.path, node.lineno),)

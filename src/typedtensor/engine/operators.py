@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Final
 
 from typedtensor.engine.dictionaries import updated
@@ -69,9 +70,9 @@ def operate(frame: Frame, symbol: str, left: Value, right: Value, node: ast.AST)
     if type(left) in _PLAIN and type(right) in _PLAIN:
         return _unknown_from_both(left, right)
     if type(left) is OneOf:
-        return frame.for_present(left, lambda member: operate(frame, symbol, member, right, node))
+        return frame.for_present(left, partial(operate, frame, symbol, right=right, node=node))
     if type(right) is OneOf:
-        return frame.for_present(right, lambda member: operate(frame, symbol, left, member, node))
+        return frame.for_present(right, partial(operate, frame, symbol, left, node=node))
     method = _METHODS[symbol]
     if _has_class(left) or _has_class(right):
         return on_objects(frame, f"__{method}__", f"__r{method}__", left, right, node)

@@ -40,7 +40,7 @@ def _origins(frame: Frame, node: ast.AST) -> Iterator[tuple[set[int], str, ast.A
         path, call, arguments = receiver.made_at
         parts = (part for given in arguments for part in (given.items if type(given) is Items else (given,)))
         yield {part for part in parts if type(part) is int}, path, call
-    if frame.run.modules.is_model(frame.scope.module):
+    if frame.scope.module.is_model:
         if frame.caller is not None and frame.call_node is not None:
             yield from _origins(frame.caller, frame.call_node)
         return

@@ -63,7 +63,7 @@ def _may_make_arrays(frame: Frame, cls: Class) -> bool:
     initialiser = initialiser_of(cls)
     if type(initialiser) is not Function or frame.run.overspent.get((initialiser.node, True)):
         return False
-    if frame.run.modules.is_model(initialiser.scope.module):
+    if initialiser.scope.module.is_model:
         return False
     return not frame.run.changes_of(initialiser.scope.module).imported.isdisjoint(PACKAGES)
 
@@ -93,7 +93,7 @@ def _run_silently(
 def generalise(frame: Frame, instance: Instance) -> None:
     """Make an instance that has just been initialised stand for one at any time of its life."""
     run, cls = frame.run, instance.cls
-    ancestors = [ancestor for ancestor in cls.mro if not run.modules.is_model(ancestor.scope.module)]
+    ancestors = [ancestor for ancestor in cls.mro if not ancestor.scope.module.is_model]
     methods = _later_methods(frame, cls)
     writers = [method for method in methods if run.info_of(method.node).stored_on_self]
     rewritten = {name for method in writers for name in run.info_of(method.node).stored_on_self}
@@ -139,7 +139,7 @@ def _forget_changes_to_part(frame: Frame, part: Value, seen: set[Instance]) -> N
 
 def _later_methods(frame: Frame, cls: Class) -> list[Function]:
     """The user's methods that may run once an instance has been made."""
-    ancestors = (ancestor for ancestor in cls.mro if not frame.run.modules.is_model(ancestor.scope.module))
+    ancestors = (ancestor for ancestor in cls.mro if not ancestor.scope.module.is_model)
     return [method for ancestor in ancestors for method in ancestor.methods if method.name not in _INITIALISERS]
 
 

@@ -250,7 +250,7 @@ def _history(frame: Frame, freezer: _Freezer, args: tuple[Value, ...], result: V
     born = frame.run.modules.reshapes if frame.run.facts.reshapes else 0
     is_assumed = freezer.has_assumed_axes or (freezer.is_assumed and getattr(result, "shape", None) == ())
     # Whatever it was given, a library's class gives back a true array. A hinted scalar may still be an array.
-    is_assumed = is_assumed and not (freezer.has_assumed_axes and frame.run.modules.is_model(frame.scope.module))
+    is_assumed = is_assumed and not (freezer.has_assumed_axes and frame.scope.module.is_model)
     if born or is_about_counts or is_assumed:
         return History(born, (), is_assumed, is_about_counts)
     return NO_HISTORY
@@ -292,7 +292,7 @@ def call_library(frame: Frame, library: Library, callee: External, call: Call) -
 
 def _convert(frame: Frame, library: Library, name: str, call: Call, instance: Instance) -> Value:
     """A call whose first argument, if it is of a model class, stands for what its `__array__` gives."""
-    is_described = frame.run.modules.is_model(instance.cls.scope.module)
+    is_described = instance.cls.scope.module.is_model
     if not is_described or not any("__array__" in cls.slots for cls in instance.cls.mro):
         return _call_row(frame, library, name, call)
     array = frame.call_method(instance, "__array__", call.node)

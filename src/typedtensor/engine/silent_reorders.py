@@ -22,7 +22,7 @@ def check_order(
     keywords: Mapping[str, Value],
     result: Array,
 ) -> None:
-    if not args or type(array := args[0]) is not Array or frame.run.modules.is_model(frame.scope.module):
+    if not args or type(array := args[0]) is not Array or frame.scope.module.is_model:
         return
     options = leaves(Items((*args[1:], *keywords.values())))
     if keywords.get("order", "C") != "C" or any(type(option) is str and option != "C" for option in options):

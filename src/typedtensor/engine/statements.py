@@ -29,14 +29,14 @@ CONSTANTS["typing.TYPE_CHECKING"] = _TYPE_CHECKING
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
-    if type(node.value) is not ast.Constant:
-        frame.evaluate(node.value)
+    if type(expression := node.value) is not ast.Constant:
+        frame.evaluate(expression)
 
 
 def _assign(frame: Frame, node: ast.Assign) -> None:
-    value = frame.evaluate(node.value)
+    value = frame.evaluate(source := node.value)
     for target in node.targets:
-        frame.assign(target, value, node.value)
+        frame.assign(target, value, source)
 
 
 def _annotated(frame: Frame, node: ast.AnnAssign) -> None:

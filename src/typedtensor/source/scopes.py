@@ -6,7 +6,7 @@ import ast
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Final
+from typing import Final, NamedTuple
 
 _FUNCTIONS: Final = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS: Final[dict[type, tuple[str, ...]]] = {
@@ -91,6 +91,15 @@ def parameters_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
     return [*given.posonlyargs, *given.args, *given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
 
 
+class ParameterNames(NamedTuple):
+    positional: tuple[str, ...]
+    single: tuple[str, ...]
+    """All but `*args` and `**kwargs`."""
+    by_keyword: frozenset[str]
+    vararg: str | None
+    kwarg: str | None
+
+
 class ScopeInfo:
     """Of a module, a class body or a function."""
 
@@ -113,6 +122,8 @@ class ScopeInfo:
         self.is_annotated = getattr(node, "returns", None) is not None
         """Whether it is a function with a type for its result or for a parameter."""
         self._add_statements()
+        self.is_plain = type(node) is not ast.Module and not (self.globals or self.nonlocals or self.annotations)
+        """Whether all that it assigns are local variables without annotations."""
         if isinstance(node, (*_FUNCTIONS, ast.Lambda)):
             for parameter in parameters_of(node):
                 self.bindings[parameter.arg] = self.bindings.get(parameter.arg, 0) + 1
@@ -149,12 +160,15 @@ class ScopeInfo:
             self.nonlocals |= frozenset(statement.names)
 
     @functools.cached_property
-    def parameters(self) -> tuple[tuple[str, ...], tuple[str, ...], frozenset[str]]:
-        """Of a function: those that can be given by position, those that cannot, and those that can be by name."""
+    def parameters(self) -> ParameterNames:
+        """Of a function."""
         assert isinstance(self.node, (*_FUNCTIONS, ast.Lambda))
-        groups = self.node.args.posonlyargs, self.node.args.args, self.node.args.kwonlyargs
+        given = self.node.args
+        groups = given.posonlyargs, given.args, given.kwonlyargs
         unnamed, either, keyword_only = (tuple([parameter.arg for parameter in group]) for group in groups)
-        return unnamed + either, keyword_only, frozenset(either + keyword_only)
+        rest, more = (parameter.arg if parameter else None for parameter in (given.vararg, given.kwarg))
+        positional = unnamed + either
+        return ParameterNames(positional, positional + keyword_only, frozenset(either + keyword_only), rest, more)
 
     @functools.cached_property
     def mentioned(self) -> frozenset[str]:

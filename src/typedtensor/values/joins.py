@@ -1,6 +1,7 @@
 """What remains known of a value that may be either of two."""
 
 import functools
+import itertools
 from collections.abc import Iterable
 from typing import Final
 
@@ -40,8 +41,12 @@ def members_of(value: Value) -> tuple[Value, ...]:
 
 def one_of(members: Iterable[Value]) -> Value:
     """The value that is one of these, which have no common description."""
-    ordered = sorted(members, key=lambda member: (type(member).__name__, member if type(member) is str else ""))
+    ordered = sorted(members, key=_rank)
     return OneOf(tuple(ordered)) if len(ordered) > 1 else ordered[0] if ordered else LOST
+
+
+def _rank(member: Value) -> str:
+    return f"str {member}" if type(member) is str else type(member).__name__
 
 
 def without(value: Value, unwanted: Value) -> Value:
@@ -140,7 +145,7 @@ class Joiner:
             return ABSENT if one is None or other is None else from_shape(join_shapes(one, other))
         if type(first) is Slice and type(second) is Slice:
             bounds = (first.start, second.start), (first.stop, second.stop), (first.step, second.step)
-            return Slice(*(self.join(*pair) for pair in bounds))
+            return Slice(*itertools.starmap(self.join, bounds))
         if type(first) is DType and type(second) is DType:
             return DType(None)
         return _join_scalars(first, second)

@@ -105,11 +105,12 @@ class Scope(Cell):
 class Module(Scope):
     """A module, which is also the scope of its top level."""
 
-    __slots__ = ("name", "path", "stars")
+    __slots__ = ("is_model", "name", "path", "stars")
 
-    def __init__(self, name: str, path: str, tree: ast.Module) -> None:
+    def __init__(self, name: str, path: str, tree: ast.Module, is_model: bool = False) -> None:
         super().__init__({}, tree, None)
-        self.name, self.path = name, path
+        self.name, self.path, self.is_model = name, path, is_model
+        """A model is typedtensor's own stand-in for a part of a library."""
         self.stars: list[Import] = []
         """The modules that it imports `*` from."""
 
@@ -296,4 +297,7 @@ def is_immutable(value: Value, depth: int = 4) -> bool:
         parts = (value.item,)
     else:
         return type(value) not in _MUTABLE
-    return not parts or (depth > 0 and all(is_immutable(part, depth - 1) for part in parts))
+    for part in parts:  # noqa: SIM110 (every followed call comes here)
+        if not depth or not is_immutable(part, depth - 1):
+            return False
+    return True

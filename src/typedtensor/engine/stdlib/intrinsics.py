@@ -34,7 +34,7 @@ def _intrinsic(receiver: type = object) -> Callable[[F], F]:
 
 @_intrinsic()
 def _is_of_model_class(frame: Frame, node: ast.AST, value: Value, /) -> Value:
-    is_own = type(value) is Instance and value.is_exact and frame.run.modules.is_model(value.cls.scope.module)
+    is_own = type(value) is Instance and value.is_exact and value.cls.scope.module.is_model
     return TRUE if is_own else FALSE
 
 
@@ -95,7 +95,7 @@ def _keep_arguments(frame: Frame, node: ast.AST, /) -> None:
     receiver, *names = (parameter.arg for parameter in (*parameters.args, *parameters.kwonlyargs))
     owner = frame.given[receiver]
     # The library's own classes have no properties or hooks in the way.
-    is_plain = type(owner) is Instance and frame.run.modules.is_model(owner.cls.scope.module)
+    is_plain = type(owner) is Instance and owner.cls.scope.module.is_model
     for name in names:
         if is_plain and isinstance(owner, Instance):
             frame.run.update(owner, name, frame.scope.slots[name])
@@ -187,7 +187,7 @@ def _pass_down(frame: Frame, node: ast.AST, layer: Instance, method: str, attrib
             if type(member) is Instance and member not in seen and is_layer(member):
                 seen.add(member)
                 own = class_member(member.cls, method)
-                if type(own) is Function and frame.run.modules.is_model(own.scope.module):
+                if type(own) is Function and own.scope.module.is_model:
                     waiting.append(member)
                 else:
                     frame.call_method(member, method, node, value)

@@ -1,5 +1,6 @@
 """Statements that are put into mypy's syntax tree so that a hook fires there. Each calls a function with no source."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Final
@@ -37,12 +38,17 @@ _SIMPLE: Final = (AssignmentStmt, OperatorAssignmentStmt, ExpressionStmt)
 
 
 def marker(name: str, line: int, function_class: Instance) -> ExpressionStmt:
-    callee = TempNode(CallableType([], [], [], NoneType(), function_class, name=name))
+    callee = TempNode(_signature(name, function_class))
     call = CallExpr(callee, [], [], [])
     statement = ExpressionStmt(call)
     for node in (callee, call, statement):
         node.line, node.column = line, COLUMN
     return statement
+
+
+@functools.lru_cache(maxsize=3)
+def _signature(name: str, function_class: Instance) -> CallableType:
+    return CallableType([], [], [], NoneType(), function_class, name=name)
 
 
 def is_marker(statement: Statement) -> bool:
