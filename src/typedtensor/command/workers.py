@@ -7,6 +7,7 @@ process frees its memory far sooner than the collector would.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import multiprocessing
@@ -27,13 +28,14 @@ def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[O
     busy: dict[Connection, _Worker] = {}
 
     def employ(worker: _Worker) -> None:
-        if not worker.stretch and packages:
+        is_idle = not worker.stretch and not worker.sent
+        if is_idle and packages:
             worker.stretch += packages.pop()
-        elif not worker.stretch:
+        elif is_idle:
             longest = max(stretches, key=len)
             worker.stretch.extendleft([longest.pop() for _ in range((len(longest) + 1) // 2)])
-        if worker.stretch:
-            worker.start_next()
+        worker.send_more()
+        if worker.sent:
             busy[worker.connection] = worker
         else:
             worker.stop()
@@ -48,12 +50,15 @@ def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[O
                 try:
                     outcome: Outcome | None = worker.connection.recv()
                 except (EOFError, ConnectionError):
-                    outcome = unchecked(worker.path, f"the process that was checking it ended with {worker.stop()}")
+                    path = worker.sent.popleft()
+                    outcome = unchecked(path, f"the process that was checking it ended with {worker.stop()}")
                     worker = _Worker(sources, observes, worker.stretch)
-                if outcome is None:
-                    worker.stop()
-                    worker.stretch.appendleft(worker.path)
-                    worker = _Worker(sources, observes, worker.stretch)
+                else:
+                    if outcome is None:
+                        worker.stop()
+                        worker = _Worker(sources, observes, worker.stretch)
+                    else:
+                        worker.sent.popleft()
                 employ(worker)
                 if outcome is not None:
                     yield outcome
@@ -64,18 +69,23 @@ def check_in_workers(sources: Sources, observes: bool, count: int) -> Iterator[O
 
 class _Worker:
     def __init__(self, sources: Sources, observes: bool, stretch: deque[str]) -> None:
-        self.stretch, self.path = stretch, ""
+        self.stretch = stretch
+        self.sent: deque[str] = deque()
+        """The file that it is checking, and perhaps the next, so that it need not wait for that."""
         self.connection, theirs = multiprocessing.Pipe()
         self._process = multiprocessing.Process(target=_serve, args=(theirs, sources, observes), daemon=True)
         self._process.start()
         theirs.close()
 
-    def start_next(self) -> None:
-        self.path = self.stretch.popleft()
-        self.connection.send(self.path)
+    def send_more(self) -> None:
+        while len(self.sent) < min(2, len(self.stretch)):
+            self.sent.append(self.stretch.popleft())
+            with contextlib.suppress(ConnectionError):  # If it has died, reading from it will show that.
+                self.connection.send(self.sent[-1])
 
     def stop(self) -> str:
-        """End the process, and say how it ended."""
+        """End the process, take back the files that it was sent, and say how it ended."""
+        self.stretch.extendleft(reversed(self.sent))
         self._process.kill()
         self._process.join()
         self.connection.close()
