@@ -102,9 +102,9 @@ def _changes_in(
         for member in members
     ]
     for owner, name in reached:
-        if may_change(text, owner_name := owner.name.rpartition(".")[2], name):
+        if may_change(text, owner.name, name):
             changes = foreign_changes_of(file)
-            is_assigned = changes.assigns(owner_name, name)
+            is_assigned = changes.assigns(owner.name.rpartition(".")[2], name)
             if is_assigned or (changes.mutates(name) and not is_immutable(owner.slots.get(name))):
                 yield Change(owner, name, is_assigned)
 

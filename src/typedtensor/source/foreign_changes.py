@@ -6,7 +6,6 @@ This goes by names alone, without resolving imports, so it may find too much.
 from __future__ import annotations
 
 import ast
-import functools
 import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -20,29 +19,33 @@ Path: TypeAlias = tuple[str, ...]
 """The names along an expression such as `a.b[0].c`."""
 
 _REFLECTION: Final = re.compile(r"setattr\((?!(?:self|cls),)|vars\((?!self\)|\))|__dict__(?<!self\.__dict__)")
+_IMPORTED_NAMES: Final = re.compile(r"from[\s\\]*[\w.]+[\s\\]*import\b[ \t]*(\((?:[^)#]|#.*)*|(?:\\\n|.)*)")
 _MOST_PATHS: Final = 64
 _FOUND: Final[WeakKeyDictionary[SourceFile, ForeignChanges]] = WeakKeyDictionary()
 
 
 def may_change(text: str, owner: str, name: str) -> bool:
-    """A test that is far quicker than parsing. `owner` is the last name of the module or class that has the member."""
-    if name in text and _use_of(name).search(text):
+    """A test that is far quicker than parsing. `owner` is the name of the module or class that has the member."""
+    if name.isidentifier() and _mentions(text, name):
         return True
-    is_handed_over = owner in text and (_as_argument(owner).search(text) or _REFLECTION.search(text))
-    return bool(is_handed_over and _use_of(owner).search(text))
+    package, _, last = owner.rpartition(".")
+    if not last.isidentifier() or last not in text or not (_is_handed_over(text, last) or _REFLECTION.search(text)):
+        return False
+    return not package or f"{package.rpartition('.')[2]}.{last}" in text or _is_imported(text, last)
 
 
-@functools.lru_cache(maxsize=1024)
-def _use_of(member: str) -> re.Pattern[str]:
-    """Finds it as an attribute, or in an import."""
-    name = re.escape(member)
-    return re.compile(rf"\.{name}\b|import\b(?:\s*\*|(?:\s*\((?:[^)#]|#.*\n)*?|(?:.|\\\n)*?)\b{name}\b)")
+def _mentions(text: str, name: str) -> bool:
+    """Whether it is imported by name, or is an attribute of something other than `self`."""
+    return name in text and (bool(re.search(rf"\.{name}\b(?<!\bself\.{name})", text)) or _is_imported(text, name))
 
 
-@functools.lru_cache(maxsize=1024)
-def _as_argument(owner: str) -> re.Pattern[str]:
-    name = re.escape(owner)
-    return re.compile(rf"{name}(?<![^\s(,.]{name})(?:\s*[,)]| +as )")
+def _is_handed_over(text: str, name: str) -> bool:
+    """Whether it may be an argument of a call, perhaps under another name."""
+    return re.search(rf"{name}(?<![^\s(,.]{name})(?:\s*[,)]| +as )", text) is not None
+
+
+def _is_imported(text: str, name: str) -> bool:
+    return any("*" in names or re.search(rf"\b{name}\b", names) for names in _IMPORTED_NAMES.findall(text))
 
 
 def foreign_changes_of(file: SourceFile) -> ForeignChanges:
