@@ -9,6 +9,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.members import class_member, has_annotation
 from typedtensor.engine.registry import MODELS
 from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, member_row_name, reshape_in_place
+from typedtensor.engine.scope_data import forget_data
 from typedtensor.engine.unknowns import unknown_from, verdict_on
 from typedtensor.libraries import library_of
 from typedtensor.libraries.operands import as_array, may_be_any_object
@@ -80,6 +81,8 @@ def find_attribute(frame: Frame, receiver: Value, name: str, node: ast.AST) -> V
     if type(receiver) is Array:
         return _of_array(frame, receiver, name, node)
     if type(receiver) is Module:
+        if name == "__dict__":
+            forget_data(frame.run, receiver)
         value = frame.run.modules.member(frame.run, receiver, name)
         return LOST if value is ABSENT else value
     if type(receiver) is Items and (receiver.names or receiver.cls):

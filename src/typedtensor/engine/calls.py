@@ -16,6 +16,7 @@ from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import HARMLESS, MODELS, models
 from typedtensor.engine.rows import apply_row, call_library
 from typedtensor.engine.run import ANY_EXCEPTION
+from typedtensor.engine.scope_data import forget_data
 from typedtensor.engine.unknowns import as_loaded, verdict_on
 from typedtensor.libraries import UNREAD, library_of
 from typedtensor.values.array_likes import converted
@@ -244,17 +245,18 @@ def call_unknown(frame: Frame, callee: Value, call: Call) -> Value:
             run.escape(callee.bound[0], is_kept=False)
     else:
         run.escape(callee)
+    is_patch = bool(call.args) and not isinstance(callee, (Function, Class)) and _forget_patched(frame, call)
     for value in values:
         run.escape(value)
-    if call.args and not isinstance(callee, (Function, Class)):
-        _forget_patched(frame, call)
+        if type(value) is Module and not is_patch:  # As by `parse_args(namespace=config)`.
+            forget_data(run, value)
     if run.facts.exposed:
         run.run_unknown_code()
     return result
 
 
-def _forget_patched(frame: Frame, call: Call) -> None:
-    """`patch.object(owner, "name")` and `patch("module.name")` replace a member, and so may any call like them."""
+def _forget_patched(frame: Frame, call: Call) -> bool:
+    """Whether a call is like `patch.object(owner, "name")` or `patch("module.name")`, which replace that member."""
     run, owner = frame.run, call.args[0]
     name = call.args[1] if len(call.args) > 1 else None
     if type(owner) is str and "." in owner and all(part.isidentifier() for part in owner.split(".")):
@@ -262,12 +264,15 @@ def _forget_patched(frame: Frame, call: Call) -> None:
         module = frame.scope.module
         is_own = owner.startswith(module.name + ".")
         if not is_own and module.name.partition(".")[0] != first and first not in run.changes_of(module).imported:
-            return
+            return False
         owner = module if is_own else run.modules.resolve(run, Import(module, first))
         for part in middle[module.name.count(".") if is_own else 0 :]:
             owner = frame.attribute(owner, part, call.node) if isinstance(owner, (Module, Class)) else None
-    if isinstance(owner, (Module, Class)) and type(name) is str:
-        frame.set_attribute(owner, name, LOST, call.node)
+    if not isinstance(owner, (Module, Class)) or type(name) is not str:
+        return False
+    is_member = name in owner.slots
+    frame.set_attribute(owner, name, LOST, call.node)
+    return is_member
 
 
 @models("builtins.super")

@@ -41,7 +41,7 @@ def _mentions(text: str, name: str) -> bool:
 
 def _is_handed_over(text: str, name: str) -> bool:
     """Whether it may be an argument of a call, perhaps under another name."""
-    return re.search(rf"{name}(?<![^\s(,.]{name})(?:\s*[,)]| +as )", text) is not None
+    return re.search(rf"{name}(?<![^\s(,.=]{name})(?:\s*[,)]| +as )", text) is not None
 
 
 def _is_imported(text: str, name: str) -> bool:
@@ -89,7 +89,13 @@ class ForeignChanges:
             for path in self._paths(part, own):
                 self._mutated.update(path)
                 self._rewritten.update(path[-2:-1] if path[-1] == "__dict__" else ())
-        for statement, part in info.handed_over():
+        by_keyword = [
+            (statement, keyword.value)
+            for statement, call in info.calls
+            for keyword in call.keywords
+            if type(statement) is ast.Expr or keyword.arg == "namespace"
+        ]
+        for statement, part in info.handed_over() + by_keyword:
             for path in self._paths(part, own) if not _call_of(statement, "print") else ():
                 self._mutated.update(path)
                 self._rewritten.update(path[-2:-1] if path[-1] == "__dict__" else path[-1:])

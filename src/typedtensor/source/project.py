@@ -72,7 +72,7 @@ class Project:
         """Each with whether the folders in it count."""
         for file in files:
             package = self._top_package(file.path)
-            top = next(filter(self._is_top, ancestors(file.path)), None)
+            top = next(filter(self._is_top, ancestors(package)), None)
             if top is None:
                 folders.setdefault(os.path.dirname(package), False)
             elif not is_site_folder(top):

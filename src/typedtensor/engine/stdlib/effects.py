@@ -5,9 +5,10 @@ import builtins
 
 from typedtensor.engine.frame import Call, Frame
 from typedtensor.engine.registry import CONSTANTS, HARMLESS, models
+from typedtensor.engine.scope_data import data_in, forget_data
 from typedtensor.engine.stdlib.signatures import function
-from typedtensor.values.kinds import LOST, External, Untracked, Value
-from typedtensor.values.objects import Class, Entries, Function, Import, Module, Scope, TypeVariable
+from typedtensor.values.kinds import LOST, Untracked, Value
+from typedtensor.values.objects import Entries, Module, Scope
 
 HARMLESS.update(
     """
@@ -55,23 +56,9 @@ def _never_returns(frame: Frame, call: Call) -> Value:
     return LOST
 
 
-def _variables(scope: Scope) -> dict[str, Value]:
-    """The variables that hold data, as opposed to definitions and imports."""
-    definitions = (Function, Class, Import, Module, External, TypeVariable)
-    return {name: value for name, value in scope.slots.items() if type(name) is str and type(value) not in definitions}
-
-
-def _forget(frame: Frame, scope: Scope, may_rebind: bool) -> None:
-    frame.run.impurities += 1
-    for name, value in _variables(scope).items():
-        frame.run.escape(value)
-        if may_rebind and not name.startswith("__"):
-            frame.run.heap.write(scope, name, LOST)
-
-
 @function("builtins.globals")
 def _globals(frame: Frame, node: ast.AST, /) -> Value:
-    _forget(frame, frame.scope.module, may_rebind=True)
+    forget_data(frame.run, frame.scope.module)
     return LOST
 
 
@@ -79,9 +66,9 @@ def _globals(frame: Frame, node: ast.AST, /) -> Value:
 def local_variables(frame: Frame, node: ast.AST, /) -> Value:
     """In a function this is a copy, to which nothing can be assigned."""
     if frame.function is None:
-        _forget(frame, frame.scope, may_rebind=True)
+        forget_data(frame.run, frame.scope)
         return LOST
-    known: dict[Value, Value] = dict(_variables(frame.scope).items())
+    known: dict[Value, Value] = dict(data_in(frame.scope).items())
     names = [name for name in frame.scope.slots if type(name) is str and name.isidentifier()]
     if type(frame.function.scope) is not Module or not names or not frame.given.keys() >= set(names):
         return frame.run.new_dict(Entries(known, LOST))
@@ -95,7 +82,7 @@ def _runs_text(name: str, may_rebind: bool) -> None:
     def model(frame: Frame, call: Call) -> Value:
         scope: Scope | None = frame.scope
         while scope is not None and (len(call.args) < 2 or call.args[1] is None):
-            _forget(frame, scope, may_rebind and (type(scope) is Module or frame.function is None))
+            forget_data(frame.run, scope, may_rebind and (type(scope) is Module or frame.function is None))
             scope = scope.parent
         return frame.call_unknown(LOST, call)
 
