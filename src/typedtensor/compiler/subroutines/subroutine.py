@@ -2,7 +2,8 @@
 
 A subroutine is a Python function of flat lists and integers: first its operands, then its results and its scratch
 space, then sizes. It returns whether its results stand. It keeps to the part of Python that `native/subroutines.py`
-translates, so that one source gives the same bits with and without llvmlite.
+translates, so that one source gives the same bits with and without llvmlite. Only `matmul` and elementwise
+arithmetic are written twice: with NumPy, and as vector code.
 """
 
 from collections.abc import Callable, Sequence
