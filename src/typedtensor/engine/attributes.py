@@ -6,7 +6,7 @@ from typing import Final
 
 from typedtensor.engine import contracts
 from typedtensor.engine.frame import Call, Frame
-from typedtensor.engine.members import class_member, has_annotation
+from typedtensor.engine.members import class_member, has_annotation, is_property
 from typedtensor.engine.registry import MODELS
 from typedtensor.engine.rows import apply_method, apply_row, has_same_shape, member_row_name, reshape_in_place
 from typedtensor.engine.scope_data import forget_data
@@ -188,7 +188,7 @@ def _takes_precedence(member: Value) -> bool:
     """Whether a member of a class is a data descriptor, which an instance's own attribute cannot hide."""
     if type(member) is Instance:
         return type(class_member(member.cls, "__set__")) is Function
-    return type(member) is Descriptor and member.kind == "property"
+    return is_property(member)
 
 
 def _inherited(frame: Frame, instance: Instance, name: str, member: Value, node: ast.AST) -> Value:

@@ -66,12 +66,12 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
             run.observer.note_callee(callee)
     else:
         callee = frame.evaluate(func)
-    if type(callee) is External and _needs_first_argument(callee.name) and node.args:
+    if type(callee) is External and node.args:
         if callee.name in _STOP_EARLY:
             frame.partly_read = node.args[0]
         elif callee.name in _READ_ALL:
             frame.wholly_read = node.args[0]
-        else:
+        elif (library := library_of(callee.name)) is not None and callee.name in library.asserts:
             frame.execute([ast.copy_location(ast.Assert(node.args[0], None), node)])
             return None
     call = evaluate_arguments(frame, node)
@@ -84,13 +84,6 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
     if call.args and _expects_failure(callee, call):
         return _call_expecting_failure(frame, callee, call)
     return call_value(frame, callee, call)
-
-
-@functools.lru_cache(maxsize=4096)
-def _needs_first_argument(name: str) -> bool:
-    """Whether a function bears on how its first argument is evaluated: it reads an iterator, or asserts."""
-    library = library_of(name)
-    return name in _STOP_EARLY or name in _READ_ALL or (library is not None and name in library.asserts)
 
 
 def _update_attributes(frame: Frame, node: ast.Call, owner: ast.expr) -> Value:

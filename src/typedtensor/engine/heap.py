@@ -57,10 +57,7 @@ class Heap:
     def restore(self, target: Entry) -> None:
         undone, redone = self._route(target)
         for _, _, cell, key, old, _ in undone:
-            if old is ABSENT:  # This is `_put`, which would be called more often than any other function.
-                cell.slots.pop(key, None)
-            else:
-                cell.slots[key] = old
+            _put(cell, key, old)
         for _, _, cell, key, _, new in reversed(redone):
             _put(cell, key, new)
         self.head = target

@@ -1,7 +1,7 @@
 """Finding the members of a class among its ancestors."""
 
 from typedtensor.values.kinds import LOST, External, Value
-from typedtensor.values.objects import ABSENT, Class
+from typedtensor.values.objects import ABSENT, Class, Descriptor
 
 
 def is_foreign(cls: Class) -> bool:
@@ -21,6 +21,10 @@ def class_member(cls: Class, name: str, after: Class | None = None) -> Value:
                 return LOST
             inherited = External(f"{ancestor.name}.{name}") if inherited is ABSENT else inherited
     return inherited
+
+
+def is_property(member: Value) -> bool:
+    return type(member) is Descriptor and member.kind == "property"
 
 
 def has_annotation(cls: Class, name: str) -> bool:

@@ -11,7 +11,7 @@ from typedtensor.engine.classes import initialiser_of
 from typedtensor.engine.following import run_body
 from typedtensor.engine.frame import Frame
 from typedtensor.engine.layers import altered_by, is_layer
-from typedtensor.engine.members import class_member
+from typedtensor.engine.members import class_member, is_property
 from typedtensor.engine.own_calls import own_frame
 from typedtensor.engine.unknowns import shows_shapes
 from typedtensor.libraries import PACKAGES
@@ -30,17 +30,7 @@ from typedtensor.values.kinds import (
     Untracked,
     Value,
 )
-from typedtensor.values.objects import (
-    ABSENT,
-    Class,
-    Descriptor,
-    DictObject,
-    Function,
-    Instance,
-    ListObject,
-    Partial,
-    is_immutable,
-)
+from typedtensor.values.objects import ABSENT, Class, DictObject, Function, Instance, ListObject, Partial, is_immutable
 from typedtensor.values.sequences import items_of, length_of
 
 _INITIALISERS: Final = ("__init__", "__setstate__")
@@ -157,7 +147,7 @@ def _later_methods(frame: Frame, cls: Class) -> list[Function]:
 def _follow_writers(frame: Frame, instance: Instance, writers: list[Function], rewritten: set[str]) -> set[str]:
     """Join what the methods store with what the instance holds, and give the attributes that do not settle."""
     run, unsettled = frame.run, set[str]()
-    plain = {name for name in rewritten if not _is_property(class_member(instance.cls, name))}
+    plain = {name for name in rewritten if not is_property(class_member(instance.cls, name))}
     for _ in range(_ROUNDS):
         start = run.snapshot()
         held = {name: instance.slots.get(name, ABSENT) for name in rewritten}
@@ -179,10 +169,6 @@ def _follow_writers(frame: Frame, instance: Instance, writers: list[Function], r
         if all(found[name] == held[name] for name in rewritten):
             break
     return unsettled
-
-
-def _is_property(member: Value) -> bool:
-    return type(member) is Descriptor and member.kind == "property"
 
 
 def _forget(frame: Frame, instance: Instance, name: str) -> None:
