@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
@@ -39,6 +40,18 @@ def compiling_nothing() -> Iterator[None]:
         yield
     finally:
         COMPILES_NOTHING.reset(token)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tracing makes many objects that last. Python would look through the whole heap for garbage again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Specialiser:
@@ -102,6 +115,10 @@ class Specialiser:
         if len(self.kernels) >= MOST_KERNELS:
             self._stop(Cause(f"it has {MOST_KERNELS} kernels, and its shapes or constants keep changing"))
             return None
+        with _collector_paused():
+            return self._new_kernel(args, kwargs)
+
+    def _new_kernel(self, args: Args, kwargs: Kwargs) -> Kernel | None:
         # Tracing comes first, so that code written without llvmlite meets the errors that it would meet with it.
         plan = self.plan(args, kwargs)
         if not can_load():
@@ -148,8 +165,8 @@ class Specialiser:
 
         with LOCK:
             if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
-                is_provisional = self._entry is not None and len(self.kernels) >= KERNELS_BEFORE_PROVISIONAL
-                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), is_provisional))
+                table = self._table() if len(self.kernels) >= KERNELS_BEFORE_PROVISIONAL else None
+                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), table.shared_code if table else None))
                 self._unverified.add(kernel)
         return self._verified(kernel, args, kwargs)
 

@@ -1,7 +1,7 @@
 """A program as the LLVM function `i1 @compute(ptr)`, given the addresses of its inputs and then its outputs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 from typing import Any
@@ -12,7 +12,7 @@ from typedtensor.compiler.builder import common_start
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.lanes import Lanes, LaneWriter, array_key
 from typedtensor.compiler.native.llvm_text import llvm_type
-from typedtensor.compiler.native.subroutines import subroutine_address
+from typedtensor.compiler.native.subroutines import subroutine_call
 from typedtensor.compiler.program import BOOL, DType, Node, Path, Program
 from typedtensor.compiler.scalar_ops import OPS
 from typedtensor.compiler.subroutines.arrays import gather
@@ -136,11 +136,7 @@ class Writer(LaneWriter):
         arrays += [self.arrays[step, index] for index in range(len(subroutine.results))]
         arrays += [self._reserve(subroutine.scratch)] if subroutine.scratch else []
         self._work_bytes = before  # The next call can use the space of these operands again.
-        return self._call_subroutine(subroutine.function, arrays, subroutine.sizes)
-
-    def _call_subroutine(self, function: Callable[..., bool], arrays: Sequence[str], sizes: Sequence[int]) -> str:
-        arguments = [*(f"ptr {array}" for array in arrays), *(f"i64 {size}" for size in sizes)]
-        return self.emit(f"call i1 {layout.pointer(subroutine_address(function))}({', '.join(arguments)})")
+        return self.emit(subroutine_call(subroutine.function, arrays, subroutine.sizes))
 
     def _address_of(self, nodes: Sequence[Node]) -> str:
         """Where these nodes lie one after another. They are copied there if need be."""
@@ -178,7 +174,7 @@ class Writer(LaneWriter):
             for source, targets, positions in moves:
                 if targets.size:
                     table = self._table(np.column_stack([targets, positions]), np.int64)
-                    self._call_subroutine(gather, [source, table, base], [len(targets)])
+                    self.emit(subroutine_call(gather, [source, table, base], [len(targets)]))
 
     def _copy(self, source: str, target: str, size: int) -> None:
         self.declarations["declare ptr @c.memcpy(ptr, ptr, i64)"] = None
@@ -225,16 +221,8 @@ class Writer(LaneWriter):
 
 def lanes_for_chain(program: Program) -> int:
     """In a loop each round waits for the last. With short rows, the waits for moves between lanes outweigh the gain."""
-    return 2 if _has_short_rows(program) else 8
-
-
-def lanes_in_a_hurry(program: Program) -> int:
-    """LLVM's quick code generator takes four times as long over an instruction once it has met a vector."""
-    return 1 if _has_short_rows(program) else 8
-
-
-def _has_short_rows(program: Program) -> bool:
-    return len(program.steps) < 4 * len({step.row for step in program.steps})
+    has_short_rows = len(program.steps) < 4 * len({step.row for step in program.steps})
+    return 2 if has_short_rows else 8
 
 
 def cost_of(step: Node) -> int:

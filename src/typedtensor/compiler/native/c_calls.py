@@ -55,7 +55,10 @@ class CallWriter(Block):
 
     def _object(self, value: object) -> str:
         self.objects.append(value)
-        return layout.pointer(id(value))
+        return self._address(id(value))
+
+    def _address(self, value: int) -> str:
+        return layout.pointer(value)
 
     def _field(self, base: str, offset: int) -> str:
         return self.emit(f"load ptr, ptr {self.offset(base, offset)}")

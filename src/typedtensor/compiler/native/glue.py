@@ -1,4 +1,4 @@
-"""A plan as the LLVM function `ptr @kernel(ptr args, i64 count, ptr keywords)`.
+"""A plan as the LLVM function `ptr @kernel(ptr args, i64 count, ptr keywords, ptr constants)`.
 
 It checks the guards, allocates the outputs, calls `compute` and builds the result. It returns that, or null with an
 exception set, or `MISS` or `PLAIN`.
@@ -61,15 +61,12 @@ class Tally(ctypes.Structure):
 
 
 class Glue(CallWriter):
-    """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses.
+    """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses."""
 
-    With `most_calls`, it misses every call once the tally has counted that many.
-    """
-
-    def __init__(self, plan: Plan, tally: Tally | None, most_calls: int | None = None) -> None:
+    def __init__(self, plan: Plan, tally: Tally | None) -> None:
         super().__init__()
         self.objects.append(tally)
-        self._tally, self._most_calls = tally, most_calls
+        self._tally = tally
         self._fetched: dict[Read, str] = {}
         self._tuples: set[Read] = set()
 
@@ -86,8 +83,19 @@ class Glue(CallWriter):
             self._require(f"icmp ult i64 %count, {ONLY_GUARDS}", "plain")
             self._run(plan.program, plan.result, inputs)
         self._write_exits()
-        header = "define ptr @kernel(ptr %args, i64 %count, ptr %keywords) nounwind {"
+        header = "define ptr @kernel(ptr %args, i64 %count, ptr %keywords, ptr %constants) nounwind {"
         self.text = "\n".join([*self._declarations, header, *self._stack, *self.lines, "}", ""])
+
+    def _number(self, value: int, kind: str = "i64") -> str:
+        """A number that depends on the shapes."""
+        return str(value)
+
+    def _reserve_elements(self, count: int) -> str:
+        return self._reserve(count)
+
+    def _first_try(self, pointers: str, calls: str) -> str:
+        """Run the program with its quick check, on the call that the tally has counted as number `calls`."""
+        return self.emit(f"call i1 @compute(ptr {pointers})")
 
     def _check_signature(self, plan: Plan) -> None:
         self._require(f"icmp eq i64 {self.emit(f'and i64 %count, {ONLY_GUARDS - 1}')}, {plan.positional}", "miss")
@@ -177,8 +185,8 @@ class Glue(CallWriter):
         if source.dtype.kind != "f" or not fits_kernel(source.shape):
             return self._other_array(source, value)
         reader = "read_array" if source.cls is np.ndarray else "read_tensor"
-        form, scratch = layout.form(source.dtype, source.shape), self._reserve(prod(source.shape))
-        elements = self._call(reader, f"ptr {value}", f"i64 {form}", f"ptr {scratch}")
+        form, scratch = layout.form(source.dtype, source.shape), self._reserve_elements(prod(source.shape))
+        elements = self._call(reader, f"ptr {value}", f"i64 {self._number(form)}", f"ptr {scratch}")
         self._require(f"icmp ne ptr {elements}, null", "miss")
         return elements
 
@@ -190,11 +198,11 @@ class Glue(CallWriter):
             )
             self._require(f"icmp eq ptr {self._field(value, layout.OBJECT_CLASS)}, {self._object(np.ndarray)}", "miss")
         dtype, sizes = self._field(value, layout.ARRAY_DTYPE), self._field(value, layout.ARRAY_SIZES)
-        fields = [
+        fields: list[tuple[str, str, int, int | str]] = [
             ("i8", dtype, layout.DTYPE_LETTER, ord(source.dtype.char)),
             ("i32", value, layout.ARRAY_RANK, len(source.shape)),
         ]
-        fields += [("i64", sizes, 8 * axis, size) for axis, size in enumerate(source.shape)]
+        fields += [("i64", sizes, 8 * axis, self._number(size)) for axis, size in enumerate(source.shape)]
         for kind, base, offset, expected in fields:
             found = self.emit(f"load {kind}, ptr {self.offset(base, offset)}")
             self._require(f"icmp eq {kind} {found}, {expected}", "miss")
@@ -228,12 +236,10 @@ class Glue(CallWriter):
         if not self._tally:
             return self._require(f"call i1 @compute(ptr {pointers})", "plain")
         tally = ctypes.addressof(self._tally)
-        at = {name: layout.pointer(tally + getattr(Tally, name).offset) for name, *_ in Tally._fields_}
-        calls = self._count(at["calls"])
-        if self._most_calls is not None:
-            self._require(f"icmp sle i64 {calls}, {self._most_calls}", "miss")
+        at = {name: self._address(tally + getattr(Tally, name).offset) for name, *_ in Tally._fields_}
+        is_quick = self._first_try(pointers, self._count(at["calls"]))
         doubtful, retry, failed, stands = (self.label() for _ in range(4))
-        self.do(f"br i1 {self.emit(f'call i1 @compute(ptr {pointers})')}, label %{stands}, label %{doubtful}")
+        self.do(f"br i1 {is_quick}, label %{stands}, label %{doubtful}")
         self.start(doubtful)
         thorough = self._field(at["thorough"], 0)
         self.do(f"br i1 {self.emit(f'icmp ne ptr {thorough}, null')}, label %{retry}, label %{failed}")
@@ -253,7 +259,7 @@ class Glue(CallWriter):
 
     def _allocate(self, cls: type, output: Output) -> tuple[str | None, str]:
         """The object for an output, unless it is a scalar, and the address of its elements."""
-        form = f"i64 {layout.form(output.dtype, output.shape)}"
+        form = f"i64 {self._number(layout.form(output.dtype, output.shape))}"
         if cls is np.ndarray or (issubclass(cls, Storage) and not _is_packed(output)):
             array = self._own(self._call("new_array", form, "ptr null"), "error")
             return array, self._field(array, layout.ARRAY_DATA)
@@ -264,7 +270,8 @@ class Glue(CallWriter):
         pool: list[object] = [None, None]
         self.objects.append(pool)
         size = layout.PACKED_ELEMENTS - layout.BYTES_DATA + len(output.nodes) * output.dtype.itemsize
-        arguments = f"ptr {self._object(cls)}", form, f"i64 {size}", f"ptr {layout.pointer(layout.list_items(pool))}"
+        items = self._address(layout.list_items(pool))
+        arguments = f"ptr {self._object(cls)}", form, f"i64 {self._number(size)}", f"ptr {items}"
         tensor = self._own(self._call("new_tensor", *arguments), "error")
         return tensor, self.offset(self._field(tensor, layout.TENSOR_PACKED), layout.PACKED_ELEMENTS)
 

@@ -11,9 +11,10 @@ import numpy as np
 from typedtensor.compiler.checks import thorough
 from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain, lanes_in_a_hurry
+from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain
 from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
 from typedtensor.compiler.native.jit import Library, LinkError
+from typedtensor.compiler.native.provisional import PROVISIONAL_CALLS, ProvisionalGlue
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
 from typedtensor.compiler.plan import DECLINED, Plan
 from typedtensor.compiler.program import BOOL, Program
@@ -27,7 +28,6 @@ _LEAST_ROWS_SIDE_BY_SIDE = 10_000
 _MOST_STEPS_SIDE_BY_SIDE = 800
 _LEAST_LOOPED_IN_A_HURRY = 1000
 """A kernel that passes this many elements to subroutines spends its time there, and not in its own code."""
-PROVISIONAL_CALLS = 200
 _LEAST_STEPS_HOISTED = 50_000
 """Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps as Python."""
 _MOST_CONDITIONS_OPTIMISED = 1000
@@ -35,24 +35,24 @@ _MOST_CONDITIONS_OPTIMISED = 1000
 _COST_BETWEEN_SIGNALS = 50_000_000
 """Python handles Ctrl-C only between native loops, so each does about this many additions' worth of work."""
 
-_Call = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p)
+_Call = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 
 
 class Link(ctypes.Structure):
     """A kernel's place in a list that native code walks."""
 
-    _fields_ = (("next", ctypes.c_void_p), ("kernel", ctypes.c_void_p))
+    _fields_ = (("next", ctypes.c_void_p), ("kernel", ctypes.c_void_p), ("constants", ctypes.c_void_p))
 
 
 class Kernel:
     """A plan, compiled. The caller of the constructor holds `LOCK`.
 
     With a `tally`, a call that fails the quick check may still pass the thorough one, and Python hears of failures.
-    A `provisional` one, which needs a tally, is compiled in a hurry, and again once it is used much. Both give the
-    same bits.
+    With `shared_code` too it is provisional: it plays a tape, from code that it finds there or adds, and is compiled
+    only once it has been used much. Both give the same bits.
     """
 
-    def __init__(self, plan: Plan, tally: Tally | None = None, provisional: bool = False) -> None:
+    def __init__(self, plan: Plan, tally: Tally | None = None, shared_code: dict[str, Library] | None = None) -> None:
         self.plan, self.inputs, self.tally = plan, plan.inputs, tally
         self._kept: list[object] = []
         self._libraries: list[Library] = []
@@ -60,32 +60,36 @@ class Kernel:
         self._hoisted: tuple[Hoisted, int] | None = None
         self._rows_run = 0
         self.link = Link()
-        self._compile(provisional)
+        if shared_code is None or not tally or not plan.program:
+            self._compile()
+            return
+        glue = ProvisionalGlue(plan, tally)
+        if glue.text not in shared_code:
+            shared_code[glue.text] = Library(glue.text, ["kernel"], runtime(), hurry=True)
+        self.link.constants = ctypes.addressof(glue.constants)
+        self._use(glue, shared_code[glue.text].addresses["kernel"])
 
-    def _compile(self, provisional: bool) -> None:
-        program = self.plan.program
-        is_provisional = provisional and program is not None and not _is_mostly_looped(program)
-        glue = Glue(self.plan, self.tally, PROVISIONAL_CALLS if is_provisional else None)
-        self._kept.append(glue.objects)
-        if program:
-            writer = Writer(program, lanes_in_a_hurry(program)) if is_provisional else Writer(program)
-            addresses = self._load(writer, glue.text, "kernel", hurry=is_provisional or _is_mostly_looped(program))
+    def _compile(self) -> None:
+        glue = Glue(self.plan, self.tally)
+        if program := self.plan.program:
+            addresses = self._load(Writer(program), glue.text, "kernel", hurry=_is_mostly_looped(program))
             self._compute = addresses["compute"]
         else:
             self._libraries.append(Library(glue.text, ["kernel"], runtime()))
             addresses = self._libraries[0].addresses
-        self.link.kernel, self._call, self.is_provisional = (
-            addresses["kernel"],
-            _Call(addresses["kernel"]),
-            is_provisional,
-        )
+        self._use(glue, addresses["kernel"])
+
+    def _use(self, glue: Glue, address: int) -> None:
+        """What earlier glue needs stays, as another thread may be in it."""
+        self._kept.append(glue.objects)
+        self.link.kernel, self._call = address, _Call(address)
+        self.is_provisional = isinstance(glue, ProvisionalGlue)
 
     def _compile_for_good(self) -> None:
-        """The provisional code stays, as another thread may be in it."""
-        with LOCK, contextlib.suppress(LinkError):
+        with LOCK:
             if self.is_provisional and self.tally:
-                calls, self.tally.calls = self.tally.calls, 0  # If linking fails, that code serves on.
-                self._compile(provisional=False)
+                calls, self.tally.calls = self.tally.calls, 0  # If linking fails, the tape serves on.
+                self._compile()
                 self.tally.calls = calls
 
     def _load(self, writer: Writer, glue: str = "", *exports: str, hurry: bool = False) -> dict[str, int]:
@@ -96,7 +100,7 @@ class Kernel:
     def _enter(self, args: tuple[Any, ...], kwargs: dict[str, Any], flags: int) -> int:
         arguments, keywords = (*args, *kwargs.values()), tuple(kwargs)
         verdict: int = self._call(
-            id(arguments) + layout.TUPLE_ITEMS, len(args) | flags, id(keywords) if kwargs else None
+            id(arguments) + layout.TUPLE_ITEMS, len(args) | flags, id(keywords) if kwargs else None, self.link.constants
         )
         return verdict
 
@@ -108,7 +112,8 @@ class Kernel:
         """The result of a call, or `DECLINED`."""
         while (verdict := self._enter(args, kwargs, 0)) in (layout.MISS_ADDRESS, layout.PLAIN_ADDRESS):
             if self.is_provisional and self.tally and self.tally.calls > PROVISIONAL_CALLS:
-                self._compile_for_good()
+                with contextlib.suppress(LinkError):
+                    self._compile_for_good()
             elif not self._add_thorough_check():
                 return DECLINED
         return take_reference(verdict)

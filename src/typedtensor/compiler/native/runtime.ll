@@ -376,7 +376,16 @@ define i32 @set_array(ptr %tensor, ptr %array, ptr %closure) nounwind {
 
 ; The layouts of `_Table` in table.py and `Link` in kernel.py.
 %Table = type {ptr, ptr, ptr, [$BUCKETS x ptr], i8}
-%Link = type {ptr, ptr}
+%Link = type {ptr, ptr, ptr}
+
+define private ptr @run(ptr %link, ptr %args, i64 %count, ptr %keywords) alwaysinline {
+  %kernel_at = getelementptr %Link, ptr %link, i64 0, i32 1
+  %constants_at = getelementptr %Link, ptr %link, i64 0, i32 2
+  %kernel = load ptr, ptr %kernel_at
+  %constants = load ptr, ptr %constants_at
+  %result = call ptr %kernel(ptr %args, i64 %count, ptr %keywords, ptr %constants)
+  ret ptr %result
+}
 
 ; Run the kernel that takes these arguments: the latest one used, or one of those filed under their forms.
 define ptr @dispatch(ptr %table, ptr %args, i64 %flagged_count, ptr %keywords, ptr %on_miss) noinline nounwind {
@@ -384,7 +393,7 @@ start:
   %count = and i64 %flagged_count, u0x7fffffffffffffff ; without PY_VECTORCALL_ARGUMENTS_OFFSET
   %latest_at = getelementptr %Table, ptr %table, i64 0, i32 2
   %latest = load ptr, ptr %latest_at
-  %quick = call ptr %latest(ptr %args, i64 %count, ptr %keywords)
+  %quick = call ptr @run(ptr %latest, ptr %args, i64 %count, ptr %keywords)
   %is_another = icmp eq ptr %quick, $MISS
   br i1 %is_another, label %next_argument, label %answered
 next_argument:
@@ -443,15 +452,13 @@ next_link:
   %is_end = icmp eq ptr %link, null
   br i1 %is_end, label %in_python, label %try
 try:
-  %kernel_at = getelementptr %Link, ptr %link, i64 0, i32 1
-  %kernel = load ptr, ptr %kernel_at
-  %found = call ptr %kernel(ptr %args, i64 %count, ptr %keywords)
+  %found = call ptr @run(ptr %link, ptr %args, i64 %count, ptr %keywords)
   %is_miss = icmp eq ptr %found, $MISS
   br i1 %is_miss, label %next_link, label %taken
 taken:
   ; A kernel that never computes anything may have fewer guards than the others, and must stay behind them.
   %has_declined = icmp eq ptr %found, $PLAIN
-  %preferred = select i1 %has_declined, ptr %latest, ptr %kernel
+  %preferred = select i1 %has_declined, ptr %latest, ptr %link
   store ptr %preferred, ptr %latest_at
   br label %answered
 answered:
@@ -470,7 +477,7 @@ in_python:
 }
 
 ; The latest kernel of a table that has none.
-define ptr @no_kernel(ptr %args, i64 %count, ptr %keywords) nounwind {
+define ptr @no_kernel(ptr %args, i64 %count, ptr %keywords, ptr %constants) nounwind {
   ret ptr $MISS
 }
 

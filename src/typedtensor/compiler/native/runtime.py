@@ -110,6 +110,12 @@ def row_loops() -> tuple[Any, Any]:
     return ctypes.CFUNCTYPE(*common)(loops["each_row"]), ctypes.CFUNCTYPE(*common, address)(loops["each_step"])
 
 
+@functools.cache
+def tape_player() -> dict[str, int]:
+    """The addresses of the functions in tape.ll."""
+    return _load("tape.ll", {}, {})
+
+
 def take_reference(address: int) -> Any:
     """The object of which native code has returned a new reference."""
     value = ctypes.cast(address, ctypes.py_object).value

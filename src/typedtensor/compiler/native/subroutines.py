@@ -8,11 +8,12 @@ import ast
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
+from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.jit import Library, simplified
 from typedtensor.compiler.native.llvm_text import Block, literal
 from typedtensor.compiler.scalar_ops import OPS
@@ -34,9 +35,14 @@ class _Value(NamedTuple):
         return f"{self.type} {self.text}"
 
 
+def subroutine_call(function: Callable[..., bool], arrays: Sequence[str], sizes: Sequence[int | str]) -> str:
+    """The instruction that calls a subroutine, which is compiled once for all sizes. The caller holds `LOCK`."""
+    arguments = [*(f"ptr {array}" for array in arrays), *(f"i64 {size}" for size in sizes)]
+    return f"call i1 {layout.pointer(_address(function))}({', '.join(arguments)})"
+
+
 @functools.cache
-def subroutine_address(function: Callable[..., bool]) -> int:
-    """The address of a subroutine, which is compiled once for all sizes. The caller holds `LOCK`."""
+def _address(function: Callable[..., bool]) -> int:
     name = function.__name__
     if function is systems.matmul:
         source = Path(__file__).with_name("matmul.ll").read_text()

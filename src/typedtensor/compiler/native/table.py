@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from typedtensor.compiler.native import layout
-from typedtensor.compiler.native.jit import LinkError
+from typedtensor.compiler.native.jit import Library, LinkError
 from typedtensor.compiler.native.kernel import Kernel, Link
 from typedtensor.compiler.native.runtime import runtime, with_shortcut
 from typedtensor.compiler.plan import Plan, array_of
@@ -26,7 +26,7 @@ class _Table(ctypes.Structure):
     _fields_ = (
         ("definition", _ADDRESS),
         ("on_miss", _ADDRESS),
-        ("latest", _ADDRESS),
+        ("latest", _ADDRESS),  # a link
         ("buckets", _ADDRESS * layout.BUCKETS),
         ("takes_other_arrays", ctypes.c_bool),  # than the small ones of floats, by which kernels are filed
     )
@@ -36,10 +36,13 @@ class KernelTable:
     """Kernels are only ever added, behind those already there, so a call that had a kernel keeps that one."""
 
     def __init__(self, entry: Entry) -> None:
+        self.shared_code: dict[str, Library] = {}
+        """That of provisional kernels, by its text."""
         self._kernels: list[Kernel] = []
         self._last_links: dict[int, Link] = {}
         self._callables = [entry.definition, entry.miss]
-        self._table = _Table(*map(id, self._callables), runtime()["no_kernel"])
+        self._no_kernel = Link(kernel=runtime()["no_kernel"])
+        self._table = _Table(*map(id, self._callables), ctypes.addressof(self._no_kernel))
         self._table.takes_other_arrays = not isinstance(entry, Operation)
         self._dispatch = _Dispatch(runtime()["dispatch"])
         self._fields = NativeFields.from_address(id(entry) + Entry.__basicsize__)
@@ -87,5 +90,5 @@ class KernelTable:
     def close(self) -> None:
         """Disconnect from the entry, which is being destroyed, and give up the code."""
         self._fields.vectorcall = None
-        for kernel in self._kernels:
-            kernel.release()
+        for code in (*self._kernels, *self.shared_code.values()):
+            code.release()

@@ -1,0 +1,41 @@
+"""Glue that plays a tape, and has no address or size in its code, so that it serves a function's other shapes too."""
+
+import ctypes
+
+from typedtensor.compiler.native import layout
+from typedtensor.compiler.native.glue import Glue, Tally
+from typedtensor.compiler.native.runtime import tape_player
+from typedtensor.compiler.native.tape import Tape
+from typedtensor.compiler.plan import Plan
+
+PROVISIONAL_CALLS = 200
+"""Once the tally has counted this many, the glue misses every call."""
+
+
+class ProvisionalGlue(Glue):
+    """The function finds its `constants` at the address that is its last argument. The caller holds `LOCK`."""
+
+    def __init__(self, plan: Plan, tally: Tally) -> None:
+        assert plan.program
+        self._tape = Tape(plan.program)
+        self._numbers: list[int] = []
+        super().__init__(plan, tally)
+        self.constants = (ctypes.c_int64 * len(self._numbers))(*self._numbers)
+        self.objects += self._tape.words, self.constants
+
+    def _number(self, value: int, kind: str = "i64") -> str:
+        self._numbers.append(value)
+        return self.emit(f"load {kind}, ptr {self.offset('%constants', 8 * (len(self._numbers) - 1))}")
+
+    def _address(self, value: int) -> str:
+        return self._number(value, "ptr")
+
+    def _reserve_elements(self, count: int) -> str:
+        return self.emit(f"alloca i64, i64 {self._number(count)}")
+
+    def _first_try(self, pointers: str, calls: str) -> str:
+        self._require(f"icmp sle i64 {calls}, {PROVISIONAL_CALLS}", "miss")
+        words = self._tape.words
+        first, end = (self._address(layout.data_address(words) + offset) for offset in (0, words.nbytes))
+        arguments = f"ptr {first}, ptr {end}, i64 {self._number(self._tape.work_bytes)}, ptr {pointers}"
+        return self.emit(f"call zeroext i1 {layout.pointer(tape_player()['play'])}({arguments})")
