@@ -23,7 +23,7 @@ from typedtensor.compiler.subroutines.subroutine import Floats, Integers
 _TYPES: dict[object, str] = {int: "i64", float: "double", bool: "i1", Floats: "ptr", Integers: "ptr"}
 _BINARY = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Eq: "eq", ast.NotEq: "ne", ast.Gt: "lt", ast.GtE: "le"}
-_ONLY_MOVE = (arrays.gather, arrays.take, arrays.take_rows)
+_ONLY_MOVE = (arrays.gather, arrays.take)
 """Vectorising these would take longer than it could save."""
 
 

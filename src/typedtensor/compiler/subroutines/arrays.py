@@ -14,15 +14,8 @@ def gather(source: Floats, moves: Integers, target: Floats, count: int) -> bool:
     return True
 
 
-def take(table: Floats, positions: Integers, taken: Floats, size: int, count: int) -> bool:
-    for i in range(count):
-        if positions[i] < 0 or positions[i] >= size:
-            return False
-        taken[i] = table[positions[i]]
-    return True
-
-
-def take_rows(table: Floats, positions: Integers, taken: Floats, rows: int, count: int, length: int) -> bool:
+def take(table: Floats, positions: Integers, taken: Floats, rows: int, count: int, length: int) -> bool:
+    """The rows of a table that are at these positions."""
     for i in range(count):
         if positions[i] < 0 or positions[i] >= rows:
             return False

@@ -116,10 +116,9 @@ def write(nodes: Nodes, index: Any, values: Nodes | Node, condition: Node | None
 def take(table: Nodes, positions: Nodes, row: tuple[int, ...] = ()) -> Nodes:
     """The elements, or the rows of this shape, at these row-major positions."""
     dtype, length = table.flat[0].dtype, prod(row)
-    wide, sizes = FLOAT64 if dtype.kind == "f" else INT64, (table.size // length, positions.size)
+    wide, sizes = FLOAT64 if dtype.kind == "f" else INT64, (table.size // length, positions.size, length)
     operands, results = [cast(table, wide), positions], [(wide, positions.shape + row)]
-    subroutine = arrays.take_rows if row else arrays.take
-    (taken,) = current_graph().call(subroutine, operands, results, (*sizes, length) if row else sizes, _OUT_OF_RANGE)
+    (taken,) = current_graph().call(arrays.take, operands, results, sizes, _OUT_OF_RANGE)
     return cast(taken, dtype)
 
 

@@ -1,5 +1,6 @@
 """All that Python can ask of a traced value. Each answer is that of the real array or number, or ends the trace."""
 
+import itertools
 import operator
 from collections.abc import Callable, Iterator
 from functools import partial, partialmethod
@@ -59,14 +60,20 @@ def _get_attribute(self: Any, name: str) -> Any:
     return getattr(self.concrete(problem), name)
 
 
-@_defines("__getattribute__", TracedNumber, MixedScalar)
-def _hide_array_attributes(self: Traced, name: str) -> Any:
+def _hide_from_python_numbers(cls: type, name: str) -> None:
     """Python's numbers have no `shape`, though the tracer asks them for one."""
-    if name in ("shape", "ndim", "size", "dtype") and is_asked_by_traced_code() and self.real_type in PYTHON_NUMBERS:
-        raise AttributeError(name)
-    if name == "__class__" and is_asked_by_traced_code():
-        refuse_introspection(name)
-    return object.__getattribute__(self, name)
+    found = getattr(cls, name)
+
+    def get(self: Traced) -> Any:
+        if is_asked_by_traced_code() and self.real_type in PYTHON_NUMBERS:
+            raise AttributeError(name)
+        return found.__get__(self) if isinstance(found, property) else found
+
+    setattr(cls, name, property(get))
+
+
+for _cls, _name in itertools.product((TracedNumber, MixedScalar), ("shape", "ndim", "size", "dtype")):
+    _hide_from_python_numbers(_cls, _name)
 
 
 _defines("__doc__", TracedArray, TracedScalar, TracedNumber, wrapper=property)(

@@ -75,6 +75,8 @@ _BLIND_MODULES = ("typedtensor.shapes", "typedtensor.runtime.tensors.declaration
 
 def admit(value: Any, read: Read | None) -> Any:
     """What traced code gets for `value`. `read` is where it was found, or None if it is known not to change."""
+    if read is None and id(value) in _library_code:
+        return _library_code[id(value)][1]
     if read and read.argument is not None and _is_users_function(value) and not current_guards().compares_identity:
         current_guards().guard(read, "type", types.FunctionType)
         return Function(value, admit, read)
@@ -263,9 +265,16 @@ def _admit_code(value: Any) -> Any:
         return _admit_code(value.definition)
     if id(value) in _library_code:
         return _library_code[id(value)][1]
-    if isinstance(value, type) and is_library(value.__module__):
+    if _is_lasting_library_code(value):
         return _library_code.setdefault(id(value), (value, _code_proxy(value)))[1]
     return current_guards().once("code", value, lambda: _code_proxy(value))
+
+
+def _is_lasting_library_code(value: object) -> bool:
+    """A closure may be made anew for each call, and may hold the user's objects."""
+    if type(value) is types.FunctionType:
+        return not value.__closure__ and "<" not in value.__qualname__ and is_library(value.__globals__.get("__name__"))
+    return isinstance(value, type) and is_library(value.__module__)
 
 
 def _code_proxy(value: Any) -> Any:
