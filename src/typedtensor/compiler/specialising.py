@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
 
-KERNELS_BEFORE_PROVISIONAL = 2
+KERNELS_BEFORE_PROVISIONAL = 1
 """A function whose shapes keep changing, as when its state grows, calls most of its later kernels only a few times."""
 DECLINES_BEFORE_WARNING = 16
 """A few calls that meet NaN or a singular matrix are NumPy's to report. This many, if most, are a cliff."""

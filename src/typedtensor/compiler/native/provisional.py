@@ -8,7 +8,7 @@ from typedtensor.compiler.native.runtime import tape_player
 from typedtensor.compiler.native.tape import Tape
 from typedtensor.compiler.plan import Plan
 
-PROVISIONAL_CALLS = 200
+PROVISIONAL_CALLS = 1000
 """Once the tally has counted this many, the glue misses every call."""
 
 

@@ -29,43 +29,54 @@ done:
   ret i1 %is_done
 }
 
-; Copy bytes. Arguments: the target and the source, each as an array and an offset in it, and the number of bytes.
-define ptr @copy(ptr %at, ptr %work, ptr %pointers) nounwind {
-  %target = call ptr @address(ptr %at, i64 1, ptr %work, ptr %pointers)
-  %source = call ptr @address(ptr %at, i64 3, ptr %work, ptr %pointers)
-  %count_at = getelementptr i64, ptr %at, i64 5
-  %count = load i64, ptr %count_at
-  call ptr @c.memcpy(ptr %target, ptr %source, i64 %count)
-  %next = getelementptr i64, ptr %at, i64 6
+; Copy an input. Arguments: its new place, its index in `pointers`, and its length in bytes.
+define ptr @read(ptr %at, ptr %work, ptr %pointers) nounwind {
+  %target = call ptr @place(ptr %at, i64 1, ptr %work)
+  %source = call ptr @array(ptr %at, i64 2, ptr %pointers)
+  %bytes = call i64 @word(ptr %at, i64 3)
+  call ptr @c.memcpy(ptr %target, ptr %source, i64 %bytes)
+  %next = getelementptr i64, ptr %at, i64 4
   ret ptr %next
 }
 
-; An array is an index of `pointers`, or -1 for the work memory.
-define private ptr @address(ptr %at, i64 %word, ptr %work, ptr %pointers) nounwind {
+; Fill an output. The arguments are those of `read`.
+define ptr @write(ptr %at, ptr %work, ptr %pointers) nounwind {
+  %source = call ptr @place(ptr %at, i64 1, ptr %work)
+  %target = call ptr @array(ptr %at, i64 2, ptr %pointers)
+  %bytes = call i64 @word(ptr %at, i64 3)
+  call ptr @c.memcpy(ptr %target, ptr %source, i64 %bytes)
+  %next = getelementptr i64, ptr %at, i64 4
+  ret ptr %next
+}
+
+; Put elements in a row. Arguments: the row's place, the size of an element, their number, and the place of each.
+; It copies a whole word for each, which the next one overwrites in part if elements are smaller.
+define ptr @gather(ptr %at, ptr %work, ptr %pointers) nounwind {
 start:
-  %array_at = getelementptr i64, ptr %at, i64 %word
-  %offset_at = getelementptr i64, ptr %array_at, i64 1
-  %array = load i64, ptr %array_at
-  %offset = load i64, ptr %offset_at
-  %is_work = icmp slt i64 %array, 0
-  br i1 %is_work, label %found, label %given
-given:
-  %pointer_at = getelementptr ptr, ptr %pointers, i64 %array
-  %pointer = load ptr, ptr %pointer_at
-  br label %found
-found:
-  %base = phi ptr [%work, %start], [%pointer, %given]
-  %address = getelementptr i8, ptr %base, i64 %offset
-  ret ptr %address
+  %row = call ptr @place(ptr %at, i64 1, ptr %work)
+  %size = call i64 @word(ptr %at, i64 2)
+  %count = call i64 @word(ptr %at, i64 3)
+  %first = getelementptr i64, ptr %at, i64 4
+  %next = getelementptr i64, ptr %first, i64 %count
+  br label %loop
+loop:
+  %argument = phi ptr [%first, %start], [%later_argument, %loop]
+  %target = phi ptr [%row, %start], [%later_target, %loop]
+  %source = call ptr @place(ptr %argument, i64 0, ptr %work)
+  %element = load i64, ptr %source, align 1
+  store i64 %element, ptr %target, align 1
+  %later_argument = getelementptr i64, ptr %argument, i64 1
+  %later_target = getelementptr i8, ptr %target, i64 %size
+  %is_done = icmp eq ptr %later_argument, %next
+  br i1 %is_done, label %done, label %loop
+done:
+  ret ptr %next
 }
 
 ; Store a word. Arguments: the place, and the word.
 define ptr @set(ptr %at, ptr %work, ptr %pointers) nounwind {
-  %place_at = getelementptr i64, ptr %at, i64 1
-  %word_at = getelementptr i64, ptr %at, i64 2
-  %place = load i64, ptr %place_at
-  %word = load i64, ptr %word_at
-  %target = getelementptr i8, ptr %work, i64 %place
+  %target = call ptr @place(ptr %at, i64 1, ptr %work)
+  %word = call i64 @word(ptr %at, i64 2)
   store i64 %word, ptr %target
   %next = getelementptr i64, ptr %at, i64 3
   ret ptr %next
@@ -73,12 +84,31 @@ define ptr @set(ptr %at, ptr %work, ptr %pointers) nounwind {
 
 ; Fail unless a bool is true. Argument: its place.
 define ptr @require(ptr %at, ptr %work, ptr %pointers) nounwind {
-  %place_at = getelementptr i64, ptr %at, i64 1
-  %place = load i64, ptr %place_at
-  %source = getelementptr i8, ptr %work, i64 %place
+  %source = call ptr @place(ptr %at, i64 1, ptr %work)
   %byte = load i8, ptr %source
   %holds = icmp ne i8 %byte, 0
   %following = getelementptr i64, ptr %at, i64 2
   %next = select i1 %holds, ptr %following, ptr null
   ret ptr %next
+}
+
+; ---- Reading a command's arguments
+
+define private i64 @word(ptr %at, i64 %index) alwaysinline {
+  %word_at = getelementptr i64, ptr %at, i64 %index
+  %word = load i64, ptr %word_at
+  ret i64 %word
+}
+
+define private ptr @place(ptr %at, i64 %index, ptr %work) alwaysinline {
+  %offset = call i64 @word(ptr %at, i64 %index)
+  %address = getelementptr i8, ptr %work, i64 %offset
+  ret ptr %address
+}
+
+define private ptr @array(ptr %at, i64 %index, ptr %pointers) alwaysinline {
+  %number = call i64 @word(ptr %at, i64 %index)
+  %address_at = getelementptr ptr, ptr %pointers, i64 %number
+  %address = load ptr, ptr %address_at
+  ret ptr %address
 }

@@ -5,7 +5,7 @@ that such code would have, so the bits are the same. Both arms of every branch a
 """
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
@@ -14,15 +14,12 @@ from typedtensor.compiler.native.runtime import tape_player
 from typedtensor.compiler.native.tape_handlers import CallCommand, Command, ScalarCommand, handler_addresses
 from typedtensor.compiler.program import BOOL, DType, Node, Program
 
-_WORK = -1
-"""In a copy, the work memory, as against an input or an output."""
-
 
 class Tape:
     """The `words` of the commands, and the `work_bytes` that they need. The caller holds `LOCK`."""
 
     def __init__(self, program: Program) -> None:
-        self.work_bytes = 8
+        self.work_bytes = 8  # No place is 0.
         self._program, self._player = program, tape_player()
         self._words: list[int] = []
         self._commands: dict[Command, list[int]] = {}  # the indices of the words that are to hold its handler
@@ -43,13 +40,15 @@ class Tape:
         for place in conditions:
             self._words += self._player["require"], place
         for index, output in enumerate(program.outputs, len(program.input_sizes)):
-            self._copy(self._runs(output.nodes), index, 0)
+            place = self._in_a_row(output.nodes)
+            self._words += self._player["write"], place, index, len(output.nodes) * output.dtype.itemsize
 
         self.words = np.array(self._words, np.int64)
         for address, indices in zip(handler_addresses(list(self._commands)), self._commands.values(), strict=True):
             self.words[indices] = address
 
     def _reserve(self, words: int = 1) -> int:
+        """Every element gets a word, so that a word can be read or written at the place of any."""
         self.work_bytes += 8 * words
         return self.work_bytes - 8 * words
 
@@ -90,7 +89,7 @@ class Tape:
         index = element.value.array
         length = self._program.input_sizes[index]
         self._inputs[index] = place = self._reserve(length)
-        self._words += self._player["copy"], _WORK, place, index, 0, length * element.dtype.itemsize
+        self._words += self._player["read"], place, index, length * element.dtype.itemsize
         return place
 
     def _set(self, constant: Node) -> int:
@@ -101,20 +100,8 @@ class Tape:
 
     def _in_a_row(self, nodes: Sequence[Node]) -> int:
         """A place where these nodes lie one after another. They are copied there if need be."""
-        runs = self._runs(nodes)
-        if len(runs) == 1:
-            return runs[0][0]
-        self._copy(runs, _WORK, place := self._reserve(len(nodes)))
-        return place
-
-    def _runs(self, nodes: Sequence[Node]) -> list[tuple[int, int]]:
-        """For each stretch of nodes that lie one after another: its place, and its length in bytes."""
         places, size = self._places_of(nodes), nodes[0].dtype.itemsize
-        starts = [0, *(index for index in range(1, len(places)) if places[index] - places[index - 1] != size)]
-        return [(places[start], size * (stop - start)) for start, stop in pairwise([*starts, len(places)])]
-
-    def _copy(self, runs: list[tuple[int, int]], array: int, offset: int) -> None:
-        copy = self._player["copy"]
-        for place, length in runs:
-            self._words += copy, array, offset, _WORK, place, length
-            offset += length
+        if places == list(range(places[0], places[0] + size * len(places), size)):
+            return places[0]
+        self._words += self._player["gather"], (row := self._reserve(len(nodes))), size, len(nodes), *places
+        return row
