@@ -265,3 +265,18 @@ def test_checked_functions_are_checked_when_traced():
     assert_unrolls(double, tt.tensor(V))
     with pytest.raises(tt.ShapeError):
         tt.unroll(double)(tt.ones((2,)))
+
+
+def test_globals_are_followed_as_they_move_within_their_dict():
+    names = {"first": 0, "second": 0, "gain": 2.0, "other": 5.0, "np": np}
+    exec("def body(v):\n    return np.sin(v) * gain", names)
+    del names["first"]
+
+    def reinsert():
+        del names["gain"]
+        names["gain"] = 3.0
+
+    def grow():
+        names.update({f"name{index}": 7.0 for index in range(100)}, gain=4.0)
+
+    assert_follows(names["body"], lambda: names.update(gain=2.5), reinsert, grow, kernels=1)

@@ -1,9 +1,14 @@
-"""A function's later kernels are compiled in a hurry, and again when they are used much."""
+"""A function's later kernels play a tape, and are compiled only when they are used much."""
+
+import gc
 
 import numpy as np
+import pytest
 
 import typedtensor as tt
+from tests.compiler import generating
 from tests.compiler.comparing import assert_same, needs_llvmlite
+from typedtensor.compiler import specialising
 
 pytestmark = needs_llvmlite
 
@@ -21,12 +26,67 @@ def grown(sizes):
 
 def test_the_bits_do_not_change():
     unrolled, calls, firsts = grown(range(2, 7))
-    assert [kernel.is_provisional for kernel in unrolled.compiled] == [False, False, True, True, True]
-    for _ in range(300):
+    assert [kernel.is_provisional for kernel in unrolled.compiled] == [False, True, True, True, True]
+    for _ in range(1100):
         assert [unrolled(*call).tobytes() for call in calls] == [first.tobytes() for first in firsts]
     assert [kernel.is_provisional for kernel in unrolled.compiled] == [False] * 5
     for call, first in zip(calls, firsts, strict=True):
         assert_same(first, step(*call))
+
+
+def rich_step(matrix, picks, flags, scale):
+    square = matrix @ matrix.T + np.eye(len(matrix))
+    moved = square.T[picks] - 2.0
+    if scale > 0:
+        moved = moved @ np.linalg.solve(square, matrix)
+    narrow = matrix[:, ::-1].astype(np.float32) * np.float32(0.1)
+    return moved, narrow, narrow.T, (picks * 3).astype(np.int16), flags[::-1] & (matrix[0, :3] > 0), square.trace()
+
+
+@pytest.mark.parametrize("size", [3, 12, 40])
+def test_a_tape_has_the_bits_of_machine_code(size):
+    rng, played, compiled = np.random.default_rng(size), tt.unroll(rich_step), tt.unroll(rich_step)
+    played(np.eye(4), np.array([0]), np.ones(3, bool), 1.0)
+    for scale in (1.0, -1.0):
+        call = rng.normal(size=(size, size)).T, rng.integers(size, size=5, dtype=np.int32), rng.random(3) > 0.5, scale
+        assert_same(played.specialiser().kernel_for(call, {}).run(call, {}), compiled(*call), tolerance=0)
+    assert (played.compiled[1].is_provisional, compiled.compiled[0].is_provisional) == (True, False)
+
+
+def test_generated_bodies_on_tapes(monkeypatch):
+    monkeypatch.setattr(specialising, "KERNELS_BEFORE_PROVISIONAL", 0)
+    assert [generating.compare(seed) for seed in range(100, 130)].count("compiled") >= 25
+
+
+def test_a_tape_leaves_errors_to_numpy():
+    unrolled = tt.unroll(lambda v, index: 1 / v[index])
+    assert [unrolled(np.full(size, 2.0), 1) for size in (2, 3)] == [0.5, 0.5]
+    assert unrolled(np.full(3, np.inf), 1) == 0
+    with pytest.warns(RuntimeWarning, match="divide by zero"):
+        assert unrolled(np.zeros(3), 1) == np.inf
+    with pytest.raises(IndexError):
+        unrolled(np.ones(3), 3)
+
+
+def test_shapes_share_code_and_keep_their_own_sizes():
+    unrolled = tt.unroll(lambda a: (a * 2, a.sum()))
+    tensors = [tt.tensor(np.arange(2.0 * size).reshape(2, size)) for size in range(1, 9)]
+    for tensor in tensors * 2:
+        assert_same(unrolled(tensor), (tensor * 2, tensor.sum()), tolerance=0)
+    assert len(unrolled.compiled) == 8
+    assert len(unrolled.table.shared_code) == 1
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(is_enabled):
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        grown((2, 3))
+        with pytest.raises(tt.UnrollError):
+            tt.unroll(lambda v: v + np.random.rand())(np.ones(2))
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
 
 
 def test_a_batch_does_not_run_provisional_code():
@@ -44,5 +104,5 @@ def test_provisional_code_serves_on_if_no_more_can_be_linked(monkeypatch):
 
     unrolled, calls, firsts = grown((2, 3, 4))
     monkeypatch.setattr(kernel, "Library", refuse)
-    assert {unrolled(*calls[-1]).tobytes() for _ in range(500)} == {firsts[-1].tobytes()}
+    assert {unrolled(*calls[-1]).tobytes() for _ in range(2500)} == {firsts[-1].tobytes()}
     assert unrolled.compiled[-1].is_provisional

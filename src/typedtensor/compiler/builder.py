@@ -99,6 +99,12 @@ def negated(condition: Node) -> Node | None:
     return condition.operands[0] if is_negation else None
 
 
+def branch(condition: Node, value: bool) -> Path:
+    """The path of one branch."""
+    opposite = negated(condition)
+    return ((opposite, not value),) if opposite else ((condition, value),)
+
+
 def with_site(sites: tuple[Site, ...], new: Site) -> tuple[Site, ...]:
     """The sites with one more. Those that another covers are left out, and both arms of a branch become one."""
     if any(_covers(site, new) for site in sites):

@@ -75,6 +75,8 @@ OPS: dict[str, ScalarOp] = {
     "isfinite": _comparison("isfinite({})", "fcmp one"),
     # The comparison of pivoting, after which both rows travel on.
     "exceeds": ScalarOp("abs({}) > abs({})", "fcmp ogt", compares=True),
+    # The same comparison, where it chooses a quick formula over a careful one.
+    "outweighs": ScalarOp("abs({}) > abs({})", "fcmp ogt", compares=True),
     "and": ScalarOp("{} & {}", on_integers="and"),
     "or": ScalarOp("{} | {}", on_integers="or"),
     "xor": ScalarOp("{} ^ {}", on_integers="xor"),

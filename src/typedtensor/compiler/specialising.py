@@ -44,7 +44,7 @@ def compiling_nothing() -> Iterator[None]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Tracing makes many objects that last. Python would look through the whole heap for garbage again and again."""
+    """Compiling makes many objects that last. Python would look through the whole heap for garbage again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -115,10 +115,6 @@ class Specialiser:
         if len(self.kernels) >= MOST_KERNELS:
             self._stop(Cause(f"it has {MOST_KERNELS} kernels, and its shapes or constants keep changing"))
             return None
-        with _collector_paused():
-            return self._new_kernel(args, kwargs)
-
-    def _new_kernel(self, args: Args, kwargs: Kwargs) -> Kernel | None:
         # Tracing comes first, so that code written without llvmlite meets the errors that it would meet with it.
         plan = self.plan(args, kwargs)
         if not can_load():
@@ -151,7 +147,8 @@ class Specialiser:
     def plan(self, args: Args, kwargs: Kwargs) -> Plan:
         """Trace a call. If the call itself is at fault, this raises what the plain function raises."""
         try:
-            return trace(self.definition, args, kwargs, self.options)
+            with _collector_paused():
+                return trace(self.definition, args, kwargs, self.options)
         except Untraceable as untraceable:
             failure = untraceable
         if not failure.is_certain:
@@ -163,7 +160,7 @@ class Specialiser:
         from typedtensor.compiler.native.glue import Tally
         from typedtensor.compiler.native.kernel import Kernel
 
-        with LOCK:
+        with LOCK, _collector_paused():
             if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
                 table = self._table() if len(self.kernels) >= KERNELS_BEFORE_PROVISIONAL else None
                 self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), table.shared_code if table else None))

@@ -133,6 +133,8 @@ class _NoisyEvaluation(Evaluation):
         return size and self._noise.choice((-size, size))  # type: ignore[union-attr]
 
     def _compute(self, step: Node, operands: list[Any]) -> Any:
+        if self._noise and step.op == "outweighs":  # The careful formula makes the kind of errors that LAPACK makes.
+            return False
         value = super()._compute(step, operands)
         return value * (1 + self._error(step)) if step.dtype.kind == "f" and OPS[step.op].ieee else value
 

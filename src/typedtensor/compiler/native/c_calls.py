@@ -20,12 +20,13 @@ _SIGNATURES = {
     "PyType_GenericAlloc": "ptr (ptr, i64)",
     "PyObject_Size": "i64 (ptr)",
     "PyArray_FromArray": "ptr (ptr, ptr, i32)",
+    "PyArray_NewFromDescr": "ptr (ptr, ptr, i32, ptr, ptr, ptr, i32, ptr)",
     "PySequence_Contains": "i32 (ptr, ptr)",
     "PyTuple_Pack": "ptr (i64, ...)",
     "PyArray_Scalar": "ptr (ptr, ptr, ptr)",
     "decline": "ptr ()",
     "equals": "i32 (ptr, ptr)",
-    "new_array": "ptr (i64, ptr)",
+    "look_up": "ptr (ptr, ptr, i64)",
     "new_tensor": "ptr (ptr, i64, i64, ptr)",
     "read_array": "ptr (ptr, i64, ptr)",
     "read_tensor": "ptr (ptr, i64, ptr)",
@@ -75,8 +76,7 @@ class CallWriter(Block):
 
     def _require(self, test: str, otherwise: str) -> None:
         """Go on if the test holds; else leave with that verdict."""
-        holds, label = self.emit(test), f"passed{len(self.lines)}"
-        self.lines += [f"  br i1 {holds}, label %{label}, label %{self._exit(otherwise)}", f"{label}:"]
+        self.go_on_if(self.emit(test), self._exit(otherwise))
 
     def _exit(self, verdict: str) -> str:
         self._exits[verdict, len(self._owned)] = None

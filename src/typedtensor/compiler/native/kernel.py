@@ -12,7 +12,8 @@ from typedtensor.compiler.checks import thorough
 from typedtensor.compiler.hoisting import Hoisted
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cost_of, lanes_for_chain
-from typedtensor.compiler.native.glue import ONLY_GUARDS, Glue, Tally
+from typedtensor.compiler.native.glue import Glue, Tally
+from typedtensor.compiler.native.guard_code import ONLY_GUARDS
 from typedtensor.compiler.native.jit import Library, LinkError
 from typedtensor.compiler.native.provisional import PROVISIONAL_CALLS, ProvisionalGlue
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference

@@ -40,6 +40,12 @@ class Block:
     def start(self, label: str) -> None:
         self.lines.append(f"{label}:")
 
+    def go_on_if(self, holds: str, otherwise: str) -> None:
+        """Jump to a label in the rare case that a condition fails."""
+        label = self.label()
+        self.do(f'br i1 {holds}, label %{label}, label %{otherwise}, !prof !{{!"branch_weights", i32 1000, i32 1}}')
+        self.start(label)
+
     def offset(self, base: str, byte_count: int) -> str:
         return self.emit(f"getelementptr i8, ptr {base}, i64 {byte_count}") if byte_count else base
 
@@ -49,7 +55,7 @@ class Block:
         instruction = OPS[op].on_floats if is_float else OPS[op].on_integers
         if instruction.startswith("llvm."):
             return self.emit(f"call {kind} @{instruction}({', '.join(f'{kind} {value}' for value in values)})")
-        if op in ("exceeds", "isfinite"):
+        if op in ("exceeds", "outweighs", "isfinite"):
             values = [self.operation("abs", kind, [value]) for value in values]
         if op == "isfinite":
             infinity = literal(float("inf"))

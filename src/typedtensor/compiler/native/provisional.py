@@ -6,7 +6,7 @@ from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.glue import Glue, Tally
 from typedtensor.compiler.native.runtime import tape_player
 from typedtensor.compiler.native.tape import Tape
-from typedtensor.compiler.plan import Plan
+from typedtensor.compiler.plan import Input, Plan
 
 PROVISIONAL_CALLS = 1000
 """Once the tally has counted this many, the glue misses every call."""
@@ -14,6 +14,8 @@ PROVISIONAL_CALLS = 1000
 
 class ProvisionalGlue(Glue):
     """The function finds its `constants` at the address that is its last argument. The caller holds `LOCK`."""
+
+    _MOST_COPIED = 0
 
     def __init__(self, plan: Plan, tally: Tally) -> None:
         assert plan.program
@@ -32,6 +34,9 @@ class ProvisionalGlue(Glue):
 
     def _reserve_elements(self, count: int) -> str:
         return self.emit(f"alloca i64, i64 {self._number(count)}")
+
+    def _read_in_place(self, source: Input, value: str) -> str:
+        return self._read(source, value)
 
     def _first_try(self, pointers: str, calls: str) -> str:
         self._require(f"icmp sle i64 {calls}, {PROVISIONAL_CALLS}", "miss")

@@ -8,6 +8,8 @@
 declare void @Py_IncRef(ptr)
 declare void @Py_DecRef(ptr)
 declare ptr @PyBytes_FromStringAndSize(ptr, i64)
+declare ptr @PyDict_GetItemWithError(ptr, ptr)
+declare i32 @PyDict_Next(ptr, ptr, ptr, ptr)
 declare void @PyErr_Clear()
 declare i32 @PyErr_ExceptionMatches(ptr)
 declare ptr @PyErr_Occurred()
@@ -233,6 +235,25 @@ other:
   ret i32 0
 }
 
+; What `PyDict_GetItemWithError` gives, in half the time if iterating from `position` still leads straight to the key.
+define ptr @look_up(ptr %dict, ptr %key, i64 %position) nounwind {
+  %position_at = alloca i64
+  %key_at = alloca ptr
+  %value_at = alloca ptr
+  store i64 %position, ptr %position_at
+  store ptr null, ptr %key_at
+  call i32 @PyDict_Next(ptr %dict, ptr %position_at, ptr %key_at, ptr %value_at)
+  %next_key = load ptr, ptr %key_at
+  %is_in_place = icmp eq ptr %next_key, %key
+  br i1 %is_in_place, label %in_place, label %search
+in_place:
+  %value = load ptr, ptr %value_at
+  ret ptr %value
+search:
+  %found = tail call ptr @PyDict_GetItemWithError(ptr %dict, ptr %key)
+  ret ptr %found
+}
+
 ; What a kernel returns when a guard could not be checked: a miss, unless that was an interrupt.
 define ptr @decline() nounwind {
   %error = call ptr @PyErr_Occurred()
@@ -251,8 +272,8 @@ interrupt:
 
 ; ---- Making results
 
-; An ndarray of this form: with memory of its own if `data` is null, and otherwise a read-only view of `data`.
-define ptr @new_array(i64 %form, ptr %data) noinline nounwind {
+; A read-only ndarray of this form, whose elements are at `data`.
+define private ptr @new_view(i64 %form, ptr %data) noinline nounwind {
   %sizes = alloca <8 x i64>
   %word = insertelement <8 x i64> poison, i64 %form, i32 0
   %words = shufflevector <8 x i64> %word, <8 x i64> poison, <8 x i32> zeroinitializer
@@ -343,7 +364,7 @@ view:
   %form_at = getelementptr i8, ptr %packed, i64 $BYTES_DATA
   %form = load i64, ptr %form_at
   %data = getelementptr i64, ptr %form_at, i64 1
-  %fresh = call ptr @new_array(i64 %form, ptr %data)
+  %fresh = call ptr @new_view(i64 %form, ptr %data)
   %exists = icmp ne ptr %fresh, null
   br i1 %exists, label %keep, label %failed
 keep:

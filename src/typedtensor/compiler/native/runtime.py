@@ -58,6 +58,7 @@ def _python_api(name: str, result: Any, *parameters: Any) -> Any:
 
 
 _DECREF = _python_api("Py_DecRef", None, ctypes.c_void_p)
+_DICT_NEXT = _python_api("PyDict_Next", ctypes.c_int, ctypes.py_object, *[ctypes.c_void_p] * 3)
 
 
 def _immortal_address(structure: Any) -> int:
@@ -114,6 +115,16 @@ def row_loops() -> tuple[Any, Any]:
 def tape_player() -> dict[str, int]:
     """The addresses of the functions in tape.ll."""
     return _load("tape.ll", {}, {})
+
+
+def dict_position(known: dict[Any, Any], key: object) -> int | None:
+    """The position from which `PyDict_Next` gives this very key. Deleted entries put it later than the key's index."""
+    index = next((index for index, other in enumerate(list(known)) if other is key), -1)
+    position, found = ctypes.c_ssize_t(index), ctypes.c_void_p()
+    while position.value >= 0 and _DICT_NEXT(known, ctypes.byref(position), ctypes.byref(found), None):
+        if found.value == id(key):
+            return position.value - 1
+    return None
 
 
 def take_reference(address: int) -> Any:

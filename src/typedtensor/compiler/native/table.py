@@ -90,5 +90,7 @@ class KernelTable:
     def close(self) -> None:
         """Disconnect from the entry, which is being destroyed, and give up the code."""
         self._fields.vectorcall = None
-        for code in (*self._kernels, *self.shared_code.values()):
-            code.release()
+        for kernel in self._kernels:
+            kernel.release()
+        for library in self.shared_code.values():
+            library.release()

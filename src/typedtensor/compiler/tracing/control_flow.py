@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.builder import branch
 from typedtensor.compiler.program import BOOL, Cause, Node, Path
 from typedtensor.compiler.tracing.graph import Abort, RunPlainly, TooLarge, current_graph, first_node
 from typedtensor.compiler.tracing.guards import current_guards
 from typedtensor.compiler.tracing.heap import UNBOUND, Heap, Stateless, read_cell, write_cell
 from typedtensor.compiler.tracing.merging import Outcome, merge_outcomes
-from typedtensor.compiler.tracing.paths import Scope, branch
+from typedtensor.compiler.tracing.paths import Scope
 from typedtensor.compiler.tracing.replaying import (
     abandon_path,
     each_path,

@@ -230,9 +230,7 @@ def _change_of_pinv(operands: list[Nodes], changes: list[Nodes], results: list[N
 
 
 _CALL_RULES: dict[object, Callable[..., list[Any]]] = {
-    arrays.take: lambda operands, changes, _, *sizes: [
-        TracedArray(indexing.take(changes[0], operands[1], sizes[2:]))
-    ],
+    arrays.take: lambda operands, changes, _, *sizes: [TracedArray(indexing.take(changes[0], operands[1], sizes[2:]))],
     arrays.put: lambda operands, changes, _, *sizes: [
         TracedArray(indexing.put(changes[0], operands[1], changes[2], adds=bool(sizes[2])))
     ],

@@ -14,12 +14,15 @@ from typedtensor.compiler.limits import LEAST_LOOPED
 from typedtensor.compiler.program import FLOAT64
 from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.subroutines.systems import TINY, WORST_CONDITION
+from typedtensor.compiler.tracing.cofactors import inverse_by_cofactors
 from typedtensor.compiler.tracing.decompositions import require_finite, result_dtype
 from typedtensor.compiler.tracing.graph import Nodes, apply, current_graph, require
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
+from typedtensor.compiler.tracing.reductions import without_added_zero
 from typedtensor.compiler.tracing.values import as_traced, cast, from_nodes
 
 _NEARLY_SINGULAR = "a matrix is nearly singular, or not finite"
+_FULLEST_FOR_TWO_FORMULAS = 0.1
 
 
 class _Elimination(NamedTuple):
@@ -83,6 +86,19 @@ def _solve_one(matrix: Nodes, right_side: Nodes) -> Nodes:
     return np.stack(solution)
 
 
+def _inverse_by_elimination(matrix: Nodes) -> Nodes:
+    return _solve_one(matrix, as_traced(np.eye(len(matrix))).nodes)
+
+
+def _inverse_one(matrix: Nodes) -> Nodes:
+    graph = current_graph()
+    has_room = not (graph.is_operation or graph.is_differentiating) and graph.fullness < _FULLEST_FOR_TWO_FORMULAS
+    if not has_room or len(matrix) != 4:
+        return _inverse_by_elimination(matrix)
+    graph.numpy_calls += 1  # so that the second formula does not count against compiling
+    return inverse_by_cofactors(without_added_zero(matrix), _inverse_by_elimination)
+
+
 def _determinant(matrix: Nodes) -> Nodes:
     upper, _, swaps = (_looped_elimination(matrix)[1][:, None], [], []) if _is_looped(matrix) else _eliminate(matrix)
     product = upper[0][0, ...]
@@ -134,7 +150,7 @@ def _solve(a: Any, b: Any) -> Any:
 
 @lowers(np.linalg.inv)
 def _inv(a: Any) -> Any:
-    return _for_each_matrix(lambda matrix: _solve_one(matrix, as_traced(np.eye(len(matrix))).nodes), a)
+    return _for_each_matrix(_inverse_one, a)
 
 
 @lowers(np.linalg.det)

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from typedtensor.compiler.builder import common_start
+from typedtensor.compiler.builder import branch, common_start
 from typedtensor.compiler.program import DTYPES, DType, Node, Path
 from typedtensor.compiler.tracing.graph import Nodes, apply, current_graph, first_node
 from typedtensor.compiler.tracing.heap import Either, Heap, Parts, State, is_shadow
-from typedtensor.compiler.tracing.paths import branch
 from typedtensor.compiler.tracing.values import (
     PYTHON_NUMBERS,
     MixedScalar,

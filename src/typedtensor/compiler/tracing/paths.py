@@ -7,7 +7,7 @@ and is later replayed with False.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from typedtensor.compiler.builder import negated
+from typedtensor.compiler.builder import branch
 from typedtensor.compiler.program import Node, Path
 
 
@@ -17,12 +17,6 @@ class Scope:
     def __init__(self, branches: Path = (), untaken: list[Path] | None = None, owner: object = None) -> None:
         self.branches, self.untaken = branches, untaken
         self.owner = owner  # the function that it belongs to
-
-
-def branch(condition: Node, value: bool) -> Path:
-    """The path of one branch."""
-    opposite = negated(condition)
-    return ((opposite, not value),) if opposite else ((condition, value),)
 
 
 class Paths:

@@ -15,7 +15,7 @@ from typedtensor.compiler.subroutines import systems
 from typedtensor.compiler.tracing.elementwise import formula
 from typedtensor.compiler.tracing.graph import Nodes, current_graph, require
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers, tracks_memory
-from typedtensor.compiler.tracing.reductions import from_zero
+from typedtensor.compiler.tracing.reductions import from_zero, without_added_zero
 from typedtensor.compiler.tracing.values import TracedArray, as_index, as_traced, cast, from_nodes
 
 
@@ -30,7 +30,7 @@ def _contract(left: Nodes, right: Nodes) -> Nodes:
     if len(left) != len(right):
         raise ValueError("the inner sizes of a product differ")
     dtype = left.flat[0].dtype
-    products = map(formula(np.multiply, dtype), left, right)
+    products = map(formula(np.multiply, dtype), without_added_zero(left), without_added_zero(right))
     return from_zero(reduce(formula(np.add, dtype), products))
 
 

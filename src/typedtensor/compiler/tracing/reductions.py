@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from typedtensor.compiler.program import BOOL, FLOAT64, INT64, DType
 from typedtensor.compiler.tracing.elementwise import Formula, formula
-from typedtensor.compiler.tracing.graph import Nodes, apply
+from typedtensor.compiler.tracing.graph import Nodes, apply, as_nodes, current_graph
 from typedtensor.compiler.tracing.numpy_calls import call_numpy, lowers
 from typedtensor.compiler.tracing.values import as_index, as_traced, cast, from_nodes, supported
 
@@ -44,6 +44,12 @@ def _by_halves(combine: Formula, rows: Nodes) -> Nodes:
 def from_zero(total: Nodes) -> Nodes:
     """NumPy's sums start from 0.0, so they are never -0.0. `arctan2` and division can tell."""
     return apply("add", total, 0.0) if total.flat[0].dtype.kind == "f" else total
+
+
+def without_added_zero(nodes: Nodes) -> Nodes:
+    """Undo `from_zero`, for a use in which the sign of a zero does not matter."""
+    zero = current_graph().builder.constant(nodes.flat[0].dtype, 0.0)
+    return as_nodes([x.operands[0] if x.op == "add" and x.operands[1] is zero else x for x in nodes.flat], nodes.shape)
 
 
 @lowers(np.ufunc.reduce)
