@@ -42,13 +42,21 @@ def first_run(name):
     return float(subprocess.check_output(command, cwd=Path(__file__).parent))
 
 
+def cold_times(name, with_numpy, rounds=5):
+    """The median times of NumPy and of a first run, which take turns, and NumPy's result."""
+    times = []
+    for _ in range(rounds):
+        numpy, expected = timed(with_numpy)
+        times.append((numpy, first_run(name)))
+    return *np.median(times, axis=0), expected
+
+
 def program_rows(names, gains):
     for name in names:
         program, peers = (importlib.import_module(f"{package}.{name}") for package in ("programs", "peers"))
-        numpy, expected = timed(peers.with_numpy)
+        numpy, first, expected = cold_times(name, peers.with_numpy)
         ours, numba, jax = warm_times([program.run, peers.with_numba, peers.with_jax], expected)
         gains.append([numpy / ours, numba / ours, jax / ours])
-        first = first_run(name)
         first_cell = f"{duration(first)} ({first / numpy:.2f}x NumPy's)"
         yield [name, duration(ours), *(f"{gain:.1f}x" for gain in gains[-1]), first_cell]
     yield ["geometric mean", "", *(f"{geometric_mean(column):.1f}x" for column in zip(*gains, strict=True)), ""]

@@ -170,7 +170,7 @@ def test_the_code_of_a_dead_function_is_unloaded():
 
     def use_once():
         unrolled = tt.unroll(lambda v: v + 1)
-        unrolled(SHIFT)
+        unrolled(SHIFT), unrolled(np.ones(5)), unrolled(np.ones(6))
         return weakref.ref(unrolled)
 
     loaded = []

@@ -27,7 +27,7 @@ def grown(sizes):
 def test_the_bits_do_not_change():
     unrolled, calls, firsts = grown(range(2, 7))
     assert [kernel.is_provisional for kernel in unrolled.compiled] == [False, True, True, True, True]
-    for _ in range(1100):
+    for _ in range(900):
         assert [unrolled(*call).tobytes() for call in calls] == [first.tobytes() for first in firsts]
     assert [kernel.is_provisional for kernel in unrolled.compiled] == [False] * 5
     for call, first in zip(calls, firsts, strict=True):
@@ -54,7 +54,12 @@ def test_a_tape_has_the_bits_of_machine_code(size):
 
 
 def test_generated_bodies_on_tapes(monkeypatch):
-    monkeypatch.setattr(specialising, "KERNELS_BEFORE_PROVISIONAL", 0)
+    from typedtensor.compiler.native.provisional import Provisional
+
+    def always(specialiser):
+        return specialiser._table() and Provisional(1000, specialiser._table().shared_code)
+
+    monkeypatch.setattr(specialising.Specialiser, "_provisional", always)
     assert [generating.compare(seed) for seed in range(100, 130)].count("compiled") >= 25
 
 
@@ -104,5 +109,5 @@ def test_provisional_code_serves_on_if_no_more_can_be_linked(monkeypatch):
 
     unrolled, calls, firsts = grown((2, 3, 4))
     monkeypatch.setattr(kernel, "Library", refuse)
-    assert {unrolled(*calls[-1]).tobytes() for _ in range(2500)} == {firsts[-1].tobytes()}
+    assert {unrolled(*calls[-1]).tobytes() for _ in range(1000)} == {firsts[-1].tobytes()}
     assert unrolled.compiled[-1].is_provisional

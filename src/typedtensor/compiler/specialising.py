@@ -21,13 +21,15 @@ from typedtensor.runtime.dispatch.entry import COMPILES_NOTHING, LOCK, Entry
 
 if TYPE_CHECKING:
     from typedtensor.compiler.native.kernel import Kernel
+    from typedtensor.compiler.native.provisional import Provisional
     from typedtensor.compiler.native.table import KernelTable
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
 
-KERNELS_BEFORE_PROVISIONAL = 1
-"""A function whose shapes keep changing, as when its state grows, calls most of its later kernels only a few times."""
+PROVISIONAL_CALLS_PER_KERNEL = 200
+"""A new kernel is compiled after this many calls for each that the function had before. The more shapes it has met, as
+when its state grows, the likelier it is to leave the new one before compiling has paid."""
 DECLINES_BEFORE_WARNING = 16
 """A few calls that meet NaN or a singular matrix are NumPy's to report. This many, if most, are a cliff."""
 
@@ -162,10 +164,16 @@ class Specialiser:
 
         with LOCK, _collector_paused():
             if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
-                table = self._table() if len(self.kernels) >= KERNELS_BEFORE_PROVISIONAL else None
-                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), table.shared_code if table else None))
+                self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), self._provisional()))
                 self._unverified.add(kernel)
         return self._verified(kernel, args, kwargs)
+
+    def _provisional(self) -> Provisional | None:
+        """The terms for the next kernel, unless it is to be compiled at once."""
+        from typedtensor.compiler.native.provisional import Provisional
+
+        most_calls, table = PROVISIONAL_CALLS_PER_KERNEL * len(self.kernels), self._table()
+        return Provisional(most_calls, table.shared_code) if table and most_calls else None
 
     def _verified(self, kernel: Kernel, args: Args, kwargs: Kwargs) -> Kernel:
         """Compare a kernel with the plain function on the first call that it computes. Only then is it filed."""

@@ -15,7 +15,7 @@ from typedtensor.compiler.native.arithmetic import SideBySideWriter, Writer, cos
 from typedtensor.compiler.native.glue import Glue, Tally
 from typedtensor.compiler.native.guard_code import ONLY_GUARDS
 from typedtensor.compiler.native.jit import Library, LinkError
-from typedtensor.compiler.native.provisional import PROVISIONAL_CALLS, ProvisionalGlue
+from typedtensor.compiler.native.provisional import Provisional, ProvisionalGlue
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
 from typedtensor.compiler.plan import DECLINED, Plan
 from typedtensor.compiler.program import BOOL, Program
@@ -49,11 +49,11 @@ class Kernel:
     """A plan, compiled. The caller of the constructor holds `LOCK`.
 
     With a `tally`, a call that fails the quick check may still pass the thorough one, and Python hears of failures.
-    With `shared_code` too it is provisional: it plays a tape, from code that it finds there or adds, and is compiled
-    only once it has been used much. Both give the same bits.
+    A `provisional` one, which needs a tally, plays a tape, and is compiled only once it has been used much. Both give
+    the same bits.
     """
 
-    def __init__(self, plan: Plan, tally: Tally | None = None, shared_code: dict[str, Library] | None = None) -> None:
+    def __init__(self, plan: Plan, tally: Tally | None = None, provisional: Provisional | None = None) -> None:
         self.plan, self.inputs, self.tally = plan, plan.inputs, tally
         self._kept: list[object] = []
         self._libraries: list[Library] = []
@@ -61,14 +61,12 @@ class Kernel:
         self._hoisted: tuple[Hoisted, int] | None = None
         self._rows_run = 0
         self.link = Link()
-        if shared_code is None or not tally or not plan.program:
+        if provisional and tally and plan.program:
+            glue = ProvisionalGlue(plan, tally, provisional)
+            self.link.constants, self._most_provisional_calls = ctypes.addressof(glue.constants), provisional.most_calls
+            self._use(glue, glue.address)
+        else:
             self._compile()
-            return
-        glue = ProvisionalGlue(plan, tally)
-        if glue.text not in shared_code:
-            shared_code[glue.text] = Library(glue.text, ["kernel"], runtime(), hurry=True)
-        self.link.constants = ctypes.addressof(glue.constants)
-        self._use(glue, shared_code[glue.text].addresses["kernel"])
 
     def _compile(self) -> None:
         glue = Glue(self.plan, self.tally)
@@ -112,7 +110,7 @@ class Kernel:
     def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The result of a call, or `DECLINED`."""
         while (verdict := self._enter(args, kwargs, 0)) in (layout.MISS_ADDRESS, layout.PLAIN_ADDRESS):
-            if self.is_provisional and self.tally and self.tally.calls > PROVISIONAL_CALLS:
+            if self.is_provisional and self.tally and self.tally.calls > self._most_provisional_calls:
                 with contextlib.suppress(LinkError):
                     self._compile_for_good()
             elif not self._add_thorough_check():

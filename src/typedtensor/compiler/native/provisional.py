@@ -1,29 +1,38 @@
 """Glue that plays a tape, and has no address or size in its code, so that it serves a function's other shapes too."""
 
 import ctypes
+from typing import NamedTuple
 
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.glue import Glue, Tally
-from typedtensor.compiler.native.runtime import tape_player
+from typedtensor.compiler.native.jit import Library
+from typedtensor.compiler.native.runtime import runtime, tape_player
 from typedtensor.compiler.native.tape import Tape
 from typedtensor.compiler.plan import Input, Plan
 
-PROVISIONAL_CALLS = 1000
-"""Once the tally has counted this many, the glue misses every call."""
+
+class Provisional(NamedTuple):
+    """The terms on which a kernel plays a tape."""
+
+    most_calls: int  # Once the tally has counted this many, the glue misses every call.
+    shared_code: dict[str, Library]  # the glue of the function's kernels so far, by its text
 
 
 class ProvisionalGlue(Glue):
-    """The function finds its `constants` at the address that is its last argument. The caller holds `LOCK`."""
+    """The function at `address` takes the address of `constants` as its last argument. The caller holds `LOCK`."""
 
     _MOST_COPIED = 0
 
-    def __init__(self, plan: Plan, tally: Tally) -> None:
+    def __init__(self, plan: Plan, tally: Tally, terms: Provisional) -> None:
         assert plan.program
-        self._tape = Tape(plan.program)
+        self._tape, self._most_calls = Tape(plan.program), terms.most_calls
         self._numbers: list[int] = []
         super().__init__(plan, tally)
         self.constants = (ctypes.c_int64 * len(self._numbers))(*self._numbers)
         self.objects += self._tape.words, self.constants
+        if self.text not in terms.shared_code:
+            terms.shared_code[self.text] = Library(self.text, ["kernel"], runtime(), hurry=True)
+        self.address = terms.shared_code[self.text].addresses["kernel"]
 
     def _number(self, value: int, kind: str = "i64") -> str:
         self._numbers.append(value)
@@ -39,7 +48,7 @@ class ProvisionalGlue(Glue):
         return self._read(source, value)
 
     def _first_try(self, pointers: str, calls: str) -> str:
-        self._require(f"icmp sle i64 {calls}, {PROVISIONAL_CALLS}", "miss")
+        self._require(f"icmp sle i64 {calls}, {self._number(self._most_calls)}", "miss")
         words = self._tape.words
         first, end = (self._address(layout.data_address(words) + offset) for offset in (0, words.nbytes))
         arguments = f"ptr {first}, ptr {end}, i64 {self._number(self._tape.work_bytes)}, ptr {pointers}"
