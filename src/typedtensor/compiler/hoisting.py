@@ -1,16 +1,12 @@
 """Taking out of a loop's program the steps that give the same in every round, such as the inverse of a fixed matrix."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection
 
-import numpy as np
-
-from typedtensor.compiler.evaluation import Evaluation
-from typedtensor.compiler.program import DType, Node, Program, Site, Slot
+from typedtensor.compiler.program import DType, Node, Output, Program, Site, Slot
 
 
 class Hoisted:
-    """`program` has the steps that depend on the `varying` inputs. It reads the others' values from further inputs."""
+    """`program` has the steps that depend on the `varying` inputs. Its further inputs are the outputs of `fixed`."""
 
     def __init__(self, whole: Program, varying: Collection[int]) -> None:
         self._varying, self._first_new = varying, len(whole.input_sizes)
@@ -24,13 +20,18 @@ class Hoisted:
                 self._copies[step] = Node(step.op, step.dtype, operands, step.value, step.row, sites)
             else:
                 self._fixed[step] = None
-        self._fixed_finite = [node for node in whole.finite if not self._varies(node)]
-        self._fixed_required = [node for node in whole.required if not self._varies(node)]
         outputs = tuple(output._replace(nodes=tuple(map(self._in_loop, output.nodes))) for output in whole.outputs)
         finite = tuple(self._in_loop(node) for node in whole.finite if self._varies(node))
         required = {self._in_loop(node): cause for node, cause in whole.required.items() if self._varies(node)}
         sizes = (*whole.input_sizes, *map(len, self._moved.values()))
         self.program = Program(sizes, tuple(self._copies.values()), outputs, finite, required)
+        self.fixed = Program(
+            whole.input_sizes,
+            tuple(self._fixed),
+            tuple(Output(dtype, (len(moved),), tuple(moved)) for dtype, moved in self._moved.items()),
+            tuple(node for node in whole.finite if not self._varies(node)),
+            {node: cause for node, cause in whole.required.items() if not self._varies(node)},
+        )
 
     def _varies(self, node: Node) -> bool:
         if node.op == "input":
@@ -53,12 +54,3 @@ class Hoisted:
             taken for taken in site.path if self._varies(taken[0]) or taken[0] in self._fixed or not taken[0].sites
         )
         return site._replace(path=tuple((self._in_loop(condition), value) for condition, value in known))
-
-    def further_inputs(self, inputs: Sequence[Sequence[Any]]) -> list[np.ndarray[Any, Any]] | None:
-        """Their values, from the elements of the whole program's inputs. None if the fixed steps do not stand."""
-        evaluation = Evaluation(inputs)
-        evaluation.run(self._fixed)
-        are_finite = np.isfinite([evaluation[node] for node in self._fixed_finite]).all()
-        if not are_finite or not all(evaluation[node] for node in self._fixed_required):
-            return None
-        return [np.array([evaluation[node] for node in moved], dtype) for dtype, moved in self._moved.items()]

@@ -1,7 +1,7 @@
 """A program as the LLVM function `i1 @compute(ptr)`, given the addresses of its inputs and then its outputs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from itertools import groupby
@@ -55,10 +55,8 @@ class Writer(LaneWriter):
         for position, output in enumerate(program.outputs):
             if position not in self._written:
                 self._store_array(output.nodes, self._output_bases[position])
-        verdicts = [self._all_set(self.typed(lanes)) for lanes in self._grouped(list(program.required))]
-        self.go_on_if(reduce(lambda left, right: self.emit(f"and i1 {left}, {right}"), verdicts, "true"), "fails")
-        self._require_finite(program.finite)
-        closing = []
+        required = self._grouped(list(program.required))
+        stands = self._all([*self._are_finite(program.finite), *(self._all_set(self.typed(r)) for r in required)])
         if self._peak_bytes <= _MOST_BYTES_ON_STACK:
             opening = [f"  %work = alloca [{self._peak_bytes} x i8], align {64 if self._peak_bytes else 1}"]
             opening.append("  br label %begin")
@@ -69,11 +67,10 @@ class Writer(LaneWriter):
             opening = [f"  %work = call ptr @c.aligned_alloc(i64 64, i64 {self._peak_bytes})"]
             opening += ["  %is_short = icmp eq ptr %work, null", "  br i1 %is_short, label %short, label %begin"]
             opening += ["short:", "  ret i1 false"]
-            closing.append("  call void @c.free(ptr %work)")
+            self.do("call void @c.free(ptr %work)")
         # Without `zeroext`, LLVM's quick code generator leaves the whole function to the slow one.
         header = "define zeroext i1 @compute(ptr %pointers) noinline nounwind {"
-        ends = [*closing, "  ret i1 true", "fails:", *closing, "  ret i1 false"]
-        return "\n".join([*self.declarations, header, *opening, "begin:", *self.lines, *ends, "}", ""])
+        return "\n".join([*self.declarations, header, *opening, "begin:", *self.lines, f"  ret i1 {stands}", "}", ""])
 
     def _compute_steps(self) -> None:
         for path, group in groupby(self._program.steps, lambda step: common_start([site.path for site in step.sites])):
@@ -105,26 +102,29 @@ class Writer(LaneWriter):
                 self.start(self._block)
         return rows
 
-    def _compute_if_taken(self, path: Path, steps: list[Node]) -> None:
-        """Jump over the steps of an arm that is not taken. Its integers and bools then count as zero."""
+    @contextmanager
+    def _if_taken(self, path: Path) -> Iterator[Callable[[str, str, str], str]]:
+        """Code that is jumped over unless the path is taken.
+
+        Right after it, the function that this gives makes a register from a type, a value inside, and one otherwise.
+        """
         taken, before, inside, self._block = self._is_taken(path), self._block, self.label(), self.label()
         self.do(f"br i1 {taken}, label %{inside}, label %{self._block}")
-        with self._arm(inside, self._block):
-            computed = {lanes: self.registers[lanes] for lanes in self._compute_rows(steps)}
-        for lanes, register in computed.items():
-            kind = llvm_type(lanes[0].dtype, len(lanes))
-            skipped = "undef" if lanes[0].dtype.kind == "f" else "zeroinitializer"
-            self.registers[lanes] = self.emit(f"phi {kind} [{register}, %{inside}], [{skipped}, %{before}]")
-
-    @contextmanager
-    def _arm(self, label: str, end: str) -> Iterator[None]:
-        self.start(label)
+        self.start(inside)
         known = len(self.registers)
-        yield
+        yield lambda kind, value, otherwise: self.emit(f"phi {kind} [{value}, %{inside}], [{otherwise}, %{before}]")
         while len(self.registers) > known:  # What was gathered inside does not exist outside.
             self.registers.popitem()
-        self.do(f"br label %{end}")
-        self.start(end)
+        self.do(f"br label %{self._block}")
+        self.start(self._block)
+
+    def _compute_if_taken(self, path: Path, steps: list[Node]) -> None:
+        """If the arm is not taken its floats are anything, and its integers and bools are zero."""
+        with self._if_taken(path) as merged:
+            computed = {lanes: self.registers[lanes] for lanes in self._compute_rows(steps)}
+        for lanes, register in computed.items():
+            skipped = "undef" if lanes[0].dtype.kind == "f" else "zeroinitializer"
+            self.registers[lanes] = merged(llvm_type(lanes[0].dtype, len(lanes)), register, skipped)
 
     def _is_taken(self, path: Path) -> str:
         known = next(length for length in range(len(path), -1, -1) if path[:length] in self._taken)
@@ -209,22 +209,24 @@ class Writer(LaneWriter):
             groups.setdefault(self.homes[node][0] if node in self.homes else node.dtype, []).append(node)
         return [lanes for group in groups.values() for lanes in self.chunks(group)]
 
-    def _require_finite(self, nodes: Sequence[Node]) -> None:
+    def _are_finite(self, nodes: Sequence[Node]) -> Iterator[str]:
         """A value that counts only in an arm is chosen over zero. If the code jumps over that arm, so does its test."""
         by_arm: dict[Path, list[Node]] = defaultdict(list)
+        others = []
         for node in nodes:
             is_masked = node.op == "choose" and node.operands[2].op == "constant" and node.operands[2].value == 0
-            path = branch(node.operands[0], True) if is_masked else ()
-            if path and path in self._taken:
+            if is_masked and (path := branch(node.operands[0], True)) in self._taken:
                 by_arm[path].append(node.operands[1])
             else:
-                by_arm[()].append(node)
+                others.append(node)
         for path, values in by_arm.items():
-            inside, end = self.label(), self.label()
-            self.do(f"br i1 {self._taken[path]}, label %{inside}, label %{end}" if path else f"br label %{inside}")
-            with self._arm(inside, end):
-                for verdict in self._finiteness(self._grouped(values)):
-                    self.go_on_if(verdict, "fails")
+            with self._if_taken(path) as merged:
+                verdict = self._all(self._finiteness(self._grouped(values)))
+            yield merged("i1", verdict, "true")
+        yield from self._finiteness(self._grouped(others))
+
+    def _all(self, verdicts: Iterable[str]) -> str:
+        return reduce(lambda left, right: self.emit(f"and i1 {left}, {right}"), verdicts, "true")
 
     def _finiteness(self, groups: Sequence[Lanes]) -> Iterator[str]:
         """`x - x` is zero for a finite `x` and NaN for any other, and a sum of those keeps a NaN."""

@@ -76,7 +76,13 @@ class CallWriter(Block):
 
     def _require(self, test: str, otherwise: str) -> None:
         """Go on if the test holds; else leave with that verdict."""
-        self.go_on_if(self.emit(test), self._exit(otherwise))
+        self._go_on_if(self.emit(test), self._exit(otherwise))
+
+    def _go_on_if(self, holds: str, otherwise: str) -> None:
+        """Jump to a label in the rare case that a condition fails."""
+        label = self.label()
+        self.do(f'br i1 {holds}, label %{label}, label %{otherwise}, !prof !{{!"branch_weights", i32 1000, i32 1}}')
+        self.start(label)
 
     def _exit(self, verdict: str) -> str:
         self._exits[verdict, len(self._owned)] = None

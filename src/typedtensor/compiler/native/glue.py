@@ -52,7 +52,7 @@ class Tally(ctypes.Structure):
 class Glue(GuardWriter):
     """The function's `text`, and the `objects` that must live as long as its code, which holds their addresses."""
 
-    _MOST_COPIED = 16
+    _MOST_MADE_LATE = 16
     """An ndarray this small is made after its elements, and while the processor still waits for the last of them."""
 
     def __init__(self, plan: Plan, tally: Tally | None) -> None:
@@ -112,7 +112,7 @@ class Glue(GuardWriter):
 
     def _allocate(self, cls: type, output: Output) -> tuple[str | None, str]:
         """The object for an output, unless it is made later, and the address of its elements."""
-        if cls is np.ndarray and len(output.nodes) <= self._MOST_COPIED:
+        if cls is np.ndarray and len(output.nodes) <= self._MOST_MADE_LATE:
             return None, self._reserve(len(output.nodes))
         if cls is np.ndarray or (issubclass(cls, Storage) and not _is_packed(output)):
             return self._new_array(output)

@@ -158,11 +158,11 @@ class GuardWriter(CallWriter):
         """The same without a call, for a row-major ndarray that has NumPy's own object for its dtype."""
         slot, other, done = self._reserve(1), self.label(), self.label()
         is_usual = f"icmp eq ptr {self._field(value, layout.ARRAY_DTYPE)}, {self._object(source.dtype)}"
-        self.go_on_if(self.emit(is_usual), other)
+        self._go_on_if(self.emit(is_usual), other)
         for test in self._shape_tests(source, value):
-            self.go_on_if(self.emit(test), other)
+            self._go_on_if(self.emit(test), other)
         flags = self.emit(f"load i32, ptr {self.offset(value, layout.ARRAY_FLAGS)}")
-        self.go_on_if(self.emit(f"trunc i32 {flags} to i1"), other)
+        self._go_on_if(self.emit(f"trunc i32 {flags} to i1"), other)
         self.do(f"store ptr {self._field(value, layout.ARRAY_DATA)}, ptr {slot}")
         self.do(f"br label %{done}")
         self.start(other)

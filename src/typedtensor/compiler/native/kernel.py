@@ -17,6 +17,7 @@ from typedtensor.compiler.native.guard_code import ONLY_GUARDS
 from typedtensor.compiler.native.jit import Library, LinkError
 from typedtensor.compiler.native.provisional import Provisional, ProvisionalGlue
 from typedtensor.compiler.native.runtime import row_loops, runtime, take_reference
+from typedtensor.compiler.native.tape import Tape
 from typedtensor.compiler.plan import DECLINED, Plan
 from typedtensor.compiler.program import BOOL, Program
 from typedtensor.runtime.dispatch.entry import LOCK
@@ -30,7 +31,7 @@ _MOST_STEPS_SIDE_BY_SIDE = 800
 _LEAST_LOOPED_IN_A_HURRY = 1000
 """A kernel that passes this many elements to subroutines spends its time there, and not in its own code."""
 _LEAST_STEPS_HOISTED = 50_000
-"""Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps as Python."""
+"""Fewer steps do not repay a second compilation, nor a tenth of them the running of the fixed steps."""
 _MOST_CONDITIONS_OPTIMISED = 1000
 """The time that LLVM takes over conditions grows faster than their number."""
 _COST_BETWEEN_SIGNALS = 50_000_000
@@ -58,7 +59,7 @@ class Kernel:
         self._kept: list[object] = []
         self._libraries: list[Library] = []
         self._side_by_side: dict[tuple[bool, ...], int] = {}
-        self._hoisted: tuple[Hoisted, int] | None = None
+        self._hoisted: tuple[Tape, int] | None = None
         self._rows_run = 0
         self.link = Link()
         if provisional and tally and plan.program:
@@ -218,10 +219,9 @@ class Kernel:
             is_worth_it = sum(map(cost_of, hoisted.program.steps)) < 0.9 * sum(map(cost_of, program.steps))
             with LOCK:
                 writer = Writer(hoisted.program, lanes_for_chain(hoisted.program))
-                self._hoisted = hoisted, self._load(writer)["compute"] if is_worth_it else 0
-        hoisted, compute = self._hoisted
-        elements = [[] if stride else array.ravel().tolist() for array, stride in inputs]
-        further = hoisted.further_inputs(elements) if compute else None
+                self._hoisted = Tape(hoisted.fixed), self._load(writer)["compute"] if is_worth_it else 0
+        fixed_steps, compute = self._hoisted
+        further = fixed_steps.play([array for array, _ in inputs]) if compute else None
         return None if further is None else (compute, further)
 
     def _together(self, mapped: tuple[bool, ...], rows: int) -> int | None:

@@ -40,12 +40,6 @@ class Block:
     def start(self, label: str) -> None:
         self.lines.append(f"{label}:")
 
-    def go_on_if(self, holds: str, otherwise: str) -> None:
-        """Jump to a label in the rare case that a condition fails."""
-        label = self.label()
-        self.do(f'br i1 {holds}, label %{label}, label %{otherwise}, !prof !{{!"branch_weights", i32 1000, i32 1}}')
-        self.start(label)
-
     def offset(self, base: str, byte_count: int) -> str:
         return self.emit(f"getelementptr i8, ptr {base}, i64 {byte_count}") if byte_count else base
 

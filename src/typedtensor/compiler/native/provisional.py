@@ -21,7 +21,7 @@ class Provisional(NamedTuple):
 class ProvisionalGlue(Glue):
     """The function at `address` takes the address of `constants` as its last argument. The caller holds `LOCK`."""
 
-    _MOST_COPIED = 0
+    _MOST_MADE_LATE = 0
 
     def __init__(self, plan: Plan, tally: Tally, terms: Provisional) -> None:
         assert plan.program
@@ -49,7 +49,6 @@ class ProvisionalGlue(Glue):
 
     def _first_try(self, pointers: str, calls: str) -> str:
         self._require(f"icmp sle i64 {calls}, {self._number(self._most_calls)}", "miss")
-        words = self._tape.words
-        first, end = (self._address(layout.data_address(words) + offset) for offset in (0, words.nbytes))
-        arguments = f"ptr {first}, ptr {end}, i64 {self._number(self._tape.work_bytes)}, ptr {pointers}"
-        return self.emit(f"call zeroext i1 {layout.pointer(tape_player()['play'])}({arguments})")
+        first, end, work_bytes = self._tape.arguments
+        tape = f"ptr {self._address(first)}, ptr {self._address(end)}, i64 {self._number(work_bytes)}"
+        return self.emit(f"call zeroext i1 {layout.pointer(tape_player()['play'])}({tape}, ptr {pointers})")

@@ -4,22 +4,29 @@ It is ready far sooner than machine code of its own, and runs slower. Each comma
 that such code would have, so the bits are the same. Both arms of every branch are computed.
 """
 
+import ctypes
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
+from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.runtime import tape_player
 from typedtensor.compiler.native.tape_handlers import CallCommand, Command, ScalarCommand, handler_addresses
 from typedtensor.compiler.program import BOOL, DType, Node, Program
 
+Array = np.ndarray[Any, Any]
+
+_Play = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p)
+
 
 class Tape:
-    """The `words` of the commands, and the `work_bytes` that they need. The caller holds `LOCK`."""
+    """The `words` of a program's commands. The caller of the constructor holds `LOCK`."""
 
     def __init__(self, program: Program) -> None:
-        self.work_bytes = 8  # No place is 0.
+        self._work_bytes = 8  # No place is 0.
         self._program, self._player = program, tape_player()
         self._words: list[int] = []
         self._commands: dict[Command, list[int]] = {}  # the indices of the words that are to hold its handler
@@ -47,15 +54,27 @@ class Tape:
         for address, indices in zip(handler_addresses(list(self._commands)), self._commands.values(), strict=True):
             self.words[indices] = address
 
+    @property
+    def arguments(self) -> tuple[int, int, int]:
+        """Those of `play` in tape.ll, but for the last."""
+        first = layout.data_address(self.words)
+        return first, first + self.words.nbytes, self._work_bytes
+
+    def play(self, inputs: Sequence[Array]) -> list[Array] | None:
+        """The outputs for row-major inputs, or None if they do not stand."""
+        outputs = [np.empty(output.shape, output.dtype) for output in self._program.outputs]
+        pointers = np.array([layout.data_address(array) for array in (*inputs, *outputs)], np.int64)
+        return outputs if _Play(self._player["play"])(*self.arguments, layout.data_address(pointers)) else None
+
     def _reserve(self, words: int = 1) -> int:
         """Every element gets a word, so that a word can be read or written at the place of any."""
-        self.work_bytes += 8 * words
-        return self.work_bytes - 8 * words
+        self._work_bytes += 8 * words
+        return self._work_bytes - 8 * words
 
     def _add(self, command: Command, argument_lists: Sequence[Sequence[int]]) -> list[int]:
         """Add a command once for each list of arguments, and return the places of the results."""
         indices, first = self._commands.setdefault(command, []), self._reserve(len(argument_lists))
-        targets = list(range(first, self.work_bytes, 8))
+        targets = list(range(first, self._work_bytes, 8))
         for target, arguments in zip(targets, argument_lists, strict=True):
             indices.append(len(self._words))
             self._words += 0, target, *arguments

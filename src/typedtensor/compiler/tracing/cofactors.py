@@ -34,7 +34,7 @@ def inverse_by_cofactors(matrix: Nodes, otherwise: Callable[[Nodes], Nodes]) -> 
     with np.errstate(all="ignore"):
         minors = [_minors(matrix[rows], "sub") for rows in _OTHER_ROWS]
         terms = list(map(_mul, matrix, minors))
-        pairs = _add(terms[-1], np.roll(terms[-1], 2))
+        pairs = _add(terms[-1], _from(terms[-1], 2))
         divisors = apply("sub", pairs, pairs[[1, 0, 3, 2]])  # the determinant, with signs that alternate
         is_accurate = first_node(_is_accurate(matrix, terms, divisors[0]))
     with paths.inside(Scope(branch(is_accurate, True))):
@@ -50,12 +50,17 @@ def inverse_by_cofactors(matrix: Nodes, otherwise: Callable[[Nodes], Nodes]) -> 
 def _minors(rows: Nodes, op: str, shifts: Sequence[int] = (1, 2, 3)) -> Nodes:
     """For each column, the determinant of the columns so far to its right, cyclically. With "add", the permanent."""
     if len(rows) == 1:
-        return np.roll(rows[0], -shifts[0])
+        return _from(rows[0], shifts[0])
     first, second, *third = (
-        _mul(np.roll(rows[0], -shift), _minors(rows[1:], op, [other for other in shifts if other != shift]))
+        _mul(_from(rows[0], shift), _minors(rows[1:], op, [other for other in shifts if other != shift]))
         for shift in shifts
     )
     return reduce(_add, third, apply(op, first, second))
+
+
+def _from(row: Nodes, start: int) -> Nodes:
+    """The row rotated, so that it begins at this place."""
+    return np.concatenate([row[start:], row[:start]])
 
 
 def _total(row: Nodes, op: str = "add") -> Nodes:
