@@ -1,7 +1,5 @@
 """A function's later kernels play a tape, and are compiled only when they are used much."""
 
-import gc
-
 import numpy as np
 import pytest
 
@@ -80,18 +78,6 @@ def test_shapes_share_code_and_keep_their_own_sizes():
         assert_same(unrolled(tensor), (tensor * 2, tensor.sum()), tolerance=0)
     assert len(unrolled.compiled) == 8
     assert len(unrolled.table.shared_code) == 1
-
-
-@pytest.mark.parametrize("is_enabled", [True, False])
-def test_the_garbage_collector_is_left_as_it_was(is_enabled):
-    (gc.enable if is_enabled else gc.disable)()
-    try:
-        grown((2, 3))
-        with pytest.raises(tt.UnrollError):
-            tt.unroll(lambda v: v + np.random.rand())(np.ones(2))
-        assert gc.isenabled() == is_enabled
-    finally:
-        gc.enable()
 
 
 def test_a_batch_does_not_run_provisional_code():

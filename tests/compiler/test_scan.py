@@ -147,6 +147,22 @@ def test_a_long_scan_has_the_bits_of_short_ones():
     assert_same(tt.scan(step, np.ones(3), times), (state, np.concatenate(parts)), tolerance=0)
 
 
+@needs_llvmlite
+def test_the_fixed_steps_of_a_long_scan_follow_their_inputs():
+    matrix = RNG.normal(size=(4, 4)) + 4 * np.eye(4)
+
+    def step(x, _):
+        return np.linalg.inv(matrix) @ x + 1, None
+
+    for _ in range(2):
+        matrix += np.eye(4)
+        fixed_point = np.linalg.solve(np.eye(4) - np.linalg.inv(matrix), np.ones(4))
+        assert_same(tt.scan(step, np.ones(4), length=60_000)[0], fixed_point)
+    matrix[:] = 1
+    with pytest.raises(np.linalg.LinAlgError):
+        tt.scan(step, np.ones(4), length=60_000)
+
+
 @dataclasses.dataclass
 class Pair:
     near: np.ndarray

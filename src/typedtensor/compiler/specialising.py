@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
@@ -42,18 +41,6 @@ def compiling_nothing() -> Iterator[None]:
         yield
     finally:
         COMPILES_NOTHING.reset(token)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes many objects that last. Python would look through the whole heap for garbage again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Specialiser:
@@ -149,8 +136,7 @@ class Specialiser:
     def plan(self, args: Args, kwargs: Kwargs) -> Plan:
         """Trace a call. If the call itself is at fault, this raises what the plain function raises."""
         try:
-            with _collector_paused():
-                return trace(self.definition, args, kwargs, self.options)
+            return trace(self.definition, args, kwargs, self.options)
         except Untraceable as untraceable:
             failure = untraceable
         if not failure.is_certain:
@@ -162,7 +148,7 @@ class Specialiser:
         from typedtensor.compiler.native.glue import Tally
         from typedtensor.compiler.native.kernel import Kernel
 
-        with LOCK, _collector_paused():
+        with LOCK:
             if not (kernel := self._find(args, kwargs)):  # unless another thread was faster
                 self.kernels.append(kernel := Kernel(plan, Tally(report_at=1), self._provisional()))
                 self._unverified.add(kernel)
