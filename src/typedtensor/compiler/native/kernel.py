@@ -59,7 +59,7 @@ class Kernel:
         self._kept: list[object] = []
         self._libraries: list[Library] = []
         self._side_by_side: dict[tuple[bool, ...], int] = {}
-        self._hoisted: tuple[Tape, int] | None = None
+        self._hoisted: tuple[Tape | None, int] | None = None
         self._rows_run = 0
         self.link = Link()
         if provisional and tally and plan.program:
@@ -216,12 +216,13 @@ class Kernel:
                 index for index, (array, stride) in enumerate(inputs) if stride or np.may_share_memory(array, state)
             }
             hoisted = Hoisted(program, varying)
-            is_worth_it = sum(map(cost_of, hoisted.program.steps)) < 0.9 * sum(map(cost_of, program.steps))
-            with LOCK:
-                writer = Writer(hoisted.program, lanes_for_chain(hoisted.program))
-                self._hoisted = Tape(hoisted.fixed), self._load(writer)["compute"] if is_worth_it else 0
+            self._hoisted = None, 0
+            if sum(map(cost_of, hoisted.program.steps)) < 0.9 * sum(map(cost_of, program.steps)):
+                with LOCK:
+                    writer = Writer(hoisted.program, lanes_for_chain(hoisted.program))
+                    self._hoisted = Tape(hoisted.fixed), self._load(writer)["compute"]
         fixed_steps, compute = self._hoisted
-        further = fixed_steps.play([array for array, _ in inputs]) if compute else None
+        further = fixed_steps.play([array for array, _ in inputs]) if fixed_steps else None
         return None if further is None else (compute, further)
 
     def _together(self, mapped: tuple[bool, ...], rows: int) -> int | None:
