@@ -43,12 +43,12 @@ def first_run(name):
 
 
 def cold_times(name, with_numpy, rounds=5):
-    """The median times of NumPy and of a first run, which take turns, and NumPy's result."""
+    """The best times of NumPy and of a first run, which take turns, and NumPy's result."""
     times = []
     for _ in range(rounds):
         numpy, expected = timed(with_numpy)
         times.append((numpy, first_run(name)))
-    return *np.median(times, axis=0), expected
+    return *np.min(times, axis=0), expected
 
 
 def program_rows(names, gains):
