@@ -33,8 +33,6 @@ _NUMBER_MAKERS = {
     int: ("PyLong_FromLongLong", "i64"),
     bool: ("PyBool_FromLong", "i64"),
 }
-
-
 _PACKED_DTYPES = DTYPES[:4]
 
 

@@ -12,12 +12,7 @@ from typedtensor.compiler.limits import MOST_INTEGER
 from typedtensor.compiler.native import layout
 from typedtensor.compiler.native.c_calls import CallWriter
 from typedtensor.compiler.native.runtime import dict_position
-from typedtensor.compiler.plan import (
-    Guard,
-    Input,
-    Plan,
-    Read,
-)
+from typedtensor.compiler.plan import Guard, Input, Plan, Read
 from typedtensor.runtime.dispatch.sizes import fits_kernel
 from typedtensor.runtime.storage import Storage
 
@@ -35,7 +30,7 @@ class GuardWriter(CallWriter):
         self._fetched: dict[Read, str] = {}
         self._tuples: set[Read] = set()
 
-    def _number(self, value: int, kind: str = "i64") -> str:
+    def _number(self, value: int) -> str:
         """A number that depends on the shapes."""
         return str(value)
 

@@ -34,12 +34,15 @@ class ProvisionalGlue(Glue):
             terms.shared_code[self.text] = Library(self.text, ["kernel"], runtime(), hurry=True)
         self.address = terms.shared_code[self.text].addresses["kernel"]
 
-    def _number(self, value: int, kind: str = "i64") -> str:
+    def _constant(self, value: int, kind: str) -> str:
         self._numbers.append(value)
         return self.emit(f"load {kind}, ptr {self.offset('%constants', 8 * (len(self._numbers) - 1))}")
 
+    def _number(self, value: int) -> str:
+        return self._constant(value, "i64")
+
     def _address(self, value: int) -> str:
-        return self._number(value, "ptr")
+        return self._constant(value, "ptr")
 
     def _reserve_elements(self, count: int) -> str:
         return self.emit(f"alloca i64, i64 {self._number(count)}")

@@ -34,8 +34,8 @@ _addresses: dict[Command, int] = {}
 
 
 def handler_addresses(commands: Sequence[Command]) -> list[int]:
-    """The handler of each command. Those that are new share one compilation."""
-    new = [command for command in dict.fromkeys(commands) if command not in _addresses]
+    """The handler of each of these distinct commands. Those that are new share one compilation."""
+    new = [command for command in commands if command not in _addresses]
     if new:
         handlers = {f"handler{index}": _Handler(command) for index, command in enumerate(new)}
         declarations = dict.fromkeys(line for handler in handlers.values() for line in handler.declarations)
